@@ -1,0 +1,64 @@
+# make          the library, in build/
+# make test     all tests; scripts/test.sh installs what they need first
+# make bench    the benchmarks of docs/performance.md
+# make lint     the linters, and the check of the preload's imports and exports
+#
+# CC, CFLAGS and LDFLAGS are honoured. WERROR=1 makes warnings fatal. BUILD moves the output.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
+    -Wmissing-prototypes -Wformat=2 $(if $(WERROR),-Werror)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE
+
+.PHONY: all preload test test-programs bench lint clean
+.DELETE_ON_ERROR:
+all: preload
+
+# ---- The preload
+
+# It takes none of CFLAGS and LDFLAGS, so that a sanitizer meant for a target never gets into it,
+# and for the same reason no afl-cc. PRELOAD_ARCH picks another machine, as in -m32.
+PRELOAD_CC ?= $(if $(findstring afl-,$(CC)),cc,$(CC))
+PRELOAD_ARCH ?=
+# -fno-builtin: gcc would turn a wrapper into a call of itself.
+# -fno-stack-clash-protection: trip.c moves the stack pointer with alloca.
+# Frame pointers: ASan's fast unwinder has to get through the realloc hook.
+PRELOAD_CFLAGS := $(PRELOAD_ARCH) $(LANGUAGE) $(WARNINGS) -O2 -g -fPIC -fvisibility=hidden \
+    -fno-builtin -fno-plt -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE \
+    -fasynchronous-unwind-tables -fno-omit-frame-pointer -ffunction-sections -fdata-sections
+PRELOAD_LDFLAGS := $(PRELOAD_ARCH) -shared -static-libgcc -Wl,-z,defs,-z,now,-z,relro,-z,nodelete \
+    -Wl,-z,noseparate-code,--gc-sections,--version-script=preload/exports.map
+# Before glibc 2.34 these are libraries of their own.
+PRELOAD_LIBS := -Wl,--as-needed -ldl -lpthread
+
+CORE_SOURCES := $(wildcard preload/core/*.c)
+PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard preload/*.c) $(CORE_SOURCES))
+
+preload: $(BUILD)/libfuzzbudget.so
+
+$(BUILD)/libfuzzbudget.so: $(PRELOAD_OBJECTS) preload/exports.map
+	$(PRELOAD_CC) $(PRELOAD_LDFLAGS) -o $@ $(PRELOAD_OBJECTS) $(PRELOAD_LIBS)
+
+$(BUILD)/obj/preload/%.o: preload/%.c Makefile
+	@mkdir -p $(@D)
+	$(PRELOAD_CC) $(PRELOAD_CFLAGS) -MMD -MP -c -o $@ $<
+
+# ---- Code that runs outside the target
+
+$(BUILD)/obj/host/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -Ipreload $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# ---- Checks
+
+include tests/tests.mk
+
+lint: all
+	scripts/lint.sh
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

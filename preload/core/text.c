@@ -1,0 +1,101 @@
+// Text built in a fixed buffer.
+#include "text.h"
+
+#include <stdint.h>
+
+struct text text_in(char *buffer, size_t capacity) {
+    buffer[0] = '\0';
+    return (struct text){.data = buffer, .capacity = capacity};
+}
+
+static void add_char(struct text *text, char character) {
+    if (text->length + 1 >= text->capacity) {
+        text->truncated = true;
+        return;
+    }
+    text->data[text->length++] = character;
+    text->data[text->length] = '\0';
+}
+
+void text_add_bytes(struct text *text, const char *bytes, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        add_char(text, bytes[i]);
+}
+
+void text_add(struct text *text, const char *string) {
+    while (*string)
+        add_char(text, *string++);
+}
+
+static void add_number(struct text *text, uint64_t value, unsigned base, unsigned width) {
+    char digits[20];
+    unsigned count = 0;
+    do {
+        digits[count++] = "0123456789abcdef"[value % base];
+        value /= base;
+    } while (value);
+    for (; width > count; width--)
+        add_char(text, '0');
+    while (count)
+        add_char(text, digits[--count]);
+}
+
+static void add_escaped(struct text *text, const char *string) {
+    for (; *string; string++) {
+        unsigned char byte = (unsigned char)*string;
+        if (byte < ' ' || byte == 0x7f) {
+            text_add(text, "\\x");
+            add_number(text, byte, 16, 2);
+        } else {
+            add_char(text, *string);
+        }
+    }
+}
+
+void text_vformat(struct text *text, const char *format, va_list arguments) {
+    for (; *format; format++) {
+        if (*format != '%' || *++format == '%') {
+            add_char(text, *format);
+            continue;
+        }
+        unsigned width = 0;
+        unsigned longs = 0;
+        for (; *format >= '0' && *format <= '9'; format++)
+            width = width * 10 + (unsigned)(*format - '0');
+        for (; *format == 'l'; format++)
+            longs++;
+        if (*format == 's') {
+            add_escaped(text, va_arg(arguments, const char *));
+            continue;
+        }
+        uint64_t value = longs == 0   ? va_arg(arguments, unsigned)
+                         : longs == 1 ? va_arg(arguments, unsigned long)
+                                      : va_arg(arguments, unsigned long long);
+        add_number(text, value, *format == 'x' ? 16 : 10, width);
+    }
+}
+
+void text_format(struct text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_after(const char *string, const char *prefix) {
+    for (; *prefix; prefix++, string++)
+        if (*string != *prefix)
+            return NULL;
+    return string;
+}
+
+static int lower(char character) {
+    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+}
+
+bool text_is_word(const char *string, size_t length, const char *word) {
+    for (size_t i = 0; i < length; i++)
+        if (!word[i] || lower(string[i]) != lower(word[i]))
+            return false;
+    return !word[length];
+}

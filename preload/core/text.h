@@ -1,0 +1,31 @@
+// Text built in a fixed buffer, without stdio, so that it works inside malloc and signal handlers.
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+// Always NUL-terminated. What doesn't fit is dropped, and `truncated` is set.
+struct text {
+    char *data;
+    size_t capacity;
+    size_t length;
+    bool truncated;
+};
+
+struct text text_in(char *buffer, size_t capacity);
+#define TEXT_IN(array) text_in(array, sizeof(array))
+
+void text_add_bytes(struct text *text, const char *bytes, size_t length);
+void text_add(struct text *text, const char *string);
+
+// A subset of printf: %s, %%, and %u or %x with the modifiers l, ll and a 0-padded width.
+// Control characters in a %s argument come out as \xNN, so a file name can't forge a line.
+__attribute__((format(printf, 2, 3))) void text_format(struct text *text, const char *format, ...);
+void text_vformat(struct text *text, const char *format, va_list arguments);
+
+// Returns what follows `prefix` in `string`, or NULL if it starts otherwise.
+const char *text_after(const char *string, const char *prefix);
+
+// Whether the first `length` bytes of `string` are `word`, ignoring ASCII case.
+bool text_is_word(const char *string, size_t length, const char *word);

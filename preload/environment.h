@@ -1,0 +1,9 @@
+// The environment, read and written directly: bash, for one, has a getenv and a setenv of its own.
+#pragma once
+
+#include <stdbool.h>
+
+const char *environment_get(const char *name);
+
+// Adds or replaces "NAME=value". The string is kept by pointer. For start-up only.
+bool environment_put(const char *entry);

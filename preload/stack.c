@@ -1,0 +1,73 @@
+// Stack traces, by libgcc's unwinder. It is linked in, because backtrace() would load it on first
+// use, and so deadlock inside malloc.
+#include "stack.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include "module.h"
+
+#define WALK_MAX 20000
+
+struct walk {
+    struct stack *stack;
+    struct module_span library;
+    bool skipping;
+    unsigned visited;
+};
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument) {
+    struct walk *walk = argument;
+    struct stack *stack = walk->stack;
+    int is_interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
+    if (!address || ++walk->visited > WALK_MAX)
+        return _URC_END_OF_STACK;
+    address -= !is_interrupted;
+    walk->skipping = walk->skipping && !is_interrupted;
+    if (walk->skipping || module_span_holds(walk->library, address))
+        return _URC_NO_REASON;
+    for (unsigned i = 0; i < stack->depth; i++)
+        if (stack->frames[i] == address) {
+            stack->repeats++;
+            return _URC_NO_REASON;
+        }
+    stack->frames[stack->depth++] = address;
+    return stack->depth < STACK_FRAMES_MAX ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void stack_capture(struct stack *stack, bool interrupted) {
+    stack->depth = stack->repeats = 0;
+    _Unwind_Backtrace(visit,
+                      &(struct walk){stack, module_span_of((uintptr_t)visit), interrupted, 0});
+}
+
+static const char *path_of(const struct module *module) {
+    static char executable[PATH_MAX];
+    if (module->path && module->path[0])
+        return module->path;
+    if (!executable[0] && readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
+        return (const char *)getauxval(AT_EXECFN);
+    return executable;
+}
+
+void stack_add_lines(struct text *text, const struct stack *stack) {
+    for (unsigned i = 0; i < stack->depth; i++) {
+        uintptr_t address = stack->frames[i];
+        text_format(text, "    #%u 0x%" PRIxPTR, i, address);
+        struct module module;
+        if (!module_find(address, &module)) {
+            text_add(text, " (<unknown module>)\n");
+            continue;
+        }
+        const char *name = module_function_name(&module, address);
+        if (name)
+            text_format(text, " in %s", name);
+        text_format(text, " (%s+0x%" PRIxPTR ")\n", path_of(&module), address - module.base);
+    }
+    if (stack->repeats)
+        text_format(text, "    and %u recursive frames\n", stack->repeats);
+}

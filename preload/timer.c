@@ -1,0 +1,124 @@
+// The time that one execution takes.
+#include "timer.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include "config.h"
+#include "core/budget.h"
+#include "core/units.h"
+#include "execution.h"
+#include "input.h"
+#include "output.h"
+#include "proc.h"
+#include "signals.h"
+#include "trip.h"
+
+#define TICKS_PER_FLOOR 8
+#define TICK_MIN_NS UNITS_MS
+#define WAIT_MAX_NS (UNITS_SECOND * 3600 * 24 * 365) // fits a 32-bit time_t
+
+static int timer_id = -1;
+static bool is_looping;
+static _Atomic uint64_t started_ns;
+static _Atomic uint64_t started_epoch;
+static _Atomic uint64_t forwarded_epoch;
+
+uint64_t timer_read_ns(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * UNITS_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static clockid_t budget_clock(void) {
+    return config.clock == SETTINGS_CPU ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
+}
+
+// By system call: before glibc 2.34 timer_create is in librt, and allocates.
+int timer_make(clockid_t clock, int number) {
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+    event.sigev_value.sival_int = RECORD_SIGNAL_TICK;
+    int id;
+    return NEXT(syscall)(SYS_timer_create, clock, &event, &id) == 0 ? id : -1;
+}
+
+static struct timespec timespec_of(uint64_t duration_ns) {
+    duration_ns = budget_min(duration_ns, WAIT_MAX_NS);
+    return (struct timespec){(time_t)(duration_ns / UNITS_SECOND),
+                             (long)(duration_ns % UNITS_SECOND)};
+}
+
+void timer_arm(int id, uint64_t first_ns, uint64_t interval_ns) {
+    struct itimerspec when = {timespec_of(interval_ns), timespec_of(first_ns)};
+    NEXT(syscall)(SYS_timer_settime, id, 0, &when, NULL);
+}
+
+static uint64_t tick_ns(void) {
+    return budget_max(config.time_ns / TICKS_PER_FLOOR, TICK_MIN_NS);
+}
+
+// Ticks go on after that, in case this one is lost or the thread it is passed to doesn't answer.
+static void tick_after(uint64_t left_ns) {
+    timer_arm(timer_id, budget_add(is_looping ? budget_min(left_ns, tick_ns()) : left_ns, 1),
+              tick_ns());
+}
+
+void timer_start(bool looping) {
+    is_looping = looping;
+    timer_id = -1;
+    if (config.time_ns == BUDGET_NONE)
+        return;
+    timer_id = timer_make(budget_clock(), RECORD_SIGNAL);
+    if (timer_id < 0)
+        output_warn(OUTPUT_NO_TIMER, "timer_create failed (errno %u), so time is not limited",
+                    (unsigned)errno);
+    else
+        tick_after(config.time_ns);
+}
+
+void timer_mark(uint64_t epoch) {
+    started_ns = timer_read_ns(budget_clock());
+    started_epoch = epoch;
+}
+
+uint64_t timer_elapsed_ns(uint64_t epoch) {
+    if (started_epoch != epoch)
+        return 0;
+    uint64_t start = started_ns;
+    return budget_subtract(timer_read_ns(budget_clock()), start);
+}
+
+// Wall ticks, and CPU ticks before Linux 6.4, go to the main thread even while it sleeps.
+static bool forward_to_spinner(uint64_t epoch) {
+    if (atomic_exchange(&forwarded_epoch, epoch) == epoch)
+        return false;
+    pid_t thread = proc_busier_thread();
+    siginfo_t info = signals_info(RECORD_SIGNAL_SPINNER);
+    return thread &&
+           NEXT(syscall)(SYS_rt_tgsigqueueinfo, getpid(), thread, RECORD_SIGNAL, &info) == 0;
+}
+
+void timer_tick(bool is_spinner) {
+    uint64_t epoch = execution_poll();
+    if (!epoch) {
+        // Nothing more to time here, so stop interrupting.
+        if (!execution_is_near())
+            timer_arm(timer_id, 0, 0);
+        return;
+    }
+    trip_follow_child(epoch);
+    if (started_epoch != epoch)
+        timer_mark(epoch);
+    uint64_t elapsed_ns = timer_elapsed_ns(epoch);
+    uint64_t allowed_ns = elapsed_ns <= config.time_ns
+                              ? config.time_ns
+                              : settings_allowed_ns(&config, input_size(epoch));
+    if (elapsed_ns <= allowed_ns) {
+        if (!is_looping || allowed_ns - elapsed_ns < tick_ns())
+            tick_after(allowed_ns - elapsed_ns);
+    } else if (is_spinner || !forward_to_spinner(epoch)) {
+        trip_time(epoch, elapsed_ns, allowed_ns);
+        if (!is_looping)
+            timer_arm(timer_id, 0, 0);
+    }
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Builds the library for 32-bit x86 and for aarch64, and tests both on this x86-64 machine.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/deps.sh cross bats
+# gcc-multilib, which would link the kernel's headers into /usr/include, conflicts with Debian's
+# cross compilers.
+make -s -j"$(nproc)" WERROR=1 BUILD=build/i386 CC=gcc \
+    PRELOAD_ARCH="-m32 -Wno-psabi -idirafter /usr/include/x86_64-linux-gnu" basic-targets
+make -s -j"$(nproc)" WERROR=1 BUILD=build/aarch64 CC=aarch64-linux-gnu-gcc-12 basic-targets
+BUILD=build/i386 scripts/run-tests.sh tests/e2e/{counting,input,settings,awkward}.bats
+BUILD=build/aarch64 scripts/run-tests.sh tests/e2e/cross/aarch64.bats

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# deps.sh GROUP...: installs the Debian packages of those groups that are missing.
+# deps.sh --list GROUP...: only prints them all.
+set -euo pipefail
+
+packages_of() {
+    case $1 in
+    preload) echo make gcc libc6-dev ;;
+    build) packages_of preload ;;
+    afl) echo afl++ clang lld libclang-rt-dev ;;
+    demo) packages_of build && packages_of afl && echo xz-utils libstb-dev ;;
+    bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
+    test)
+        packages_of demo && packages_of bats
+        echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq
+        echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
+        command -v node >/dev/null || echo nodejs
+        rustc --version >/dev/null 2>&1 || echo rustc
+        ;;
+    lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
+    chroot) echo debootstrap ;;
+    cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    bench) packages_of demo && echo python3 valgrind jq libc-devtools ;;
+    *) echo "deps.sh: there is no group '$1'" >&2 && exit 2 ;;
+    esac
+}
+
+list_only=false
+if [[ ${1:-} == --list ]]; then
+    list_only=true
+    shift
+fi
+wanted=$(for group in "$@"; do packages_of "$group"; done | tr ' ' '\n' | sort -u)
+if $list_only; then
+    echo "$wanted"
+    exit
+fi
+if ! command -v dpkg-query >/dev/null; then
+    echo "This isn't Debian, so nothing is installed. Its packages would be: ${wanted//$'\n'/ }" >&2
+    exit
+fi
+
+missing=()
+for package in $wanted; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+# One unreachable source must not stop an install from the others.
+"${as_root[@]}" apt-get update -qq || true
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+    "${missing[@]}" >/dev/null

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs every linter. The library must have been built.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+files() {
+    git ls-files --cached --others --exclude-standard "$@"
+}
+
+files '*.c' '*.h' '*.cc' | xargs clang-format --dry-run -Werror
+tidy() {
+    xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE -Ipreload -Isrc -Iinclude "$@" 2>&1 |
+        sed '/warnings\? generated/d'
+}
+
+# Without afl-cc's macros a harness is checked in its plain form.
+files '*.c' | tidy -std=gnu11
+files '*.cc' | tidy -std=c++17
+files '*.sh' '*.bash' '*.bats' .ci/run | xargs shellcheck -x
+files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100
+files 'tests/bench/*.py' 'scripts/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary
+scripts/check-preload.sh

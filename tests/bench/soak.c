@@ -1,0 +1,49 @@
+// The harness of scripts/soak.sh. An iteration requests 20,000 + 10 × size bytes: in one thread,
+// or every sixteenth time shared with a worker, whose lease is then left over from long before.
+#include <pthread.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "../targets/target.h"
+
+#ifdef __AFL_LOOP
+__AFL_FUZZ_INIT()
+
+static sem_t go;
+static sem_t done;
+
+static void request_half(void) {
+    for (int i = 0; i < 20; i++)
+        request(500);
+}
+
+static void *work(void *unused) {
+    for (;;) {
+        while (sem_wait(&go))
+            continue;
+        request_half();
+        sem_post(&done);
+    }
+    return unused;
+}
+
+int main(void) {
+    FILE *file = fopen(getenv("SOAK_PID_FILE"), "w");
+    fprintf(file, "%d\n", getpid());
+    fclose(file);
+    pthread_t worker;
+    pthread_create(&worker, NULL, work, NULL);
+    for (unsigned round = 0; __AFL_LOOP(1000000000); round++) {
+        bool shared = round % 16 == 0;
+        if (shared)
+            sem_post(&go);
+        else
+            request_half();
+        request_half();
+        request(10 * (size_t)__AFL_FUZZ_TESTCASE_LEN);
+        while (shared && sem_wait(&done))
+            continue;
+    }
+    return 0;
+}
+#endif

@@ -1,0 +1,69 @@
+# The programs that the tests and benchmarks run, and the targets that run them.
+
+TARGETS := $(BUILD)/targets
+TARGET_HEADERS := $(wildcard tests/targets/*.h)
+TARGET_FLAGS := -D_GNU_SOURCE -O1 -g -Wall -Wextra -rdynamic -pthread -Wl,-z,now
+
+# $(call target,NAME,SOURCE,COMPILER AND FLAGS,GROUP[,LIBRARIES])
+define target
+$(4) += $(TARGETS)/$(1)
+$(TARGETS)/$(1): tests/targets/$(2) $(TARGET_HEADERS)
+	@mkdir -p $$(@D)
+	$(3) -o $$@ $$< $(5)
+endef
+plain = $(eval $(call target,$(1),$(2),$(3) $(TARGET_FLAGS),$(4),-ldl))
+# No -rdynamic here: these show what afl-cc itself exports.
+afl = $(eval $(call target,$(1),$(2),AFL_QUIET=1 $(3) -D_GNU_SOURCE -O1 -g -pthread,AFL_TARGETS,$(4)))
+
+$(call plain,allocate,allocate.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
+$(call plain,behave,behave.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
+$(call plain,own-malloc,own_malloc.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
+
+$(call plain,allocate-no-pie,allocate.c,$(CC) -no-pie -fno-pie,HOST_TARGETS)
+$(call plain,host,host.c,$(CC),HOST_TARGETS)
+$(call plain,cxx,cxx.cc,g++ -std=c++17,HOST_TARGETS)
+$(call plain,cxx-plugin.so,cxx.cc,g++ -std=c++17 -shared -fPIC,HOST_TARGETS)
+$(call plain,cxx-gcc-asan,cxx.cc,g++ -std=c++17 -fsanitize=address,HOST_TARGETS)
+$(call plain,cxx-clang-asan,cxx.cc,clang++ -std=c++17 -fsanitize=address,HOST_TARGETS)
+$(foreach compiler,gcc clang,$(foreach name,allocate memory_error,\
+    $(call plain,$(name)-$(compiler)-asan,$(name).c,$(compiler) -fsanitize=address,HOST_TARGETS)))
+$(eval $(call target,vector,vector.rs,MAKEFLAGS= rustc,HOST_TARGETS))
+
+$(call afl,forkserver,harness.c,afl-clang-fast)
+$(call afl,forkserver-deferred,harness.c,afl-clang-fast -DDEFERRED)
+$(call afl,loop-file,harness.c,afl-clang-fast -DLOOP)
+$(call afl,loop-shared,harness.c,afl-clang-fast -DLOOP -DSHARED)
+$(call afl,loop-deferred,harness.c,afl-clang-fast -DLOOP -DSHARED -DDEFERRED)
+$(call afl,loop-lto,harness.c,afl-clang-lto -DLOOP -DSHARED)
+$(call afl,loop-classic,harness.c,AFL_LLVM_INSTRUMENT=CLASSIC afl-clang-fast -DLOOP -DSHARED)
+$(call afl,loop-cmplog,harness.c,AFL_LLVM_CMPLOG=1 afl-clang-fast -DLOOP -DSHARED)
+$(call afl,loop-asan,harness.c,AFL_USE_ASAN=1 afl-clang-fast -DLOOP -DSHARED)
+$(call afl,loop-selective,harness.c,afl-clang-fast -DLOOP -DSHARED -DSELECTIVE)
+$(call afl,loop-own-raise,harness.c,afl-clang-fast -DLOOP -DSHARED -DOWN_RAISE)
+HIDE_SYMBOLS := -Wl,--version-script=tests/targets/hide.map
+$(call afl,loop-hidden,harness.c,afl-clang-fast -DLOOP -DSHARED,$(HIDE_SYMBOLS))
+$(call afl,forkserver-hidden,harness.c,afl-clang-fast,$(HIDE_SYMBOLS))
+$(call afl,driver,driver.c,afl-clang-fast -fsanitize=fuzzer)
+$(call plain,uninstrumented,harness.c,$(CC),AFL_TARGETS)
+
+# ---- Unit tests: one program for each file, linked with the code that does no hooking
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(CORE_SOURCES) preload/ranges.c)
+
+$(BUILD)/unit/%: $(BUILD)/obj/host/tests/unit/%.o $(UNIT_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka -pthread
+
+.SECONDARY:
+.PHONY: basic-targets afl-targets unit-tests
+basic-targets: preload $(BASIC_TARGETS)
+afl-targets: preload $(AFL_TARGETS)
+unit-tests: $(UNIT_TESTS)
+test-programs: all basic-targets afl-targets unit-tests $(HOST_TARGETS)
+
+test: test-programs
+	BUILD=$(BUILD) scripts/run-tests.sh $(UNIT_TESTS) tests/e2e/*.bats
+
+bench: all
+	BUILD=$(BUILD) tests/bench/bench.py
