@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "hook_malloc.h"
 #include "hook_new.h"
 #include "meter.h"
 #include "output.h"
@@ -36,6 +37,7 @@ static bool count_moves(void) {
 }
 
 bool allocator_start(void) {
+    hook_malloc_resolve();
     is_wrapped = count_moves();
     allocator_code = module_span_of((uintptr_t)next_lookup(RTLD_NEXT, "malloc"));
     bool is_glibc = allocator_owns_code((uintptr_t)next_lookup(RTLD_NEXT, "gnu_get_libc_version"));

@@ -1,4 +1,6 @@
 // The malloc family. glibc's reallocarray and strdup, and operator new, come through these.
+#include "hook_malloc.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 
@@ -13,7 +15,7 @@ static void *first_calloc(size_t count, size_t size);
 static void *(*next_malloc)(size_t) = first_malloc;
 static void *(*next_calloc)(size_t, size_t) = first_calloc;
 
-static bool resolve(void) {
+bool hook_malloc_resolve(void) {
     if (next_is_looking_up())
         return false;
     next_malloc = next_lookup(RTLD_NEXT, "malloc");
@@ -22,11 +24,11 @@ static bool resolve(void) {
 }
 
 static void *first_malloc(size_t size) {
-    return resolve() ? next_malloc(size) : NULL;
+    return hook_malloc_resolve() ? next_malloc(size) : NULL;
 }
 
 static void *first_calloc(size_t count, size_t size) {
-    return resolve() ? next_calloc(count, size) : NULL;
+    return hook_malloc_resolve() ? next_calloc(count, size) : NULL;
 }
 
 COLD static void *malloc_slowly(size_t size) {
