@@ -1,4 +1,5 @@
-# make          the library, in build/
+# make          the library and the command line, in build/
+# make preload  the library alone, which needs only a C compiler
 # make test     all tests; scripts/test.sh installs what they need first
 # make bench    the benchmarks of docs/performance.md
 # make lint     the linters, and the check of the preload's imports and exports
@@ -14,7 +15,7 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE
 
 .PHONY: all preload test test-programs bench lint clean
 .DELETE_ON_ERROR:
-all: preload
+all: preload $(BUILD)/fuzzbudget
 
 # ---- The preload
 
@@ -23,13 +24,13 @@ all: preload
 PRELOAD_CC ?= $(if $(findstring afl-,$(CC)),cc,$(CC))
 PRELOAD_ARCH ?=
 # -fno-builtin: gcc would turn a wrapper into a call of itself.
-# -fno-stack-clash-protection: trip.c moves the stack pointer with alloca.
+# -fno-stack-clash-protection: aside.c moves the stack pointer with alloca.
 # Frame pointers: ASan's fast unwinder has to get through the realloc hook.
 PRELOAD_CFLAGS := $(PRELOAD_ARCH) $(LANGUAGE) $(WARNINGS) -O2 -g -fPIC -fvisibility=hidden \
     -fno-builtin -fno-plt -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE \
     -fasynchronous-unwind-tables -fno-omit-frame-pointer -ffunction-sections -fdata-sections
 PRELOAD_LDFLAGS := $(PRELOAD_ARCH) -shared -static-libgcc -Wl,-z,defs,-z,now,-z,relro,-z,nodelete \
-    -Wl,-z,noseparate-code,--gc-sections,--version-script=preload/exports.map
+    -Wl,-z,noseparate-code,--gc-sections,--sort-section=name,--version-script=preload/exports.map
 # Before glibc 2.34 these are libraries of their own.
 PRELOAD_LIBS := -Wl,--as-needed -ldl -lpthread
 
@@ -47,9 +48,16 @@ $(BUILD)/obj/preload/%.o: preload/%.c Makefile
 
 # ---- Code that runs outside the target
 
+HOST_SOURCES := $(wildcard src/*/*.c) $(CORE_SOURCES)
+HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
+HOST_LIBS := -ljansson -lelf -lm -pthread
+
+$(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
+
 $(BUILD)/obj/host/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -Ipreload $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # ---- Checks
 

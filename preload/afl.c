@@ -81,7 +81,7 @@ bool afl_find_input_path(const char *argument, char *path) {
 }
 
 bool afl_input_is_on_stdin(void) {
-    static char path[PATH_MAX];
+    LARGE static char path[PATH_MAX];
     return readlink("/proc/self/fd/0", path, sizeof path - 1) > 0 && find_input_name(path);
 }
 

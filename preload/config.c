@@ -18,8 +18,8 @@ struct settings config;
 
 // Copies, because a target may write its title over its arguments and environment.
 static char what[128];
-static char log_entry[ENTRY_MAX];
-static char input_entry[ENTRY_MAX];
+LARGE static char log_entry[ENTRY_MAX];
+LARGE static char input_entry[ENTRY_MAX];
 
 static void keep_what(const char *name) {
     struct text text = TEXT_IN(what);
@@ -33,7 +33,7 @@ void config_start(const char *program) {
 }
 
 void config_add_absolute(struct text *text, const char *path) {
-    static char directory[PATH_MAX];
+    LARGE static char directory[PATH_MAX];
     if (path[0] != '/' && (directory[0] || getcwd(directory, sizeof directory))) {
         text_add(text, directory);
         text_add(text, "/");

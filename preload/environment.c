@@ -7,7 +7,11 @@
 #include "next.h"
 
 const char *environment_get(const char *name) {
-    for (char **entry = environ; entry && *entry; entry++) {
+    return environment_find(environ, name);
+}
+
+const char *environment_find(char *const *entries, const char *name) {
+    for (char *const *entry = entries; entry && *entry; entry++) {
         const char *rest = text_after(*entry, name);
         if (rest && *rest == '=')
             return rest + 1;

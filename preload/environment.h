@@ -5,5 +5,8 @@
 
 const char *environment_get(const char *name);
 
+// The same in another environment, which may be NULL.
+const char *environment_find(char *const *entries, const char *name);
+
 // Adds or replaces "NAME=value". The string is kept by pointer. For start-up only.
 bool environment_put(const char *entry);

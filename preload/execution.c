@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "aside.h"
 #include "config.h"
+#include "supervisor.h"
 #include "core/message.h"
 #include "input.h"
 #include "loop.h"
@@ -160,6 +162,10 @@ static void note_usage(uint64_t epoch) {
 static void conclude(uint64_t epoch) {
     meter_settle_and_judge();
     trip_follow_child(epoch);
+    if (supervisor_record) {
+        supervisor_note_use(RECORD_TIME, timer_elapsed_ns(epoch));
+        supervisor_record->concluded |= is_top;
+    }
     if (config.verbose && is_top)
         note_usage(epoch);
 }
@@ -189,7 +195,7 @@ bool execution_cancel_iteration(void) {
     if (!is_top || !has_loop)
         return false;
     phase = PHASE_BETWEEN;
-    trip_wait();
+    aside_wait();
     return true;
 }
 
@@ -290,7 +296,9 @@ void execution_finish(void) {
     uint64_t epoch = execution_poll();
     if (epoch)
         conclude(epoch);
-    trip_wait();
+    aside_wait();
+    if (phase == PHASE_SETUP && supervisor_record)
+        supervisor_record->not_guarding = true;
     if (phase == PHASE_SETUP)
         output_warn(OUTPUT_ENDED_IN_SETUP, "%s ended before it reached %s, so nothing was guarded",
                     config.what, has_loop ? "__AFL_LOOP" : "__AFL_INIT");

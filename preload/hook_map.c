@@ -14,9 +14,9 @@
 #define MREMAP_KEEPS_OLD 4 // MREMAP_DONTUNMAP, which older headers lack
 
 // Anonymous mappings that have never been writable: charged when they become so.
-static struct ranges reservations;
+LARGE static struct ranges reservations;
 // Mappings of files: never charged, however they grow.
-static struct ranges file_maps;
+LARGE static struct ranges file_maps;
 
 static void forget(const void *address, size_t length) {
     ranges_remove(&reservations, (uintptr_t)address, length);

@@ -19,7 +19,7 @@ static uint64_t fixed_size;
 
 // Under AFL++ the files change with each execution: their paths, each ended by a NUL.
 static bool is_sized_anew;
-static char path_buffer[4 * PATH_MAX];
+LARGE static char path_buffer[4 * PATH_MAX];
 static struct text paths;
 static struct stat64 first_stdin;
 
@@ -72,7 +72,7 @@ static void use_only(enum record_source source, const char *path) {
 }
 
 void input_start(char **argv) {
-    static char path[PATH_MAX];
+    LARGE static char path[PATH_MAX];
     if (config.input_size != BUDGET_NONE) {
         origin.source = RECORD_SOURCE_INPUT_SIZE;
         fixed_size = config.input_size;

@@ -13,6 +13,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define HIDDEN __attribute__((visibility("hidden")))
+// For a buffer that is seldom touched. These are linked last, so that the small variables share a
+// page or two: page faults are most of what starting costs.
+#define LARGE __attribute__((section(".bss.zz_large")))
 #define COLD __attribute__((cold, noinline))
 // The default model calls __tls_get_addr, which is slow and may allocate.
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -47,7 +50,7 @@
     X(posix_spawn)        \
     X(posix_spawnp)       \
     X(system)             \
-    X(popen)
+    X(execve) X(execv) X(execvp) X(popen)
 
 struct next_functions {
 #define NEXT_FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

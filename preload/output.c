@@ -11,6 +11,7 @@
 #include "afl.h"
 #include "config.h"
 #include "core/budget.h"
+#include "supervisor.h"
 #include "tree.h"
 
 // Inside the kernel's first descriptor table, and above the numbers that scripts pick.
@@ -101,6 +102,10 @@ static void emit(const struct text *text, bool urgent) {
         (void)!write(log_file.fd, text->data, text->length);
     else if (config.log)
         append_to(config.log, O_CREAT, text);
+    if (supervisor_record) {
+        errno = saved_errno;
+        return;
+    }
     int fd = is_intact(&first_stderr)   ? first_stderr.fd
              : is_intact(&spare_stderr) ? spare_stderr.fd
                                         : -1;
@@ -143,6 +148,8 @@ static void emit_line(const char *level, bool urgent, const char *format, va_lis
         return;
     text.capacity++; // the newline always fits
     text_add(&text, "\n");
+    if (urgent && supervisor_record)
+        supervisor_note_warning(buffer + start);
     emit(&text, urgent);
 }
 

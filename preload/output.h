@@ -27,7 +27,7 @@ void output_keep_stderr(void);
 // Closes that one: a forked child may be a daemon that must let go of its parent's pipe.
 void output_release_stderr(void);
 
-// To the log and to standard error.
+// To the log and to standard error. Under the command line, that does the printing.
 void output_report(const struct text *text);
 __attribute__((format(printf, 1, 2))) void output_note(const char *format, ...);
 

@@ -8,6 +8,7 @@
 #include "input.h"
 #include "output.h"
 #include "stack.h"
+#include "supervisor.h"
 #include "tree.h"
 
 #define TAIL_MAX 256
@@ -37,12 +38,16 @@ void report_begin(uint64_t epoch, enum record_kind kind, const char *call, uint6
 }
 
 void report_capture_stack(void) {
-    stack_capture(&stack, finding.kind == RECORD_TIME);
+    stack_capture(&stack, finding.kind == RECORD_TIME, supervisor_record ? STACK_WALK_ALL : STACK_WALK_QUICK);
 }
 
 void report_finish(void) {
-    static char buffer[32 * 1024];
+    LARGE static char buffer[32 * 1024];
     if (!atomic_exchange(&is_pending, false))
+        return;
+    if (supervisor_record)
+        supervisor_store_trip(&finding, &stack);
+    if (supervisor_record && !config.log)
         return;
     // However long the names in the stack are, the summary still fits.
     struct text text = text_in(buffer, sizeof buffer - TAIL_MAX);

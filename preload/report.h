@@ -1,5 +1,5 @@
 // A report, made in three steps so that a crash while unwinding loses only the stack.
-// Only the thread that holds trip.c's claim may call these.
+// They are called aside (aside.h).
 #pragma once
 
 #include "core/record.h"

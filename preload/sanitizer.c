@@ -22,6 +22,8 @@ static struct module_span realloc_code;
 static size_t realloc_distance;
 static uintptr_t realloc_return;
 static bool calibrating;
+static bool is_refusing;
+static const char *(*get_report_description)(void);
 static THREAD_LOCAL size_t size_being_reallocated;
 
 // gcc's libasan otherwise refuses to start behind a preloaded library.
@@ -34,6 +36,7 @@ void sanitizer_start(void) {
     get_ownership = next_lookup(RTLD_DEFAULT, "__sanitizer_get_ownership");
     get_allocated_size = next_lookup(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
     report_present = next_lookup(RTLD_DEFAULT, "__asan_report_present");
+    get_report_description = next_lookup(RTLD_DEFAULT, "__asan_get_report_description");
 }
 
 bool sanitizer_is_present(void) {
@@ -45,7 +48,24 @@ size_t sanitizer_block_size(void *block) {
 }
 
 bool sanitizer_is_reporting(void) {
-    return report_present && report_present();
+    return report_present && report_present() && !is_refusing;
+}
+
+const char *sanitizer_error(void) {
+    return sanitizer_is_reporting() && get_report_description ? get_report_description() : "";
+}
+
+// A request past ASan's own limit never reaches the hooks: ASan reports it, and dies after this.
+static void charge_refused_request(const char *report) {
+    static const char too_big[] = "AddressSanitizer: requested allocation size 0x";
+    const char *digits = strstr(report, too_big);
+    if (!digits && !strstr(report, "alloc parameters overflow"))
+        return;
+    is_refusing = true;
+    if (digits)
+        digits += sizeof too_big - 1;
+    meter_request("malloc", digits ? text_read_hex(&digits) : UINT64_MAX);
+    is_refusing = false;
 }
 
 static void calibrate(const volatile uintptr_t *frame) {
@@ -99,6 +119,9 @@ bool sanitizer_count_requests(void) {
     block = target_realloc(block, 4096);
     calibrating = false;
     target_free(block);
+    void (*on_report)(void (*)(const char *)) = next_lookup(RTLD_DEFAULT, "__asan_set_error_report_callback");
+    if (on_report)
+        on_report(charge_refused_request);
     // By the time a hook runs, the request has been granted and can't be failed.
     if (config.action == SETTINGS_FAIL)
         config.action = SETTINGS_ABORT;

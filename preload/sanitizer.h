@@ -18,5 +18,8 @@ size_t sanitizer_block_size(void *block);
 // True once ASan has begun to report an error, which a budget must then not hide.
 bool sanitizer_is_reporting(void);
 
+// The name of that error, as "heap-buffer-overflow", or "".
+const char *sanitizer_error(void);
+
 // Whether this process is a symbolizer that a sanitizer started.
 bool sanitizer_is_symbolizer(const char *program, char **argv);

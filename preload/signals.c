@@ -3,10 +3,11 @@
 
 #include <errno.h>
 
+#include "supervisor.h"
 #include "timer.h"
 
 // Untouched until a signal comes. Large, because the target's own handlers may end up on it too.
-static char main_signal_stack[256 * 1024];
+LARGE static char main_signal_stack[256 * 1024];
 static bool started;
 
 struct sigaction signals_target_action;
@@ -44,7 +45,10 @@ static void handle(int number, siginfo_t *info, void *context) {
         return;
     }
     int saved_errno = errno;
-    timer_tick(value == RECORD_SIGNAL_SPINNER);
+    if (value == RECORD_SIGNAL_HANG)
+        supervisor_store_crash(0);
+    else
+        timer_tick(value == RECORD_SIGNAL_SPINNER);
     errno = saved_errno;
 }
 

@@ -8,15 +8,13 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "module.h"
-
-#define WALK_MAX 20000
+#include "next.h"
 
 struct walk {
     struct stack *stack;
     struct module_span library;
     bool skipping;
-    unsigned visited;
+    unsigned left;
 };
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument) {
@@ -24,7 +22,7 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     struct stack *stack = walk->stack;
     int is_interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
-    if (!address || ++walk->visited > WALK_MAX)
+    if (!address || !walk->left--)
         return _URC_END_OF_STACK;
     address -= !is_interrupted;
     walk->skipping = walk->skipping && !is_interrupted;
@@ -39,14 +37,14 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     return stack->depth < STACK_FRAMES_MAX ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-void stack_capture(struct stack *stack, bool interrupted) {
+void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
     stack->depth = stack->repeats = 0;
     _Unwind_Backtrace(visit,
-                      &(struct walk){stack, module_span_of((uintptr_t)visit), interrupted, 0});
+                      &(struct walk){stack, module_span_of((uintptr_t)visit), interrupted, walk_max});
 }
 
-static const char *path_of(const struct module *module) {
-    static char executable[PATH_MAX];
+const char *stack_path_of(const struct module *module) {
+    LARGE static char executable[PATH_MAX];
     if (module->path && module->path[0])
         return module->path;
     if (!executable[0] && readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
@@ -66,7 +64,7 @@ void stack_add_lines(struct text *text, const struct stack *stack) {
         const char *name = module_function_name(&module, address);
         if (name)
             text_format(text, " in %s", name);
-        text_format(text, " (%s+0x%" PRIxPTR ")\n", path_of(&module), address - module.base);
+        text_format(text, " (%s+0x%" PRIxPTR ")\n", stack_path_of(&module), address - module.base);
     }
     if (stack->repeats)
         text_format(text, "    and %u recursive frames\n", stack->repeats);

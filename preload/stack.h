@@ -4,9 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/record.h"
 #include "core/text.h"
+#include "module.h"
 
-#define STACK_FRAMES_MAX 64
+#define STACK_FRAMES_MAX RECORD_FRAMES_MAX
+// How many frames to look at, recursive ones included: a few milliseconds' worth, or a full stack.
+#define STACK_WALK_QUICK 20000
+#define STACK_WALK_ALL 1000000
 
 // Each address lies inside the calling instruction, as addr2line wants it. An address that is on
 // the stack more than once is kept once, so that recursion doesn't crowd out its callers.
@@ -18,6 +23,9 @@ struct stack {
 
 // With `interrupted`, it starts at the code that the running signal handler interrupted.
 // `stack` is valid all along, in case unwinding crashes.
-void stack_capture(struct stack *stack, bool interrupted);
+void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max);
+
+// A module's path, also for the executable.
+const char *stack_path_of(const struct module *module);
 
 void stack_add_lines(struct text *text, const struct stack *stack);

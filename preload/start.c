@@ -17,6 +17,7 @@
 #include "output.h"
 #include "replay.h"
 #include "sanitizer.h"
+#include "supervisor.h"
 #include "tree.h"
 
 EXPORT const char *fuzzbudget_version(void);
@@ -68,7 +69,11 @@ static void note_budget(void) {
 static void start_counting(void) {
     if (allocator_start())
         return;
+    if (config.bytes == BUDGET_NONE && config.bytes_max == BUDGET_NONE)
+        return;
     config.bytes = config.bytes_max = BUDGET_NONE;
+    if (supervisor_record)
+        supervisor_record->not_guarding = true;
     output_warn(OUTPUT_NOT_COUNTING,
                 "bytes are NOT counted in %s: another malloc comes before this library's, in the "
                 "executable or earlier in LD_PRELOAD; only time is limited",
@@ -84,7 +89,9 @@ static void guard(char **argv) {
         return;
     if (role == TREE_NONE && afl_is_running_us())
         tree_create();
-    if (!afl_is_running_us())
+    if (tree_record->supervised)
+        supervisor_start();
+    else if (!afl_is_running_us())
         output_keep_stderr();
     config_warn_of_unknown();
     start_counting();

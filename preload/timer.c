@@ -11,7 +11,9 @@
 #include "input.h"
 #include "output.h"
 #include "proc.h"
+#include "sampler.h"
 #include "signals.h"
+#include "supervisor.h"
 #include "trip.h"
 
 #define TICKS_PER_FLOOR 8
@@ -58,9 +60,13 @@ static uint64_t tick_ns(void) {
 }
 
 // Ticks go on after that, in case this one is lost or the thread it is passed to doesn't answer.
-static void tick_after(uint64_t left_ns) {
-    timer_arm(timer_id, budget_add(is_looping ? budget_min(left_ns, tick_ns()) : left_ns, 1),
-              tick_ns());
+static void tick_after(uint64_t elapsed_ns, uint64_t allowed_ns) {
+    uint64_t wait_ns = allowed_ns - elapsed_ns;
+    if (is_looping)
+        wait_ns = budget_min(wait_ns, tick_ns());
+    if (supervisor_record && config.clock == SETTINGS_CPU)
+        wait_ns = budget_min(wait_ns, sampler_wait_ns(elapsed_ns, allowed_ns));
+    timer_arm(timer_id, budget_add(wait_ns, 1), tick_ns());
 }
 
 void timer_start(bool looping) {
@@ -73,7 +79,7 @@ void timer_start(bool looping) {
         output_warn(OUTPUT_NO_TIMER, "timer_create failed (errno %u), so time is not limited",
                     (unsigned)errno);
     else
-        tick_after(config.time_ns);
+        tick_after(0, config.time_ns);
 }
 
 void timer_mark(uint64_t epoch) {
@@ -114,11 +120,17 @@ void timer_tick(bool is_spinner) {
                               ? config.time_ns
                               : settings_allowed_ns(&config, input_size(epoch));
     if (elapsed_ns <= allowed_ns) {
-        if (!is_looping || allowed_ns - elapsed_ns < tick_ns())
-            tick_after(allowed_ns - elapsed_ns);
+        if (supervisor_record)
+            sampler_note_tick(elapsed_ns, allowed_ns);
+        if (!is_looping || supervisor_record || allowed_ns - elapsed_ns < tick_ns())
+            tick_after(elapsed_ns, allowed_ns);
     } else if (is_spinner || !forward_to_spinner(epoch)) {
         trip_time(epoch, elapsed_ns, allowed_ns);
-        if (!is_looping)
+        if (!is_looping && config.action == SETTINGS_LOG)
             timer_arm(timer_id, 0, 0);
     }
+}
+
+void timer_leave_out(uint64_t since_ns) {
+    started_ns += budget_subtract(timer_read_ns(CLOCK_THREAD_CPUTIME_ID), since_ns);
 }

@@ -26,5 +26,8 @@ void timer_mark(uint64_t epoch);
 // 0 if no tick has fallen in this execution and it wasn't marked.
 uint64_t timer_elapsed_ns(uint64_t epoch);
 
+// Doesn't charge the target for what this thread has done since its CPU clock read `since_ns`.
+void timer_leave_out(uint64_t since_ns);
+
 // Runs in the signal handler. `is_spinner` says that this thread is known to be the busy one.
 void timer_tick(bool is_spinner);

@@ -36,7 +36,7 @@ bool tree_is_shared(void) {
 static void write_variable(uint64_t epoch) {
     char buffer[sizeof variable];
     struct text text = TEXT_IN(buffer);
-    text_format(&text, RECORD_VARIABLE_FORMAT, segment_id, (unsigned long long)tree_record->token,
+    text_format(&text, RECORD_VARIABLE "=" RECORD_VALUE_FORMAT, segment_id, (unsigned long long)tree_record->token,
                 owner_pid, (unsigned long long)epoch);
     // Built aside, so that an exec in another thread never finds it cut short.
     for (size_t i = 0; i <= text.length; i++)
@@ -79,9 +79,7 @@ void tree_create(void) {
 }
 
 static uint64_t read_field(const char **string) {
-    uint64_t value = 0;
-    for (; **string && **string != ':'; ++*string)
-        value = value << 4 | (uint64_t)(**string <= '9' ? **string - '0' : **string - 'a' + 10);
+    uint64_t value = text_read_hex(string);
     *string += **string == ':';
     return value;
 }

@@ -14,8 +14,5 @@ void trip_time(uint64_t epoch, uint64_t elapsed_ns, uint64_t allowed_ns);
 // In the top process, dies if a child has died of the budget in this execution.
 void trip_follow_child(uint64_t epoch);
 
-// Waits for another thread's report, which must not be cut short or blamed on the next input.
-void trip_wait(void);
-
 // By SIGABRT, whatever handlers and masks the target has set.
 __attribute__((noreturn)) void trip_die(void);

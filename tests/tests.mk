@@ -20,6 +20,9 @@ $(call plain,behave,behave.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
 $(call plain,own-malloc,own_malloc.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
 
 $(call plain,allocate-no-pie,allocate.c,$(CC) -no-pie -fno-pie,HOST_TARGETS)
+$(call plain,behave-static,misbehave.c,$(CC) -static,HOST_TARGETS)
+$(call plain,behave-musl,misbehave.c,musl-gcc,HOST_TARGETS)
+$(call plain,culprit,culprit.cc,g++ -std=c++17,HOST_TARGETS)
 $(call plain,host,host.c,$(CC),HOST_TARGETS)
 $(call plain,cxx,cxx.cc,g++ -std=c++17,HOST_TARGETS)
 $(call plain,cxx-plugin.so,cxx.cc,g++ -std=c++17 -shared -fPIC,HOST_TARGETS)
@@ -49,11 +52,11 @@ $(call plain,uninstrumented,harness.c,$(CC),AFL_TARGETS)
 # ---- Unit tests: one program for each file, linked with the code that does no hooking
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
-UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(CORE_SOURCES) preload/ranges.c)
+UNIT_OBJECTS := $(HOST_OBJECTS) $(BUILD)/obj/host/preload/ranges.o
 
 $(BUILD)/unit/%: $(BUILD)/obj/host/tests/unit/%.o $(UNIT_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka -pthread
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(HOST_LIBS)
 
 .SECONDARY:
 .PHONY: basic-targets afl-targets unit-tests

@@ -13,7 +13,7 @@
 
 // Holds "SEGMENT:TOKEN:OWNER:EPOCH" in hexadecimal, with the epoch in which the child was started.
 #define RECORD_VARIABLE "__FUZZBUDGET_RECORD"
-#define RECORD_VARIABLE_FORMAT RECORD_VARIABLE "=%08x:%016llx:%08x:%016llx"
+#define RECORD_VALUE_FORMAT "%08x:%016llx:%08x:%016llx"
 
 // Ignored by default, so it can't kill a program that was exec'd, and gdb passes it on silently.
 #define RECORD_SIGNAL SIGURG
@@ -22,6 +22,7 @@
 enum record_signal {
     RECORD_SIGNAL_TICK = 0x66756200, // look at the clock, and at whether a child has tripped
     RECORD_SIGNAL_SPINNER,           // this thread is the busy one: report its stack
+    RECORD_SIGNAL_HANG,              // the supervisor is about to kill it, and wants its stack
     RECORD_SIGNAL_END,
 };
 
@@ -86,6 +87,81 @@ struct record {
     _Atomic uint64_t fatal_epoch; // the last in which a process died of the budget
     _Atomic uint64_t reported_epoch[RECORD_KINDS];
     _Atomic uint32_t top_pid;
-    uint32_t supervised;
+    uint32_t supervised; // by the command line: the segment is then a record_supervised
     struct record_input input;
+};
+
+#define RECORD_FRAMES_MAX 64
+#define RECORD_SITES_MAX 128
+#define RECORD_SAMPLES_MAX 16
+#define RECORD_PATHS_MAX 128
+
+// A frame is an offset in a module, tagged with the module's index in `paths`.
+#define RECORD_NO_MODULE 0xffff
+
+struct record_stack {
+    uint32_t depth;
+    uint32_t repeats; // recursive frames that were left out
+    uint64_t frames[RECORD_FRAMES_MAX];
+};
+
+// An entry is claimed, filled, and then marked ready.
+enum record_state { RECORD_FREE, RECORD_CLAIMED, RECORD_READY };
+
+struct record_trip {
+    _Atomic uint32_t state;
+    uint32_t reserved;
+    struct record_finding finding;
+    struct record_stack stack;
+};
+
+// A crash, or where a hung process was when asked.
+struct record_crash {
+    _Atomic uint32_t state;
+    uint32_t signal;
+    char sanitizer_error[56]; // as "heap-buffer-overflow"
+    struct record_stack stack;
+};
+
+// A stack that was found requesting, with the bytes that its samples stand for.
+struct record_site {
+    _Atomic uint64_t hash; // 0 while free
+    _Atomic uint64_t bytes;
+    struct record_stack stack;
+};
+
+enum record_path_use {
+    RECORD_PATH_MODULE,
+    RECORD_PATH_PROGRAM,             // was exec'd
+    RECORD_PATH_PROGRAM_NOT_PRELOADED, // with an environment that had lost the library
+};
+
+struct record_path {
+    _Atomic uint32_t state;
+    uint32_t use;
+    char text[1016];
+};
+
+// Raw facts only. Symbols, grouping and wording are the command line's work.
+struct record_supervised {
+    struct record record;
+
+    // Set by the command line.
+    uint32_t overshoot;   // an execution is stopped only at this many times its budget
+    uint32_t wants_crash; // the stack of an ordinary crash
+
+    _Atomic uint32_t loaded;     // processes that are guarded
+    _Atomic uint32_t not_guarding; // one of them can't count, or ended in set-up
+    _Atomic uint32_t concluded;  // the top process said what it had used
+    _Atomic uint32_t warnings_length;
+    _Atomic uint64_t used[RECORD_KINDS]; // the most that any process saw
+    uint64_t time_broke_first;
+    char warnings[2048];                 // lines
+
+    struct record_trip trips[RECORD_KINDS];
+    struct record_crash crash;
+    uint64_t sample_count; // stacks from the second half of the time allowance
+    struct record_stack samples[RECORD_SAMPLES_MAX];
+    struct record_path paths[RECORD_PATHS_MAX];
+    struct record_site sites[RECORD_SITES_MAX];
 };

@@ -1,8 +1,6 @@
 // Text built in a fixed buffer.
 #include "text.h"
 
-#include <stdint.h>
-
 struct text text_in(char *buffer, size_t capacity) {
     buffer[0] = '\0';
     return (struct text){.data = buffer, .capacity = capacity};
@@ -98,4 +96,11 @@ bool text_is_word(const char *string, size_t length, const char *word) {
         if (!word[i] || lower(string[i]) != lower(word[i]))
             return false;
     return !word[length];
+}
+
+uint64_t text_read_hex(const char **string) {
+    uint64_t value = 0;
+    for (char digit; ((digit = **string) >= '0' && digit <= '9') || (digit >= 'a' && digit <= 'f'); ++*string)
+        value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+    return value;
 }

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // Always NUL-terminated. What doesn't fit is dropped, and `truncated` is set.
 struct text {
@@ -26,6 +27,9 @@ void text_vformat(struct text *text, const char *format, va_list arguments);
 
 // Returns what follows `prefix` in `string`, or NULL if it starts otherwise.
 const char *text_after(const char *string, const char *prefix);
+
+// Reads lower-case hexadecimal digits, and moves `string` past them.
+uint64_t text_read_hex(const char **string);
 
 // Whether the first `length` bytes of `string` are `word`, ignoring ASCII case.
 bool text_is_word(const char *string, size_t length, const char *word);

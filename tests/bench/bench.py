@@ -4,6 +4,7 @@
 Prints the table of docs/performance.md. Timed rows run every variant in turn, round after round,
 and give the median of each round's ratio to the baseline, so that drift cancels.
 """
+import functools
 import json
 import os
 import re
@@ -53,7 +54,7 @@ def build() -> None:
     here = ROOT / "tests/bench"
 
     def compile_to(name: str, source: Path, *command: str) -> None:
-        run([*command, "-O2", "-pthread", "-o", str(WORK / name), str(source), "-lm"], {})
+        run([*command, "-O2", "-D_GNU_SOURCE", "-pthread", "-o", str(WORK / name), str(source)], {})
 
     compile_to("passthrough.so", here / "passthrough.c", "cc", "-shared", "-fPIC", "-fno-plt")
     compile_to("startup", here / "startup.c", "cc")
@@ -96,11 +97,20 @@ def loop_ns(threads: int) -> Measure:
     return measure
 
 
-def startup_us(variant: Variant) -> float:
+@functools.cache
+def plain_startup_us() -> float:
+    return startup_pair_us(NONE)[0]
+
+
+def startup_pair_us(variant: Variant) -> list[float]:
     settings = [f"{name}={value}" for name, value in variant.environment().items()]
-    count = "10" if variant.suffix else "100"
-    command = [str(WORK / "startup"), count, str(WORK / f"empty{variant.suffix}"), *settings]
-    return float(run(command, {}).stdout) / 1000
+    programs = [str(WORK / "empty"), str(WORK / f"empty{variant.suffix}")]
+    command = [str(WORK / "startup"), "5" if variant.suffix else "100", *programs, *settings]
+    return [float(word) / 1000 for word in run(command, {}).stdout.split()]
+
+
+def startup_us(variant: Variant) -> float:
+    return plain_startup_us() + (0 if variant == NONE else startup_pair_us(variant)[1])
 
 
 def executions_per_second(variant: Variant) -> float:
@@ -133,7 +143,7 @@ ROWS = {
     "loop1": Row("malloc/free loop, 1 thread", loop_ns(1), " ns", 21),
     "loop2": Row("malloc/free loop, 2 threads", loop_ns(2), " ns", 21),
     "jq": Row("jq on 3.9 MB, instructions", jq_millions, " M", 1, True, ("ASan", "libdislocator")),
-    "afl": Row("afl-fuzz persistent, executions a second", executions_per_second, "", 21),
+    "afl": Row("afl-fuzz persistent, executions a second", executions_per_second, "", 15),
     "startup": Row("Start-up", startup_us, " µs", 21, False),
     "memory": Row("Resident memory after 1,000 mallocs",
                   lambda variant: loop(variant, 1000, 1)[1], " KiB", 21, False),

@@ -9,6 +9,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 OUT=$(cd "$ROOT" && cd "${BUILD:-build}" && pwd)
 LIB=$OUT/libfuzzbudget.so
 TARGETS=$OUT/targets
+PATH=$OUT:$PATH
 ABORTED=134
 
 setup() {

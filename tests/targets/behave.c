@@ -212,6 +212,8 @@ static bool cost_step(const char *step, const char *value) {
             dlclose(dlopen("libm.so.6", RTLD_NOW));
     else if (is(step, "say"))
         dprintf(STDOUT_FILENO, "%s\n", value);
+    else if (is(step, "crash"))
+        raise(SIGSEGV);
     else if (is(step, "exit"))
         exit((int)number(value));
     else

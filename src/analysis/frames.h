@@ -1,0 +1,12 @@
+// Which frames of a stack are the target's own, and so say where a defect is.
+#pragma once
+
+#include "analysis/outcome.h"
+
+// The C and C++ libraries, allocators, sanitizers, and the code that starts a program or a harness.
+bool frames_is_runtime(const struct symbol *symbol);
+// The same for a function that was inlined, by where its source is.
+bool frames_is_runtime_line(const struct source_line *line);
+
+// The first frame that isn't, or failing that the first of all; NULL for an empty trace.
+const struct symbol *frames_first_own(const struct trace *trace);

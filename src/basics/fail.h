@@ -1,0 +1,11 @@
+// Messages to the user, on standard error.
+#pragma once
+
+#include <stdbool.h>
+
+// Prints "fuzzbudget: ..." and returns false, so that a function can `return fail(...)`.
+__attribute__((format(printf, 1, 2))) bool fail(const char *format, ...);
+// The same, followed by errno's text.
+__attribute__((format(printf, 1, 2))) bool fail_errno(const char *format, ...);
+// For what isn't a failure.
+__attribute__((format(printf, 1, 2))) void tell(const char *format, ...);

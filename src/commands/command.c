@@ -1,0 +1,170 @@
+// What the commands share.
+#include "commands/command.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "basics/fail.h"
+#include "basics/process.h"
+#include "core/budget.h"
+#include "core/units.h"
+
+enum { OPTION_BUDGET = 512, OPTION_HANG_AFTER, OPTION_ALLOW_UNGUARDED, OPTION_LIBRARY, OPTION_SETTING };
+
+#define SETTING_KEY(field) (SETTING_INDEX_##field == SETTING_INDEX_verbose ? 'v' : OPTION_SETTING + SETTING_INDEX_##field)
+
+static const struct argp_option guard_options[] = {
+    {NULL, 0, NULL, 0, "The budget (a flag beats --budget, which beats the FUZZBUDGET_ variables):", 1},
+    {"budget", OPTION_BUDGET, "FILE", 0, "Read settings from FILE, as calibrate writes it", 0},
+#define SETTING(field, name, flag, kind, argument, fallback, help)                    \
+    {flag, SETTING_KEY(field), SETTING_##kind == SETTING_SWITCH ? "0|1" : (argument), \
+     SETTING_##kind == SETTING_SWITCH ? OPTION_ARG_OPTIONAL : 0,                      \
+     sizeof(fallback) > 1 && SETTING_##kind != SETTING_SWITCH ? help " (default: " fallback ")" : (help), 0},
+#include "core/settings.def"
+#undef SETTING
+    {NULL, 0, NULL, 0, "The target:", 2},
+    {"hang-after", OPTION_HANG_AFTER, "DURATION", 0,
+     "Stop it as a hang after this much wall time, or never with none (default: ten times the time allowance)", 0},
+    {"allow-unguarded", OPTION_ALLOW_UNGUARDED, NULL, 0, "Go on though a part of it can't be guarded", 0},
+    {"library", OPTION_LIBRARY, "FILE", 0, "Preload this build of libfuzzbudget.so, such as a 32-bit one", 0},
+    {0},
+};
+
+struct parsing {
+    const struct command *command;
+    struct options *options;
+};
+
+bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most, unsigned *number) {
+    char *end;
+    unsigned long long value = strtoull(text, &end, 10);
+    if (*text < '0' || *text > '9' || *end || value < least || value > most)
+        return fail("%s takes a whole number from %u to %u, not '%s'", flag, least, most, text);
+    *number = (unsigned)value;
+    return true;
+}
+
+static error_t parse_guard_option(int key, char *argument, struct argp_state *state) {
+    struct options *options = state->input;
+    switch (key) {
+    case OPTION_BUDGET:
+        options->budget_file = argument;
+        return 0;
+    case OPTION_HANG_AFTER:
+        if (units_parse_duration(argument, &options->target.hang_after_ns) && options->target.hang_after_ns)
+            return 0;
+        fail("--hang-after takes a duration above 0 with a unit, as in 10s, or none, not '%s'", argument);
+        return EINVAL;
+    case OPTION_ALLOW_UNGUARDED:
+        options->target.allows_unguarded = true;
+        return 0;
+    case OPTION_LIBRARY:
+        options->target.library = argument;
+        return 0;
+    default:
+        break;
+    }
+    for (size_t i = 0; i < SETTINGS_COUNT; i++)
+        if (key == guard_options[2 + i].key) {
+            FREED char *flag = memory_format("--%s", guard_options[2 + i].name);
+            return budget_set(&options->flags, &settings_table[i], argument ? argument : "1", flag) ? 0 : EINVAL;
+        }
+    return ARGP_ERR_UNKNOWN;
+}
+
+static void check_operands(const struct parsing *parsing, struct argp_state *state) {
+    enum command_shape shape = parsing->command->shape;
+    char **command = parsing->options->target.command;
+    size_t paths = parsing->options->paths.count;
+    if (shape < SHAPE_PATHS_MAYBE_COMMAND && !command)
+        argp_error(state, "no command to run; give it after --");
+    if (shape == SHAPE_OPTIONS_AND_COMMAND && paths)
+        argp_error(state, "unexpected '%s' before --", parsing->options->paths.items[0]);
+    if (shape != SHAPE_COMMAND && shape != SHAPE_OPTIONS_AND_COMMAND && !paths)
+        argp_error(state, "no path is given");
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state) {
+    const struct parsing *parsing = state->input;
+    struct options *options = parsing->options;
+    enum command_shape shape = parsing->command->shape;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        if (shape != SHAPE_PATHS)
+            state->child_inputs[0] = options;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (shape == SHAPE_COMMAND || (shape != SHAPE_PATHS && state->quoted && state->next > state->quoted)) {
+            options->target.command = state->argv + state->next - 1;
+            state->next = state->argc;
+        } else {
+            LIST_ADD(&options->paths, argument);
+        }
+        return 0;
+    case ARGP_KEY_END:
+        check_operands(parsing, state);
+        return 0;
+    case 'j':
+        return command_parse_number("-j", argument, 1, BATCH_JOBS_MAX, &options->jobs) ? 0 : EINVAL;
+    case 'o':
+        options->output = argument;
+        return 0;
+    case 'i':
+        OWN(options, OPTION_OWN) = argument;
+        return 0;
+    case OPTION_JSON:
+        options->json = argument;
+        return 0;
+    case OPTION_REPEATED:
+        LIST_ADD(&options->repeated, argument);
+        return 0;
+    default:
+        if (key < OPTION_OWN || key >= OPTION_OWN + (int)COUNT_OF(options->own))
+            return ARGP_ERR_UNKNOWN;
+        OWN(options, key) = argument ? argument : "";
+        return 0;
+    }
+}
+
+bool command_settle_budget(struct options *options, const char *stored) {
+    struct budget *budget = &options->target.budget;
+    if (!budget_from_environment(budget) || (stored && !budget_read_file(budget, stored)) ||
+        (options->budget_file && !budget_read_file(budget, options->budget_file)))
+        return false;
+    for (size_t i = 0; i < SETTINGS_COUNT; i++)
+        if (options->flags.given[i])
+            budget_force(budget, (enum setting_index)i, options->flags.given[i]);
+    return true;
+}
+
+bool command_parse(const struct command *command, int argc, char **argv, struct options *options) {
+    static const struct argp guard = {.options = guard_options, .parser = parse_guard_option};
+    static const struct argp_child children[] = {{.argp = &guard}, {0}};
+    bool has_target = command->shape != SHAPE_PATHS;
+    struct argp argp = {.options = command->options, .parser = parse_option, .args_doc = command->usage, .doc = command->help, .children = has_target ? children : NULL};
+    static char name[32];
+    snprintf(name, sizeof name, "fuzzbudget %s", command->name);
+    argv[0] = name;
+    argp_err_exit_status = STATUS_FAILED;
+    return argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &(struct parsing){command, options}) == 0 &&
+           (!has_target || command_settle_budget(options, NULL));
+}
+
+struct batch command_batch(struct options *options) {
+    unsigned jobs = options->jobs ? options->jobs : (unsigned)budget_min(process_core_count(), BATCH_JOBS_MAX);
+    return (struct batch){.target = &options->target, .jobs = jobs};
+}
+
+bool command_run_batch(struct options *options, bool twice, result_list *results) {
+    struct batch batch = command_batch(options);
+    batch.twice = twice;
+    return batch_prepare(&options->target) && batch_run(&batch, results);
+}
+
+int command_failure(const struct options *options) {
+    return options->target.error_status ? options->target.error_status : STATUS_FAILED;
+}
+
+FILE *command_results_stream(const char *file) {
+    return file && (!strcmp(file, "-") || !strcmp(file, "/dev/stdout")) ? stderr : stdout;
+}

@@ -1,0 +1,17 @@
+// One execution's outcome, in words and in JSON. Its symbols must have been resolved.
+#pragma once
+
+#include "analysis/outcome.h"
+#include "reports/json.h"
+
+// What went wrong, in one line.
+char *finding_headline(const struct outcome *outcome, const struct settings *settings);
+
+// "in read_rows image.c:88", or with what is known of that.
+char *finding_place(const struct symbol *symbol, const struct source_line *line, bool short_paths);
+
+// The whole report: the library's message, with source lines and with where the bytes went.
+void finding_print(FILE *out, const struct outcome *outcome, const struct settings *settings);
+
+json_t *finding_json(const char *path, const struct outcome *outcome, const struct settings *settings);
+json_t *finding_trace_json(const struct trace *trace);

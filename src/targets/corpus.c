@@ -1,0 +1,98 @@
+// From the paths that the user names to the input files in them.
+#include "targets/corpus.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <string.h>
+
+#include "basics/fail.h"
+#include "basics/files.h"
+#include "core/text.h"
+
+bool corpus_is_instance(const char *folder) {
+    return files_is_folder("%s/queue", folder) &&
+           (files_is_folder("%s/crashes", folder) || files_exists("%s/fuzzer_stats", folder) || files_exists("%s/plot_data", folder));
+}
+
+// A resumed campaign keeps its earlier findings in crashes.DATE and hangs.DATE.
+static bool holds_saved_inputs(const char *name) {
+    return !strcmp(name, "queue") || !strcmp(name, "_resume") || text_after(name, "crashes") || text_after(name, "hangs");
+}
+
+// What a folder is, kept in its fts_number.
+enum folder { FOLDER_PLAIN, FOLDER_CAMPAIGN, FOLDER_INSTANCE, FOLDER_SAVED };
+
+static enum folder kind_of(const FTSENT *entry) {
+    if (entry->fts_level > 0 && entry->fts_parent->fts_number == FOLDER_INSTANCE)
+        return FOLDER_SAVED;
+    if (corpus_is_instance(entry->fts_path))
+        return FOLDER_INSTANCE;
+    FREED char *parent = memory_format("%s/..", entry->fts_path);
+    if (corpus_is_instance(parent))
+        return FOLDER_SAVED;
+    return files_is_folder("%s/campaign", entry->fts_path) && files_exists("%s/campaign.json", entry->fts_path) ? FOLDER_CAMPAIGN : FOLDER_PLAIN;
+}
+
+static bool is_wanted(const FTSENT *entry) {
+    bool is_folder = entry->fts_info == FTS_D;
+    if (entry->fts_level == 0)
+        return true;
+    if (entry->fts_name[0] == '.')
+        return false;
+    switch (entry->fts_parent->fts_number) {
+    case FOLDER_CAMPAIGN:
+        return is_folder && (!strcmp(entry->fts_name, "campaign") || !strcmp(entry->fts_name, "failing-seeds"));
+    case FOLDER_INSTANCE:
+        return is_folder && holds_saved_inputs(entry->fts_name);
+    case FOLDER_SAVED:
+        return !is_folder && strcmp(entry->fts_name, "README.txt") != 0;
+    default:
+        return true;
+    }
+}
+
+static bool visit(FTS *walk, FTSENT *entry, result_list *results) {
+    if (entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
+        return true;
+    if (!is_wanted(entry))
+        return fts_set(walk, entry, FTS_SKIP) == 0;
+    switch (entry->fts_info) {
+    case FTS_F:
+        LIST_ADD(results, {.path = memory_string(entry->fts_path)});
+        return true;
+    case FTS_D:
+        entry->fts_number = kind_of(entry);
+        return entry->fts_level < CORPUS_DEPTH_MAX || fail("%s is more than %d folders deep", entry->fts_path, CORPUS_DEPTH_MAX);
+    case FTS_DEFAULT:
+        return entry->fts_level > 0 || fail("%s is neither a regular file nor a folder", entry->fts_path);
+    default:
+        errno = entry->fts_errno ? entry->fts_errno : ENOENT;
+        return fail_errno("can't read %s", entry->fts_path);
+    }
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const struct result *)a)->path, ((const struct result *)b)->path);
+}
+
+bool corpus_add(result_list *results, const char *path) {
+    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return fail_errno("can't read '%s'", path);
+    size_t before = results->count;
+    bool is_read = true;
+    for (FTSENT *entry; is_read && (entry = fts_read(walk));)
+        is_read = visit(walk, entry, results);
+    fts_close(walk);
+    if (results->count == before)
+        return is_read && fail("%s holds no input", path);
+    qsort(results->items + before, results->count - before, sizeof *results->items, compare_paths);
+    return is_read;
+}
+
+bool corpus_add_all(result_list *results, const string_list *paths) {
+    LIST_EACH (path, paths)
+        if (!corpus_add(results, *path))
+            return false;
+    return true;
+}

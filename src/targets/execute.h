@@ -1,0 +1,19 @@
+// One guarded execution of a target. Any thread may run one.
+#pragma once
+
+#include "analysis/outcome.h"
+#include "targets/target.h"
+
+struct execution {
+    // In the foreground the target has our standard streams, and our signals are passed on to it.
+    // Otherwise it reads only its input, its output is dropped, and a crash is a verdict.
+    bool foreground;
+    const char *input;   // for @@, or else for standard input; may be NULL in the foreground
+    int spooled_stdin;   // in the foreground, a descriptor to take the place of ours, or 0
+    uint64_t input_size; // in the foreground, as far as we can tell
+    bool hashes_output;
+    unsigned overshoot; // how many times its budget it may use before it is stopped
+};
+
+// False if the target couldn't be run or guarded, which has been said, or on an interruption.
+bool execute(struct target *target, const struct execution *execution, struct outcome *outcome);

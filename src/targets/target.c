@@ -1,0 +1,140 @@
+// A command to guard, and the environment that guards it.
+#include "targets/target.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "basics/fail.h"
+#include "basics/files.h"
+#include "basics/process.h"
+#include "basics/quote.h"
+#include "core/record.h"
+#include "targets/binary.h"
+
+#ifndef LIBRARY_FROM_BINARY
+#define LIBRARY_FROM_BINARY "../lib"
+#endif
+
+static char **find_entry(const string_list *environment, const char *name) {
+    LIST_EACH (entry, environment) {
+        const char *rest = text_after(*entry, name);
+        if (rest && *rest == '=')
+            return entry;
+    }
+    return NULL;
+}
+
+const char *environment_value(const string_list *environment, const char *name) {
+    char **entry = find_entry(environment, name);
+    return entry ? *entry + strlen(name) + 1 : NULL;
+}
+
+void environment_set(string_list *environment, const char *name, const char *value) {
+    char *added = value ? memory_format("%s=%s", name, value) : NULL;
+    for (char **entry; (entry = find_entry(environment, name));) {
+        free(*entry);
+        *entry = environment->items[--environment->count];
+        environment->items[environment->count] = NULL;
+    }
+    if (added)
+        LIST_ADD(environment, added);
+}
+
+void environment_add_options(string_list *environment, const char *name, const char *defaults) {
+    const char *own = environment_value(environment, name);
+    FREED char *value = memory_format("%s%s%s", defaults, own && *own ? ":" : "", own ? own : "");
+    environment_set(environment, name, value);
+}
+
+string_list environment_copy(char *const *entries) {
+    string_list copy = {0};
+    for (; *entries; entries++)
+        LIST_ADD(&copy, memory_string(*entries));
+    return copy;
+}
+
+char *target_find_installed(const char *name) {
+    FREED char *self = realpath("/proc/self/exe", NULL);
+    if (!self) {
+        fail_errno("can't find %s, because /proc/self/exe can't be read", name);
+        return NULL;
+    }
+    *strrchr(self, '/') = '\0';
+    const char *const folders[] = {".", LIBRARY_FROM_BINARY};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        FREED char *candidate = memory_format("%s/%s/%s", self, folders[i], name);
+        char *path = realpath(candidate, NULL);
+        if (path)
+            return path;
+    }
+    fail("can't find %s in %s or %s/" LIBRARY_FROM_BINARY, name, self, self);
+    return NULL;
+}
+
+// Ours goes first, or an allocator that the user preloads would hide malloc from it.
+static bool preload_library(struct target *target) {
+    FREED char *library = target->library ? realpath(target->library, NULL) : target_find_installed("libfuzzbudget.so");
+    if (!library)
+        return target->library ? fail_errno("can't find the library %s", target->library) : false;
+    if (strchr(library, ':'))
+        return fail("the loader can't preload %s, because of the colon; move it", library);
+    // LD_PRELOAD is split at spaces, but the search path isn't.
+    char *slash = strchr(library, ' ') ? strrchr(library, '/') : NULL;
+    if (slash) {
+        *slash = '\0';
+        environment_add_options(&target->environment, "LD_LIBRARY_PATH", library);
+    }
+    environment_add_options(&target->environment, "LD_PRELOAD", slash ? slash + 1 : library);
+    return true;
+}
+
+// The library would refuse these too, but where nobody sees it.
+static bool check_paths(const struct settings *settings) {
+    uint64_t size;
+    if (settings->input && !files_size(settings->input, &size))
+        return fail("--input takes the path of a regular file, not '%s'", settings->input);
+    FILE *log = settings->log ? fopen(settings->log, "ae") : NULL;
+    if (settings->log && !log)
+        return fail_errno("--log takes a file that can be written, not '%s'", settings->log);
+    return !log || fclose(log) == 0;
+}
+
+bool target_prepare(struct target *target) {
+    target->error_status = SETTINGS_EXIT_STATUS;
+    target->path = process_find(target->command[0]);
+    if (!target->path) {
+        target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
+        return fail_errno("can't run %s", target->command[0]);
+    }
+    // With another library, only running the target can tell.
+    const char *obstacle = target->library ? NULL : binary_obstacle(target->path);
+    if (obstacle)
+        return fail("can't guard %s: %s", target->path, obstacle);
+    for (char **word = target->command + 1; *word; word++)
+        target->takes_path |= strstr(*word, "@@") != NULL;
+
+    target->environment = environment_copy(environ);
+    // These would make the library believe in a fuzzer or a supervisor further up.
+    const char *const inherited[] = {RECORD_VARIABLE, "__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", "__AFL_PERSISTENT"};
+    for (size_t i = 0; i < COUNT_OF(inherited); i++)
+        environment_set(&target->environment, inherited[i], NULL);
+    for (size_t i = 0; i < SETTINGS_COUNT; i++) {
+        FREED char *name = memory_format(SETTINGS_PREFIX "%s", settings_table[i].name);
+        environment_set(&target->environment, name, target->budget.given[i]);
+    }
+    return check_paths(&target->budget.settings) && preload_library(target);
+}
+
+void target_free(struct target *target) {
+    free(target->path);
+    target->path = NULL;
+    strings_free(&target->environment);
+}
+
+string_list target_arguments(const struct target *target, const char *input) {
+    string_list words = {0};
+    for (char **word = target->command; *word; word++)
+        LIST_ADD(&words, input && words.count ? quote_replace(*word, "@@", input) : memory_string(*word));
+    return words;
+}
