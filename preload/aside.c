@@ -38,7 +38,8 @@ void aside_wait(void) {
 
 // The target's stack may be nearly spent. An alloca of the distance moves the stack pointer to
 // ours, on any architecture, and the frame pointer still leads the unwinder back.
-__attribute__((noinline)) static bool on_own_stack(bool (*work)(const void *), const void *argument) {
+__attribute__((noinline)) static bool on_own_stack(bool (*work)(const void *),
+                                                   const void *argument) {
     uintptr_t top = (uintptr_t)own_stack + sizeof own_stack - 256;
     void *volatile moved = alloca((uintptr_t)__builtin_frame_address(0) - top);
     bool (*volatile not_inlined)(const void *) = work;

@@ -6,7 +6,6 @@
 
 #include "aside.h"
 #include "config.h"
-#include "supervisor.h"
 #include "core/message.h"
 #include "input.h"
 #include "loop.h"
@@ -14,6 +13,7 @@
 #include "output.h"
 #include "replay.h"
 #include "signals.h"
+#include "supervisor.h"
 #include "timer.h"
 #include "tree.h"
 #include "trip.h"

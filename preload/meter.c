@@ -86,7 +86,8 @@ static bool request(const char *call, uint64_t size, bool judge) {
     uint64_t allowed;
     uint64_t before = count(epoch, meter_lease.epoch == epoch ? spent : 0, size, &allowed);
     uint64_t total = budget_add(before, size);
-    uint64_t most = supervisor_record && call ? sampler_note_request(spent, size, allowed) : METER_LEASE_MAX;
+    uint64_t most =
+        supervisor_record && call ? sampler_note_request(spent, size, allowed) : METER_LEASE_MAX;
     if (total <= allowed) {
         grant_lease(epoch, budget_min(allowed - total, most));
         return true;

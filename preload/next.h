@@ -50,7 +50,10 @@
     X(posix_spawn)        \
     X(posix_spawnp)       \
     X(system)             \
-    X(execve) X(execv) X(execvp) X(popen)
+    X(execve)             \
+    X(execv)              \
+    X(execvp)             \
+    X(popen)
 
 struct next_functions {
 #define NEXT_FIELD(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

@@ -38,7 +38,8 @@ void report_begin(uint64_t epoch, enum record_kind kind, const char *call, uint6
 }
 
 void report_capture_stack(void) {
-    stack_capture(&stack, finding.kind == RECORD_TIME, supervisor_record ? STACK_WALK_ALL : STACK_WALK_QUICK);
+    stack_capture(&stack, finding.kind == RECORD_TIME,
+                  supervisor_record ? STACK_WALK_ALL : STACK_WALK_QUICK);
 }
 
 void report_finish(void) {

@@ -59,7 +59,8 @@ uint64_t sampler_note_request(uint64_t spent, uint64_t size, uint64_t allowed) {
 }
 
 uint64_t sampler_wait_ns(uint64_t elapsed_ns, uint64_t allowed_ns) {
-    return budget_max(budget_subtract(allowed_ns / 2, elapsed_ns), allowed_ns / 2 / RECORD_SAMPLES_MAX);
+    return budget_max(budget_subtract(allowed_ns / 2, elapsed_ns),
+                      allowed_ns / 2 / RECORD_SAMPLES_MAX);
 }
 
 static bool sample_tick(const void *unused) {

@@ -119,7 +119,8 @@ bool sanitizer_count_requests(void) {
     block = target_realloc(block, 4096);
     calibrating = false;
     target_free(block);
-    void (*on_report)(void (*)(const char *)) = next_lookup(RTLD_DEFAULT, "__asan_set_error_report_callback");
+    void (*on_report)(void (*)(const char *)) =
+        next_lookup(RTLD_DEFAULT, "__asan_set_error_report_callback");
     if (on_report)
         on_report(charge_refused_request);
     // By the time a hook runs, the request has been granted and can't be failed.

@@ -39,8 +39,8 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
 
 void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
     stack->depth = stack->repeats = 0;
-    _Unwind_Backtrace(visit,
-                      &(struct walk){stack, module_span_of((uintptr_t)visit), interrupted, walk_max});
+    _Unwind_Backtrace(
+        visit, &(struct walk){stack, module_span_of((uintptr_t)visit), interrupted, walk_max});
 }
 
 const char *stack_path_of(const struct module *module) {

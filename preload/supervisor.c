@@ -29,7 +29,8 @@ static uint64_t index_of(const char *path, enum record_path_use use) {
             entry->state = RECORD_READY;
             return i;
         }
-        if (entry->state == RECORD_READY && entry->use == use && !strncmp(entry->text, path, sizeof entry->text - 1))
+        if (entry->state == RECORD_READY && entry->use == use &&
+            !strncmp(entry->text, path, sizeof entry->text - 1))
             return i;
         // The last quarter is kept for modules.
         if (use != RECORD_PATH_MODULE && i >= RECORD_PATHS_MAX / 4 * 3)
@@ -42,7 +43,8 @@ void supervisor_store_stack(struct record_stack *stored, const struct stack *sta
     for (unsigned i = 0; i < stack->depth; i++) {
         struct module module;
         stored->frames[i] = module_find(stack->frames[i], &module)
-                                ? record_tag(index_of(stack_path_of(&module), RECORD_PATH_MODULE), stack->frames[i] - module.base)
+                                ? record_tag(index_of(stack_path_of(&module), RECORD_PATH_MODULE),
+                                             stack->frames[i] - module.base)
                                 : record_tag(RECORD_NO_MODULE, stack->frames[i]);
     }
     stored->repeats = stack->repeats;
@@ -57,7 +59,8 @@ void supervisor_store_trip(const struct record_finding *finding, const struct st
     supervisor_store_stack(&trip->stack, stack);
     if (finding->kind == RECORD_TIME) {
         sampler_store_ticks();
-        supervisor_record->time_broke_first = supervisor_record->trips[RECORD_BYTES].state == RECORD_FREE;
+        supervisor_record->time_broke_first =
+            supervisor_record->trips[RECORD_BYTES].state == RECORD_FREE;
     }
     trip->state = RECORD_READY;
 }
@@ -91,8 +94,10 @@ void supervisor_start(void) {
     supervisor_record = (struct record_supervised *)tree_record;
     supervisor_record->loaded++;
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
-    struct sigaction action = {.sa_handler = handle_crash, .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
-    for (size_t i = 0; supervisor_record->wants_crash && i < sizeof crashes / sizeof *crashes; i++) {
+    struct sigaction action = {.sa_handler = handle_crash,
+                               .sa_flags = (int)(SA_ONSTACK | SA_RESETHAND)};
+    for (size_t i = 0; supervisor_record->wants_crash && i < sizeof crashes / sizeof *crashes;
+         i++) {
         struct sigaction old;
         if (NEXT(sigaction)(crashes[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
             NEXT(sigaction)(crashes[i], &action, NULL);
@@ -103,7 +108,8 @@ void supervisor_note_use(enum record_kind kind, uint64_t amount) {
     if (!supervisor_record)
         return;
     uint64_t most = supervisor_record->used[kind];
-    while (most < amount && !atomic_compare_exchange_weak(&supervisor_record->used[kind], &most, amount))
+    while (most < amount &&
+           !atomic_compare_exchange_weak(&supervisor_record->used[kind], &most, amount))
         continue;
 }
 
@@ -118,6 +124,7 @@ void supervisor_note_program(const char *path, char *const *environment) {
     if (!supervisor_record || !path || !execution_poll() || sanitizer_is_reporting())
         return;
     const char *preload = environment_find(environment, "LD_PRELOAD");
-    bool is_preloaded = preload && strstr(preload, "libfuzzbudget") && environment_find(environment, RECORD_VARIABLE);
+    bool is_preloaded = preload && strstr(preload, "libfuzzbudget") &&
+                        environment_find(environment, RECORD_VARIABLE);
     index_of(path, is_preloaded ? RECORD_PATH_PROGRAM : RECORD_PATH_PROGRAM_NOT_PRELOADED);
 }

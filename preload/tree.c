@@ -36,8 +36,8 @@ bool tree_is_shared(void) {
 static void write_variable(uint64_t epoch) {
     char buffer[sizeof variable];
     struct text text = TEXT_IN(buffer);
-    text_format(&text, RECORD_VARIABLE "=" RECORD_VALUE_FORMAT, segment_id, (unsigned long long)tree_record->token,
-                owner_pid, (unsigned long long)epoch);
+    text_format(&text, RECORD_VARIABLE "=" RECORD_VALUE_FORMAT, segment_id,
+                (unsigned long long)tree_record->token, owner_pid, (unsigned long long)epoch);
     // Built aside, so that an exec in another thread never finds it cut short.
     for (size_t i = 0; i <= text.length; i++)
         variable[i] = buffer[i];

@@ -5,12 +5,12 @@
 
 #include "aside.h"
 #include "config.h"
-#include "supervisor.h"
 #include "core/budget.h"
 #include "core/units.h"
 #include "execution.h"
 #include "report.h"
 #include "sanitizer.h"
+#include "supervisor.h"
 #include "timer.h"
 #include "tree.h"
 
@@ -51,10 +51,11 @@ __attribute__((noreturn)) static void finish_fatally(int unused) {
 
 // A supervisor may want to know how far past its budget an execution would go.
 static bool is_fatal(const struct trip *trip) {
-    if (config.action == SETTINGS_LOG || (config.action == SETTINGS_FAIL && trip->kind == RECORD_BYTES))
+    if (config.action == SETTINGS_LOG ||
+        (config.action == SETTINGS_FAIL && trip->kind == RECORD_BYTES))
         return false;
     return !supervisor_record || budget_add(trip->before, trip->request) >=
-                              budget_multiply(trip->allowed, supervisor_record->overshoot);
+                                     budget_multiply(trip->allowed, supervisor_record->overshoot);
 }
 
 // Returns whether the verdict stood.
@@ -62,10 +63,12 @@ static bool report(const void *argument) {
     const struct trip *trip = argument;
     if (!execution_confirm(trip->epoch) || sanitizer_is_reporting())
         return false;
-    bool is_first = atomic_exchange(&tree_record->reported_epoch[trip->kind], trip->epoch) != trip->epoch;
+    bool is_first =
+        atomic_exchange(&tree_record->reported_epoch[trip->kind], trip->epoch) != trip->epoch;
     bool fatal = is_fatal(trip);
     if (is_first)
-        report_begin(trip->epoch, trip->kind, trip->call, trip->request, trip->before, trip->allowed);
+        report_begin(trip->epoch, trip->kind, trip->call, trip->request, trip->before,
+                     trip->allowed);
     if (fatal) {
         supervisor_note_use(RECORD_TIME, timer_elapsed_ns(trip->epoch));
         tree_record->fatal_epoch = trip->epoch;

@@ -12,7 +12,8 @@ packages_of() {
     bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
     test)
         packages_of demo && packages_of bats
-        echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools iproute2
+        echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
+        echo iproute2 procps
         echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
         command -v node >/dev/null || echo nodejs
         rustc --version >/dev/null 2>&1 || echo rustc

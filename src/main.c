@@ -15,16 +15,20 @@ static const struct command *const commands[] = {&command_run, &command_replay, 
 
 static void print_help(FILE *out) {
     fputs("Usage: fuzzbudget COMMAND [OPTION...] ... -- TARGET...\n"
-          "Finds inputs that make a parser request far more memory or time than their size warrants.\n\n", out);
+          "Finds inputs that make a parser request far more memory or time than their size "
+          "warrants.\n\n",
+          out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n  fuzzbudget run -- xz -t suspicious.xz\n\n"
-          "'fuzzbudget COMMAND --help' says more. 'fuzzbudget --version' prints the version.\n", out);
+          "'fuzzbudget COMMAND --help' says more. 'fuzzbudget --version' prints the version.\n",
+          out);
 }
 
 static int run_command(const struct command *command, int argc, char **argv) {
     static struct options options;
-    int status = command_parse(command, argc, argv, &options) ? command->run(&options) : STATUS_FAILED;
+    int status =
+        command_parse(command, argc, argv, &options) ? command->run(&options) : STATUS_FAILED;
     // What `run` leaves in the background is the user's, as it would be in a shell.
     if (command != &command_run)
         process_kill_descendants();
@@ -45,7 +49,8 @@ static int dispatch(int argc, char **argv) {
         puts(argp_program_version);
         return STATUS_CLEAN;
     }
-    if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "-?") || !strcmp(word, "help")) {
+    if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "-?") ||
+        !strcmp(word, "help")) {
         print_help(stdout);
         return STATUS_CLEAN;
     }

@@ -132,7 +132,7 @@ struct record_site {
 
 enum record_path_use {
     RECORD_PATH_MODULE,
-    RECORD_PATH_PROGRAM,             // was exec'd
+    RECORD_PATH_PROGRAM,               // was exec'd
     RECORD_PATH_PROGRAM_NOT_PRELOADED, // with an environment that had lost the library
 };
 
@@ -150,13 +150,13 @@ struct record_supervised {
     uint32_t overshoot;   // an execution is stopped only at this many times its budget
     uint32_t wants_crash; // the stack of an ordinary crash
 
-    _Atomic uint32_t loaded;     // processes that are guarded
+    _Atomic uint32_t loaded;       // processes that are guarded
     _Atomic uint32_t not_guarding; // one of them can't count, or ended in set-up
-    _Atomic uint32_t concluded;  // the top process said what it had used
+    _Atomic uint32_t concluded;    // the top process said what it had used
     _Atomic uint32_t warnings_length;
     _Atomic uint64_t used[RECORD_KINDS]; // the most that any process saw
     uint64_t time_broke_first;
-    char warnings[2048];                 // lines
+    char warnings[2048]; // lines
 
     struct record_trip trips[RECORD_KINDS];
     struct record_crash crash;

@@ -100,7 +100,8 @@ bool text_is_word(const char *string, size_t length, const char *word) {
 
 uint64_t text_read_hex(const char **string) {
     uint64_t value = 0;
-    for (char digit; ((digit = **string) >= '0' && digit <= '9') || (digit >= 'a' && digit <= 'f'); ++*string)
+    for (char digit; ((digit = **string) >= '0' && digit <= '9') || (digit >= 'a' && digit <= 'f');
+         ++*string)
         value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
     return value;
 }

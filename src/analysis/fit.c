@@ -19,7 +19,8 @@ bool fit_has_spread(const struct fit_point *points, size_t count) {
 }
 
 // The least rate for this floor, and then the least floor for that rate.
-static struct fit lowest_line(const struct fit_point *points, size_t count, double floor, double floor_min) {
+static struct fit lowest_line(const struct fit_point *points, size_t count, double floor,
+                              double floor_min) {
     struct fit fit = {.floor = -INFINITY};
     double rate = -INFINITY;
     for (size_t i = 0; i < count; i++)
@@ -51,7 +52,8 @@ struct fit fit_envelope(const struct fit_point *points, size_t count) {
     struct fit best = {0};
     double best_slack = INFINITY;
     for (int step = 0; step <= FLOORS_TRIED; step++) {
-        struct fit fit = lowest_line(points, count, least * pow(most / least, (double)step / FLOORS_TRIED), least);
+        struct fit fit = lowest_line(points, count,
+                                     least * pow(most / least, (double)step / FLOORS_TRIED), least);
         double slack = 0;
         for (size_t i = 0; i < count; i++)
             slack += log(fit.floor + fit.rate * points[i].size);

@@ -19,13 +19,15 @@ const char *outcome_type(const struct outcome *outcome) {
     if (outcome->evidence->sanitizer_error[0])
         return memory_intern(outcome->evidence->sanitizer_error);
     const char *name = sigabbrev_np(outcome->evidence->signal);
-    FREED char *type = name ? memory_format("SIG%s", name) : memory_format("signal-%d", outcome->evidence->signal);
+    FREED char *type =
+        name ? memory_format("SIG%s", name) : memory_format("signal-%d", outcome->evidence->signal);
     return memory_intern(type);
 }
 
 double outcome_share_of(const struct outcome *outcome, enum record_kind kind) {
     uint64_t allowed = outcome->allowed[kind];
-    return allowed == BUDGET_NONE ? 0 : (double)outcome->used[kind] / (double)budget_max(allowed, 1);
+    return allowed == BUDGET_NONE ? 0
+                                  : (double)outcome->used[kind] / (double)budget_max(allowed, 1);
 }
 
 double outcome_share(const struct outcome *outcome) {
@@ -37,7 +39,8 @@ double outcome_share(const struct outcome *outcome) {
 int outcome_compare_worst_first(const void *a, const void *b) {
     const struct result *first = a;
     const struct result *second = b;
-    int order = COMPARE(second->outcome.verdict != VERDICT_OK, first->outcome.verdict != VERDICT_OK);
+    int order =
+        COMPARE(second->outcome.verdict != VERDICT_OK, first->outcome.verdict != VERDICT_OK);
     if (!order)
         order = COMPARE(outcome_share(&second->outcome), outcome_share(&first->outcome));
     return order ? order : strcmp(first->path, second->path);

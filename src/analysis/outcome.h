@@ -19,9 +19,9 @@ struct symbol {
     const char *module; // interned; "" if the address was in none
     uint64_t offset;
 
-    bool has_own_lines;      // the module itself has them, not a separate debug package
-    const char *linker_name; // mangled, from the module's own symbol table
-    uint64_t function_start; // an offset, found without names too; or `offset`
+    bool has_own_lines;             // the module itself has them, not a separate debug package
+    const char *linker_name;        // mangled, from the module's own symbol table
+    uint64_t function_start;        // an offset, found without names too; or `offset`
     LIST(struct source_line) lines; // the innermost inlined function first; one at least
 };
 
@@ -51,11 +51,11 @@ enum verdict {
 struct evidence {
     struct record_finding finding; // for bytes and time
     struct record_input input;
-    char sanitizer_error[56];      // for a crash
+    char sanitizer_error[56]; // for a crash
     int signal;
-    uint64_t waited_ns;            // for a hang
+    uint64_t waited_ns; // for a hang
     struct trace trace;
-    LIST(struct site) sites;       // most bytes first
+    LIST(struct site) sites; // most bytes first
     LIST(struct trace) samples;
 };
 

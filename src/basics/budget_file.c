@@ -11,7 +11,8 @@
 #define BLANKS " \t"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-bool budget_set(struct budget *budget, const struct setting *setting, const char *value, const char *source) {
+bool budget_set(struct budget *budget, const struct setting *setting, const char *value,
+                const char *source) {
     value = memory_intern(value);
     if (settings_set(&budget->settings, setting, value)) {
         budget->given[setting - settings_table] = value;
@@ -76,7 +77,9 @@ static bool parse_line(struct budget *budget, const char *place, char *line) {
     const char *name = text_after(line, SETTINGS_PREFIX);
     const struct setting *setting = name ? settings_find(name, strlen(name)) : NULL;
     if (!setting) {
-        name = strncasecmp(line, SETTINGS_PREFIX, strlen(SETTINGS_PREFIX)) ? line : line + strlen(SETTINGS_PREFIX);
+        name = strncasecmp(line, SETTINGS_PREFIX, strlen(SETTINGS_PREFIX))
+                   ? line
+                   : line + strlen(SETTINGS_PREFIX);
         return fail("%s: %.80s is not a setting; did you mean " SETTINGS_PREFIX "%s?", place, line,
                     settings_nearest(name, strlen(name))->name);
     }

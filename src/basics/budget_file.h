@@ -15,7 +15,8 @@ struct budget {
 };
 
 // A bad value changes nothing. `source` names it in the message, as "--time" does.
-bool budget_set(struct budget *budget, const struct setting *setting, const char *value, const char *source);
+bool budget_set(struct budget *budget, const struct setting *setting, const char *value,
+                const char *source);
 // For a value that is known to be good.
 void budget_force(struct budget *budget, enum setting_index index, const char *value);
 

@@ -11,19 +11,21 @@
 #include "basics/quote.h"
 #include "basics/terminal.h"
 
-__attribute__((format(printf, 2, 0))) static void say(int error, const char *format, va_list arguments) {
+__attribute__((format(printf, 2, 0))) static void say(int error, const char *format,
+                                                      va_list arguments) {
     char *message = memory_vformat(format, arguments);
     char *printable = quote_printable(message);
     progress_clear();
-    fprintf(stderr, "fuzzbudget: %s%s%s\n", printable, error ? ": " : "", error ? strerror(error) : "");
+    fprintf(stderr, "fuzzbudget: %s%s%s\n", printable, error ? ": " : "",
+            error ? strerror(error) : "");
     free(printable);
     free(message);
 }
 
-#define SAY(error)                     \
-    va_list arguments;                 \
-    va_start(arguments, format);       \
-    say(error, format, arguments);     \
+#define SAY(error)                 \
+    va_list arguments;             \
+    va_start(arguments, format);   \
+    say(error, format, arguments); \
     va_end(arguments)
 
 bool fail(const char *format, ...) {

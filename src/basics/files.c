@@ -25,7 +25,8 @@ char *files_read(const char *path, size_t most, size_t *length) {
     for (size_t got; total <= most && (got = fread(chunk, 1, sizeof chunk, file)); total += got)
         fwrite(chunk, 1, got, out);
     bool is_read = ferror(file)   ? fail_errno("can't read %s", path)
-                   : total > most ? fail("%s is larger than %s, the limit for it", path, units_size_exact(most).text)
+                   : total > most ? fail("%s is larger than %s, the limit for it", path,
+                                         units_size_exact(most).text)
                                   : true;
     fclose(file);
     char *data = memory_close(&stream);
@@ -54,7 +55,8 @@ FILE *files_create(struct files_output *output, const char *path) {
         errno = EISDIR;
     } else {
         const char *name = files_base_name(output->path);
-        output->temporary = memory_format("%.*s.fuzzbudget-%d-%d", (int)(name - output->path), output->path, getpid(), gettid());
+        output->temporary = memory_format("%.*s.fuzzbudget-%d-%d", (int)(name - output->path),
+                                          output->path, getpid(), gettid());
         output->file = fopen(output->temporary, "we");
     }
     if (!output->file) {

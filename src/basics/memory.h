@@ -31,20 +31,21 @@ static inline void memory_free_at(void *variable) {
 #define FREED __attribute__((cleanup(memory_free_at)))
 
 // A list starts out zeroed, and always has a zeroed item after its last, as argv does.
-#define LIST(type)    \
-    struct {          \
-        type *items;  /* NOLINT(bugprone-macro-parentheses) */ \
-        size_t count; \
+#define LIST(type)                                            \
+    struct {                                                  \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */ \
+        size_t count;                                         \
     }
 #define LIST_ITEM_SIZE(list) sizeof(__typeof__(*(list)->items))
-#define LIST_ADD(list, ...)                                                        \
-    do {                                                                           \
-        __typeof__(*(list)->items) item_ = __VA_ARGS__;                            \
+#define LIST_ADD(list, ...)                                                              \
+    do {                                                                                 \
+        __typeof__(*(list)->items) item_ = __VA_ARGS__;                                  \
         (list)->items = memory_grow((list)->items, (list)->count, LIST_ITEM_SIZE(list)); \
-        (list)->items[(list)->count++] = item_;                                    \
+        (list)->items[(list)->count++] = item_;                                          \
     } while (0)
-#define LIST_EACH(item, list)                                                           \
-    for (__typeof__(*(list)->items) *item = (list)->items; /* NOLINT(bugprone-macro-parentheses) */ \
+#define LIST_EACH(item, list)                                        \
+    for (__typeof__(*(list)->items) *item =                          \
+             (list)->items; /* NOLINT(bugprone-macro-parentheses) */ \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 #define LIST_SORT(list, compare) \
     ((list)->count ? qsort((list)->items, (list)->count, LIST_ITEM_SIZE(list), compare) : (void)0)

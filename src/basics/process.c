@@ -62,7 +62,9 @@ bool process_has_ended(pid_t pid) {
 
 static int execution_error(const char *path) {
     uint64_t size;
-    return !files_exists("%s", path) ? ENOENT : files_size(path, &size) && !access(path, X_OK) ? 0 : EACCES;
+    return !files_exists("%s", path)                        ? ENOENT
+           : files_size(path, &size) && !access(path, X_OK) ? 0
+                                                            : EACCES;
 }
 
 char *process_find(const char *name) {
@@ -159,7 +161,8 @@ void process_kill_descendants(void) {
         process_list all = list_folder("/proc");
         killed = false;
         LIST_EACH (process, &all)
-            if (process->parent == getpid() && !is_inherited(process->pid) && kill(process->pid, SIGKILL) == 0) {
+            if (process->parent == getpid() && !is_inherited(process->pid) &&
+                kill(process->pid, SIGKILL) == 0) {
                 process_wait(process->pid);
                 killed = true;
             }

@@ -10,14 +10,20 @@
 static size_t printable_length(const char *string) {
     static const uint32_t least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)string;
-    size_t length = bytes[0] < 0x7f ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : bytes[0] < 0xf8 ? 4 : 0;
+    size_t length = bytes[0] < 0x7f   ? 1
+                    : bytes[0] < 0xc0 ? 0
+                    : bytes[0] < 0xe0 ? 2
+                    : bytes[0] < 0xf0 ? 3
+                    : bytes[0] < 0xf8 ? 4
+                                      : 0;
     uint32_t code = length > 1 ? bytes[0] & (0x7fU >> length) : bytes[0];
     for (size_t i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)
             return 0;
         code = code << 6 | (bytes[i] & 0x3f);
     }
-    bool is_character = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) && (code | 1) != 0xffff;
+    bool is_character =
+        code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) && (code | 1) != 0xffff;
     return code >= least[length] && is_character ? length : 0;
 }
 
@@ -50,7 +56,8 @@ char *quote_printable(const char *string) {
 }
 
 char *quote_shell(const char *word) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
     if (*word && !word[strspn(word, plain)])
         return memory_string(word);
     bool printable = quote_is_printable(word);
@@ -70,7 +77,8 @@ char *quote_command(char *const *words) {
 }
 
 char *quote_markup(const char *string) {
-    return escape(string, "&<>\"'\n", (const char *[]){"&amp;", "&lt;", "&gt;", "&quot;", "&#39;", "&#10;"});
+    return escape(string, "&<>\"'\n",
+                  (const char *[]){"&amp;", "&lt;", "&gt;", "&quot;", "&#39;", "&#10;"});
 }
 
 // A spreadsheet would take a leading = + - or @ for a formula.

@@ -30,8 +30,8 @@ void progress_show(const char *label, uint64_t done, uint64_t total) {
         return;
     drawn_ns = now_ns;
     double share = (double)budget_min(done, total) / (double)total;
-    fprintf(stderr, "\r[%-*.*s] %3.0f%% %s\033[K", (int)strlen(BAR), (int)(share * (double)strlen(BAR)), BAR,
-            share * 100, label);
+    fprintf(stderr, "\r[%-*.*s] %3.0f%% %s\033[K", (int)strlen(BAR),
+            (int)(share * (double)strlen(BAR)), BAR, share * 100, label);
 }
 
 void progress_clear(void) {

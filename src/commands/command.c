@@ -9,24 +9,40 @@
 #include "core/budget.h"
 #include "core/units.h"
 
-enum { OPTION_BUDGET = 512, OPTION_HANG_AFTER, OPTION_ALLOW_UNGUARDED, OPTION_LIBRARY, OPTION_SETTING };
+enum {
+    OPTION_BUDGET = 512,
+    OPTION_HANG_AFTER,
+    OPTION_ALLOW_UNGUARDED,
+    OPTION_LIBRARY,
+    OPTION_SETTING
+};
 
-#define SETTING_KEY(field) (SETTING_INDEX_##field == SETTING_INDEX_verbose ? 'v' : OPTION_SETTING + SETTING_INDEX_##field)
+#define SETTING_KEY(field) \
+    (SETTING_INDEX_##field == SETTING_INDEX_verbose ? 'v' : OPTION_SETTING + SETTING_INDEX_##field)
 
 static const struct argp_option guard_options[] = {
-    {NULL, 0, NULL, 0, "The budget (a flag beats --budget, which beats the FUZZBUDGET_ variables):", 1},
+    {NULL, 0, NULL, 0,
+     "The budget (a flag beats --budget, which beats the FUZZBUDGET_ variables):", 1},
     {"budget", OPTION_BUDGET, "FILE", 0, "Read settings from FILE, as calibrate writes it", 0},
-#define SETTING(field, name, flag, kind, argument, fallback, help)                    \
-    {flag, SETTING_KEY(field), SETTING_##kind == SETTING_SWITCH ? "0|1" : (argument), \
-     SETTING_##kind == SETTING_SWITCH ? OPTION_ARG_OPTIONAL : 0,                      \
-     sizeof(fallback) > 1 && SETTING_##kind != SETTING_SWITCH ? help " (default: " fallback ")" : (help), 0},
+#define SETTING(field, name, flag, kind, argument, fallback, help)                              \
+    {flag,                                                                                      \
+     SETTING_KEY(field),                                                                        \
+     SETTING_##kind == SETTING_SWITCH ? "0|1" : (argument),                                     \
+     SETTING_##kind == SETTING_SWITCH ? OPTION_ARG_OPTIONAL : 0,                                \
+     sizeof(fallback) > 1 && SETTING_##kind != SETTING_SWITCH ? help " (default: " fallback ")" \
+                                                              : (help),                         \
+     0},
 #include "core/settings.def"
 #undef SETTING
     {NULL, 0, NULL, 0, "The target:", 2},
     {"hang-after", OPTION_HANG_AFTER, "DURATION", 0,
-     "Stop it as a hang after this much wall time, or never with none (default: ten times the time allowance)", 0},
-    {"allow-unguarded", OPTION_ALLOW_UNGUARDED, NULL, 0, "Go on though a part of it can't be guarded", 0},
-    {"library", OPTION_LIBRARY, "FILE", 0, "Preload this build of libfuzzbudget.so, such as a 32-bit one", 0},
+     "Stop it as a hang after this much wall time, or never with none (default: ten times the time "
+     "allowance)",
+     0},
+    {"allow-unguarded", OPTION_ALLOW_UNGUARDED, NULL, 0,
+     "Go on though a part of it can't be guarded", 0},
+    {"library", OPTION_LIBRARY, "FILE", 0,
+     "Preload this build of libfuzzbudget.so, such as a 32-bit one", 0},
     {0},
 };
 
@@ -35,7 +51,8 @@ struct parsing {
     struct options *options;
 };
 
-bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most, unsigned *number) {
+bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most,
+                          unsigned *number) {
     char *end;
     unsigned long long value = strtoull(text, &end, 10);
     if (*text < '0' || *text > '9' || *end || value < least || value > most)
@@ -51,9 +68,11 @@ static error_t parse_guard_option(int key, char *argument, struct argp_state *st
         options->budget_file = argument;
         return 0;
     case OPTION_HANG_AFTER:
-        if (units_parse_duration(argument, &options->target.hang_after_ns) && options->target.hang_after_ns)
+        if (units_parse_duration(argument, &options->target.hang_after_ns) &&
+            options->target.hang_after_ns)
             return 0;
-        fail("--hang-after takes a duration above 0 with a unit, as in 10s, or none, not '%s'", argument);
+        fail("--hang-after takes a duration above 0 with a unit, as in 10s, or none, not '%s'",
+             argument);
         return EINVAL;
     case OPTION_ALLOW_UNGUARDED:
         options->target.allows_unguarded = true;
@@ -67,7 +86,9 @@ static error_t parse_guard_option(int key, char *argument, struct argp_state *st
     for (size_t i = 0; i < SETTINGS_COUNT; i++)
         if (key == guard_options[2 + i].key) {
             FREED char *flag = memory_format("--%s", guard_options[2 + i].name);
-            return budget_set(&options->flags, &settings_table[i], argument ? argument : "1", flag) ? 0 : EINVAL;
+            return budget_set(&options->flags, &settings_table[i], argument ? argument : "1", flag)
+                       ? 0
+                       : EINVAL;
         }
     return ARGP_ERR_UNKNOWN;
 }
@@ -94,7 +115,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
             state->child_inputs[0] = options;
         return 0;
     case ARGP_KEY_ARG:
-        if (shape == SHAPE_COMMAND || (shape != SHAPE_PATHS && state->quoted && state->next > state->quoted)) {
+        if (shape == SHAPE_COMMAND ||
+            (shape != SHAPE_PATHS && state->quoted && state->next > state->quoted)) {
             options->target.command = state->argv + state->next - 1;
             state->next = state->argc;
         } else {
@@ -141,17 +163,23 @@ bool command_parse(const struct command *command, int argc, char **argv, struct 
     static const struct argp guard = {.options = guard_options, .parser = parse_guard_option};
     static const struct argp_child children[] = {{.argp = &guard}, {0}};
     bool has_target = command->shape != SHAPE_PATHS;
-    struct argp argp = {.options = command->options, .parser = parse_option, .args_doc = command->usage, .doc = command->help, .children = has_target ? children : NULL};
+    struct argp argp = {.options = command->options,
+                        .parser = parse_option,
+                        .args_doc = command->usage,
+                        .doc = command->help,
+                        .children = has_target ? children : NULL};
     static char name[32];
     snprintf(name, sizeof name, "fuzzbudget %s", command->name);
     argv[0] = name;
     argp_err_exit_status = STATUS_FAILED;
-    return argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &(struct parsing){command, options}) == 0 &&
+    return argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL,
+                      &(struct parsing){command, options}) == 0 &&
            (!has_target || command_settle_budget(options, NULL));
 }
 
 struct batch command_batch(struct options *options) {
-    unsigned jobs = options->jobs ? options->jobs : (unsigned)budget_min(process_core_count(), BATCH_JOBS_MAX);
+    unsigned jobs =
+        options->jobs ? options->jobs : (unsigned)budget_min(process_core_count(), BATCH_JOBS_MAX);
     return (struct batch){.target = &options->target, .jobs = jobs};
 }
 

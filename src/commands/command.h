@@ -32,12 +32,14 @@ enum { OPTION_JSON = 256, OPTION_REPEATED, OPTION_OWN };
 #define OWN(options, key) ((options)->own[(key)-OPTION_OWN])
 
 // For a command's table of options.
-#define OPTION_JOBS_ENTRY {"jobs", 'j', "N", 0, "Run N inputs at once (default: one for each core)", 0}
-#define OPTION_JSON_ENTRY {"json", OPTION_JSON, "FILE", 0, "Also write the result as JSON", 0}
+#define OPTION_JOBS_ENTRY \
+    { "jobs", 'j', "N", 0, "Run N inputs at once (default: one for each core)", 0 }
+#define OPTION_JSON_ENTRY \
+    { "json", OPTION_JSON, "FILE", 0, "Also write the result as JSON", 0 }
 
 enum command_shape {
-    SHAPE_COMMAND,            // the first word that isn't an option starts the target's command
-    SHAPE_PATHS_AND_COMMAND,  // paths, then -- and the command
+    SHAPE_COMMAND,             // the first word that isn't an option starts the target's command
+    SHAPE_PATHS_AND_COMMAND,   // paths, then -- and the command
     SHAPE_OPTIONS_AND_COMMAND, // no paths
     SHAPE_PATHS_MAYBE_COMMAND,
     SHAPE_PATHS, // no target, and so no budget
@@ -61,7 +63,8 @@ bool command_parse(const struct command *command, int argc, char **argv, struct 
 // The defaults, then the variables, then `stored` if it isn't NULL, then --budget, then the flags.
 bool command_settle_budget(struct options *options, const char *stored);
 
-bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most, unsigned *number);
+bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most,
+                          unsigned *number);
 
 // Prepares the target, and runs every result's path through it.
 bool command_run_batch(struct options *options, bool twice, result_list *results);

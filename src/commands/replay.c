@@ -17,18 +17,22 @@ static const struct argp_option own_options[] = {
 static bool replay(struct options *options, result_list *results) {
     const char *junit = OWN(options, OPTION_JUNIT);
     const struct settings *settings = &options->target.budget.settings;
-    if (!files_can_create(options->json) || !files_can_create(junit) || !corpus_add_all(results, &options->paths) ||
+    if (!files_can_create(options->json) || !files_can_create(junit) ||
+        !corpus_add_all(results, &options->paths) ||
         !command_run_batch(options, OWN(options, OPTION_TWICE), results))
         return false;
     LIST_SORT(results, outcome_compare_worst_first);
     results_print(command_results_stream(options->json), results, settings);
-    return (!options->json || results_save_json(options->json, results, options->target.command, settings)) &&
+    return (!options->json ||
+            results_save_json(options->json, results, options->target.command, settings)) &&
            (!junit || results_save_junit(junit, results, options->target.command, settings));
 }
 
 static int run(struct options *options) {
     result_list results = {0};
-    int status = !replay(options, &results) ? command_failure(options) : outcome_count_findings(&results) ? STATUS_FOUND : STATUS_CLEAN;
+    int status = !replay(options, &results)         ? command_failure(options)
+                 : outcome_count_findings(&results) ? STATUS_FOUND
+                                                    : STATUS_CLEAN;
     outcome_free_results(&results);
     return status;
 }
@@ -37,7 +41,8 @@ const struct command command_replay = {
     "replay",
     "Run many inputs, as a regression test",
     "PATH... -- COMMAND...",
-    "Runs COMMAND on each input, and lists them worst first. A PATH is a file, a folder or an AFL++ "
+    "Runs COMMAND on each input, and lists them worst first. A PATH is a file, a folder or an "
+    "AFL++ "
     "output folder. @@ in COMMAND stands for the input; without it the input is standard input.\v"
     "Example:\n  fuzzbudget replay --junit results.xml corpus/ -- ./parser @@\n\n"
     "Exits 1 if an input breaks the budget, crashes or hangs. A non-zero exit is no finding.",

@@ -20,8 +20,10 @@ enum { OPTION_GDB = OPTION_OWN, OPTION_GDBSERVER };
 
 static const struct argp_option own_options[] = {
     OPTION_JSON_ENTRY,
-    {"gdb", OPTION_GDB, NULL, 0, "Run it in gdb with no time limit, and stop at the offending call", 0},
-    {"gdbserver", OPTION_GDBSERVER, "PORT", 0, "The same, but wait for a debugger on 127.0.0.1:PORT", 0},
+    {"gdb", OPTION_GDB, NULL, 0, "Run it in gdb with no time limit, and stop at the offending call",
+     0},
+    {"gdbserver", OPTION_GDBSERVER, "PORT", 0,
+     "The same, but wait for a debugger on 127.0.0.1:PORT", 0},
     {0},
 };
 
@@ -39,7 +41,8 @@ static uint64_t size_of_named_files(const struct target *target, bool *names_a_f
     return total;
 }
 
-static bool prepare_input(const struct target *target, bool may_spool, struct execution *execution) {
+static bool prepare_input(const struct target *target, bool may_spool,
+                          struct execution *execution) {
     const struct settings *settings = &target->budget.settings;
     if (target->takes_path && !settings->input)
         return fail("@@ stands for the input file; name that with --input FILE");
@@ -67,7 +70,9 @@ static void debug(const struct options *options, const struct execution *executi
     unsigned port;
     uint64_t size;
     if (!port_text)
-        debugger_run_gdb(&options->target, execution->input, files_size("/dev/stdin", &size) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 10) : 0);
+        debugger_run_gdb(&options->target, execution->input,
+                         files_size("/dev/stdin", &size) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 10)
+                                                         : 0);
     else if (command_parse_number("--gdbserver", port_text, 0, 65535, &port))
         debugger_run_server(&options->target, execution->input, execution->spooled_stdin, port);
 }
@@ -76,8 +81,10 @@ static void tell_verbosely(const struct settings *settings, const struct outcome
     char buffer[512];
     struct text text = TEXT_IN(buffer);
     if (outcome) {
-        struct record_input input = {.source = outcome->size_is_known ? RECORD_SOURCE_FILES : RECORD_SOURCE_UNKNOWN};
-        message_add_usage(&text, settings, outcome->used[RECORD_BYTES], outcome->used[RECORD_TIME], &input, outcome->size);
+        struct record_input input = {.source = outcome->size_is_known ? RECORD_SOURCE_FILES
+                                                                      : RECORD_SOURCE_UNKNOWN};
+        message_add_usage(&text, settings, outcome->used[RECORD_BYTES], outcome->used[RECORD_TIME],
+                          &input, outcome->size);
     } else {
         message_add_budget(&text, settings);
     }
@@ -90,9 +97,11 @@ static int status_of(const struct outcome *outcome, const struct settings *setti
     if (outcome->verdict == VERDICT_BYTES && settings->action == SETTINGS_ABORT)
         return STATUS_BYTES;
     if ((outcome->evidence && outcome->evidence->waited_ns) ||
-        (outcome->verdict != VERDICT_OK && settings->action != SETTINGS_LOG && outcome_share_of(outcome, RECORD_TIME) > 1))
+        (outcome->verdict != VERDICT_OK && settings->action != SETTINGS_LOG &&
+         outcome_share_of(outcome, RECORD_TIME) > 1))
         return STATUS_TIME;
-    return WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status) : 128 + WTERMSIG(outcome->status);
+    return WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status)
+                                      : 128 + WTERMSIG(outcome->status);
 }
 
 static int run(struct options *options) {
@@ -107,7 +116,8 @@ static int run(struct options *options) {
     if (is_debugged)
         budget_force(&target->budget, SETTING_INDEX_time_ns, "none");
     struct execution execution = {.foreground = true, .overshoot = 1};
-    if (!files_can_create(options->json) || !target_prepare(target) || !prepare_input(target, !in_gdb, &execution))
+    if (!files_can_create(options->json) || !target_prepare(target) ||
+        !prepare_input(target, !in_gdb, &execution))
         return command_failure(options);
     if (is_debugged) {
         debug(options, &execution);

@@ -26,7 +26,8 @@ char *finding_headline(const struct outcome *outcome, const struct settings *set
         message_add_headline(&text, &evidence->finding, &evidence->input, settings);
         return quote_printable(buffer);
     case VERDICT_HANG:
-        return memory_format("hang: still running after %s of wall time (time budget %s)", units_duration(evidence->waited_ns).text,
+        return memory_format("hang: still running after %s of wall time (time budget %s)",
+                             units_duration(evidence->waited_ns).text,
                              units_duration(outcome->allowed[RECORD_TIME]).text);
     case VERDICT_CRASH:
         text_format(&text, "crash: %s", outcome_type(outcome));
@@ -43,10 +44,14 @@ char *finding_headline(const struct outcome *outcome, const struct settings *set
 }
 
 char *finding_place(const struct symbol *symbol, const struct source_line *line, bool short_paths) {
-    const char *path = line->file ? line->file : symbol->module[0] ? symbol->module : "<unknown module>";
+    const char *path = line->file          ? line->file
+                       : symbol->module[0] ? symbol->module
+                                           : "<unknown module>";
     path = short_paths ? files_base_name(path) : path;
-    FREED char *where = line->file ? memory_format("%s:%u", path, line->line) : memory_format("(%s+0x%" PRIx64 ")", path, symbol->offset);
-    FREED char *place = line->function ? memory_format("in %s %s", line->function, where) : memory_string(where);
+    FREED char *where = line->file ? memory_format("%s:%u", path, line->line)
+                                   : memory_format("(%s+0x%" PRIx64 ")", path, symbol->offset);
+    FREED char *place =
+        line->function ? memory_format("in %s %s", line->function, where) : memory_string(where);
     return quote_printable(place);
 }
 
@@ -68,7 +73,8 @@ static void print_site(FILE *out, const struct site *site) {
     fprintf(out, "  %12s", units_size(site->bytes).text);
     LIST_EACH (frame, &site->trace.frames)
         LIST_EACH (line, &(*frame)->lines)
-            if (shown <= SITE_CALLERS_SHOWN && !frames_is_runtime(*frame) && !frames_is_runtime_line(line)) {
+            if (shown <= SITE_CALLERS_SHOWN && !frames_is_runtime(*frame) &&
+                !frames_is_runtime_line(line)) {
                 FREED char *place = finding_place(*frame, line, true);
                 const char *called = text_after(place, "in ");
                 fprintf(out, shown++ ? ", from %s" : "  %s", called ? called : place);
@@ -87,7 +93,8 @@ void finding_print(FILE *out, const struct outcome *outcome, const struct settin
     else
         text_format(&text, "ERROR: fuzzbudget: %s\n", headline);
     int first_line = (int)strcspn(buffer, "\n");
-    fprintf(out, "%s%.*s%s%s", terminal_colour(out, TERMINAL_RED), first_line, buffer, terminal_colour(out, TERMINAL_PLAIN), buffer + first_line);
+    fprintf(out, "%s%.*s%s%s", terminal_colour(out, TERMINAL_RED), first_line, buffer,
+            terminal_colour(out, TERMINAL_PLAIN), buffer + first_line);
     if (outcome->verdict == VERDICT_HANG)
         fputs("  limit:   --hang-after changes it, or turns it off with none\n", out);
     if (evidence)
@@ -108,12 +115,16 @@ json_t *finding_trace_json(const struct trace *trace) {
     json_t *frames = json_array();
     LIST_EACH (frame, &trace->frames)
         LIST_EACH (line, &(*frame)->lines)
-            json_array_append_new(frames, json_pack("{so so so so si}", "module", json_text((*frame)->module), "offset",
-                json_sprintf("0x%" PRIx64, (*frame)->offset), "function", json_text(line->function), "file", json_text(line->file), "line", (int)line->line));
+            json_array_append_new(
+                frames, json_pack("{so so so so si}", "module", json_text((*frame)->module),
+                                  "offset", json_sprintf("0x%" PRIx64, (*frame)->offset),
+                                  "function", json_text(line->function), "file",
+                                  json_text(line->file), "line", (int)line->line));
     return frames;
 }
 
-json_t *finding_json(const char *path, const struct outcome *outcome, const struct settings *settings) {
+json_t *finding_json(const char *path, const struct outcome *outcome,
+                     const struct settings *settings) {
     json_t *object = json_object();
     if (path)
         json_set_path(object, "path", path);
@@ -125,8 +136,10 @@ json_t *finding_json(const char *path, const struct outcome *outcome, const stru
     json_set_limit(object, "time_allowed_ns", outcome->allowed[RECORD_TIME]);
     json_object_set_new(object, "share", json_real(outcome_share(outcome)));
     bool exited = WIFEXITED(outcome->status);
-    json_object_set_new(object, "exit_status", exited ? json_integer(WEXITSTATUS(outcome->status)) : json_null());
-    json_object_set_new(object, "signal", exited ? json_null() : json_integer(WTERMSIG(outcome->status)));
+    json_object_set_new(object, "exit_status",
+                        exited ? json_integer(WEXITSTATUS(outcome->status)) : json_null());
+    json_object_set_new(object, "signal",
+                        exited ? json_null() : json_integer(WTERMSIG(outcome->status)));
     if (outcome->was_near_miss)
         json_object_set_new(object, "near_miss", json_true());
     if (outcome->verdict == VERDICT_OK)

@@ -13,5 +13,6 @@ char *finding_place(const struct symbol *symbol, const struct source_line *line,
 // The whole report: the library's message, with source lines and with where the bytes went.
 void finding_print(FILE *out, const struct outcome *outcome, const struct settings *settings);
 
-json_t *finding_json(const char *path, const struct outcome *outcome, const struct settings *settings);
+json_t *finding_json(const char *path, const struct outcome *outcome,
+                     const struct settings *settings);
 json_t *finding_trace_json(const struct trace *trace);

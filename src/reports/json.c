@@ -64,9 +64,10 @@ json_t *json_header(char *const *command, const struct settings *settings) {
     json_set_limit(budget, "bytes_max", settings->bytes_max);
     json_set_limit(budget, "time_ns", settings->time_ns);
     json_set_limit(budget, "time_per_mib_ns", settings->time_per_mib_ns);
-    json_object_set_new(budget, "clock", json_string(settings->clock == SETTINGS_CPU ? "cpu" : "wall"));
-    return json_pack("{si ss so so}", "schema_version", JSON_SCHEMA_VERSION, "fuzzbudget_version", FUZZBUDGET_RELEASE,
-                     "command", json_texts(command), "budget", budget);
+    json_object_set_new(budget, "clock",
+                        json_string(settings->clock == SETTINGS_CPU ? "cpu" : "wall"));
+    return json_pack("{si ss so so}", "schema_version", JSON_SCHEMA_VERSION, "fuzzbudget_version",
+                     FUZZBUDGET_RELEASE, "command", json_texts(command), "budget", budget);
 }
 
 bool json_save(const char *path, json_t *value) {

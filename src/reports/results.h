@@ -5,8 +5,10 @@
 #include "core/settings.h"
 
 void results_print(FILE *out, const result_list *results, const struct settings *settings);
-bool results_save_json(const char *path, const result_list *results, char *const *command, const struct settings *settings);
-bool results_save_junit(const char *path, const result_list *results, char *const *command, const struct settings *settings);
+bool results_save_json(const char *path, const result_list *results, char *const *command,
+                       const struct settings *settings);
+bool results_save_junit(const char *path, const result_list *results, char *const *command,
+                        const struct settings *settings);
 
 // "12%", or "400x" from ten times the budget up.
 char *results_format_share(double share);

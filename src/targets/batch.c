@@ -32,7 +32,8 @@ static bool breaks_budget(const struct outcome *outcome) {
 }
 
 static bool measure(const struct batch *batch, const char *input, struct outcome *outcome) {
-    struct execution execution = {.input = input, .hashes_output = batch->twice, .overshoot = OUTCOME_CLEAR_MISS};
+    struct execution execution = {
+        .input = input, .hashes_output = batch->twice, .overshoot = OUTCOME_CLEAR_MISS};
     if (!execute(batch->target, &execution, outcome))
         return false;
     if (!breaks_budget(outcome) || outcome_share(outcome) >= OUTCOME_CLEAR_MISS)
@@ -62,7 +63,9 @@ bool batch_judge(const struct batch *batch, const char *input, struct outcome *o
     if (second.verdict != VERDICT_OK)
         *outcome = second;
     else if (status_differs || output_differs)
-        outcome->verdict = !output_differs ? VERDICT_STATUS_DIFFERS : status_differs ? VERDICT_BOTH_DIFFER : VERDICT_OUTPUT_DIFFERS;
+        outcome->verdict = !output_differs  ? VERDICT_STATUS_DIFFERS
+                           : status_differs ? VERDICT_BOTH_DIFFER
+                                            : VERDICT_OUTPUT_DIFFERS;
     return has_run;
 }
 
@@ -82,7 +85,8 @@ bool batch_run(const struct batch *batch, result_list *results) {
     struct work work = {batch, results, 0, false};
     pthread_t threads[BATCH_JOBS_MAX];
     unsigned started = 0;
-    while (started + 1 < batch->jobs && started + 1 < results->count && pthread_create(&threads[started], NULL, work_through, &work) == 0)
+    while (started + 1 < batch->jobs && started + 1 < results->count &&
+           pthread_create(&threads[started], NULL, work_through, &work) == 0)
         started++;
     work_through(&work);
     while (started)

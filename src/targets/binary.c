@@ -47,7 +47,8 @@ static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header) {
     if (elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *found = gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+        const char *found =
+            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
         if (found && !strcmp(found, name) && header->sh_type != SHT_NOBITS)
             return section;
     }
@@ -74,7 +75,8 @@ static const char *obstacle(const char *path, unsigned depth) {
     CLOSED struct binary binary = open_binary(path);
     char text[256] = "";
     if (!binary.elf) {
-        if (depth >= INTERPRETERS_MAX || pread(binary.fd, text, sizeof text - 1, 0) < 3 || strncmp(text, "#!", 2) != 0)
+        if (depth >= INTERPRETERS_MAX || pread(binary.fd, text, sizeof text - 1, 0) < 3 ||
+            strncmp(text, "#!", 2) != 0)
             return NULL;
         char *interpreter = text + 2 + strspn(text + 2, " \t");
         interpreter[strcspn(interpreter, " \t\n")] = '\0';
@@ -86,15 +88,21 @@ static const char *obstacle(const char *path, unsigned depth) {
         return "it is a Go program, whose heap bypasses malloc; use Go's own fuzzer and GOMEMLIMIT";
     if (!read_loader(&binary, text, sizeof text))
         // The loader itself has none, and honours LD_PRELOAD.
-        return strncmp(files_base_name(path), "ld-linux", 8) ? "it is statically linked, so nothing can be preloaded; link it dynamically" : NULL;
+        return strncmp(files_base_name(path), "ld-linux", 8)
+                   ? "it is statically linked, so nothing can be preloaded; link it dynamically"
+                   : NULL;
     if (strstr(text, "musl"))
         return "it is linked against musl; build it against glibc";
-    if (self.elf && (binary.header.e_ident[EI_CLASS] != self.header.e_ident[EI_CLASS] || binary.header.e_machine != self.header.e_machine))
+    if (self.elf && (binary.header.e_ident[EI_CLASS] != self.header.e_ident[EI_CLASS] ||
+                     binary.header.e_machine != self.header.e_machine))
         return binary.header.e_ident[EI_CLASS] == ELFCLASS32
-                   ? "it is a 32-bit program; build the library with 'make preload PRELOAD_ARCH=-m32' and name it with --library"
-                   : "it is for another machine; build the library for that and name it with --library";
+                   ? "it is a 32-bit program; build the library with 'make preload "
+                     "PRELOAD_ARCH=-m32' and name it with --library"
+                   : "it is for another machine; build the library for that and name it with "
+                     "--library";
     if (gains_privileges(path))
-        return "it is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD; run a plain copy of it";
+        return "it is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD; "
+               "run a plain copy of it";
     return NULL;
 }
 
@@ -119,8 +127,10 @@ static void name_from(Elf *elf, const char *table, struct symbol **symbols, size
             continue;
         for (size_t j = 0; j < count; j++) {
             struct symbol *symbol = symbols[j];
-            const char *name = symbol->offset - entry.st_value < entry.st_size && !symbol->linker_name
-                                   ? elf_strptr(elf, header.sh_link, entry.st_name) : NULL;
+            const char *name =
+                symbol->offset - entry.st_value < entry.st_size && !symbol->linker_name
+                    ? elf_strptr(elf, header.sh_link, entry.st_name)
+                    : NULL;
             if (name) {
                 symbol->linker_name = memory_intern(name);
                 symbol->function_start = entry.st_value;

@@ -50,7 +50,8 @@ const char *channel_path(const struct record_supervised *shared, size_t index) {
     return memory_intern(path);
 }
 
-static struct trace read_stack(const struct record_supervised *shared, const struct record_stack *stack) {
+static struct trace read_stack(const struct record_supervised *shared,
+                               const struct record_stack *stack) {
     struct trace trace = {.repeats = stack->repeats};
     for (size_t i = 0; i < budget_min(stack->depth, RECORD_FRAMES_MAX); i++) {
         const char *module = channel_path(shared, (size_t)(stack->frames[i] >> 48));
@@ -66,7 +67,8 @@ static int compare_sites(const void *a, const void *b) {
     return order ? order : COMPARE(first, second);
 }
 
-static void read_trip(const struct record_supervised *shared, enum record_kind kind, struct evidence *evidence) {
+static void read_trip(const struct record_supervised *shared, enum record_kind kind,
+                      struct evidence *evidence) {
     evidence->finding = shared->trips[kind].finding;
     evidence->finding.kind = kind;
     TERMINATE(evidence->finding.call);
@@ -86,7 +88,8 @@ static void read_trip(const struct record_supervised *shared, enum record_kind k
         LIST_ADD(&evidence->sites, {read_stack(shared, &sites[i]->stack), sites[i]->bytes});
 }
 
-static enum verdict verdict_of(const struct record_supervised *shared, uint64_t waited_ns, const struct outcome *outcome) {
+static enum verdict verdict_of(const struct record_supervised *shared, uint64_t waited_ns,
+                               const struct outcome *outcome) {
     bool bytes = shared->trips[RECORD_BYTES].state == RECORD_READY;
     bool time = shared->trips[RECORD_TIME].state == RECORD_READY;
     // If both broke: the one at which the fuzzer would have stopped it.
@@ -104,7 +107,8 @@ void channel_read(const struct record_supervised *shared, const struct settings 
     outcome->size = channel_input_size(shared);
     outcome->allowed[RECORD_BYTES] = settings_allowed_bytes(settings, outcome->size);
     outcome->allowed[RECORD_TIME] = settings_allowed_ns(settings, outcome->size);
-    outcome->used[RECORD_BYTES] = budget_max(shared->used[RECORD_BYTES], record_value(shared->record.bytes));
+    outcome->used[RECORD_BYTES] =
+        budget_max(shared->used[RECORD_BYTES], record_value(shared->record.bytes));
     // A process that ends by _exit says nothing. The kernel's figure includes its loading.
     if (shared->concluded || shared->used[RECORD_TIME])
         outcome->used[RECORD_TIME] = shared->used[RECORD_TIME];
@@ -120,8 +124,10 @@ void channel_read(const struct record_supervised *shared, const struct settings 
         read_trip(shared, outcome->verdict == VERDICT_BYTES ? RECORD_BYTES : RECORD_TIME, evidence);
         return;
     }
-    evidence->signal = shared->crash.signal ? (int)(shared->crash.signal % NSIG) : WTERMSIG(outcome->status);
-    memcpy(evidence->sanitizer_error, shared->crash.sanitizer_error, sizeof evidence->sanitizer_error - 1);
+    evidence->signal =
+        shared->crash.signal ? (int)(shared->crash.signal % NSIG) : WTERMSIG(outcome->status);
+    memcpy(evidence->sanitizer_error, shared->crash.sanitizer_error,
+           sizeof evidence->sanitizer_error - 1);
     if (shared->crash.state == RECORD_READY)
         evidence->trace = read_stack(shared, &shared->crash.stack);
 }

@@ -11,12 +11,14 @@
 
 bool corpus_is_instance(const char *folder) {
     return files_is_folder("%s/queue", folder) &&
-           (files_is_folder("%s/crashes", folder) || files_exists("%s/fuzzer_stats", folder) || files_exists("%s/plot_data", folder));
+           (files_is_folder("%s/crashes", folder) || files_exists("%s/fuzzer_stats", folder) ||
+            files_exists("%s/plot_data", folder));
 }
 
 // A resumed campaign keeps its earlier findings in crashes.DATE and hangs.DATE.
 static bool holds_saved_inputs(const char *name) {
-    return !strcmp(name, "queue") || !strcmp(name, "_resume") || text_after(name, "crashes") || text_after(name, "hangs");
+    return !strcmp(name, "queue") || !strcmp(name, "_resume") || text_after(name, "crashes") ||
+           text_after(name, "hangs");
 }
 
 // What a folder is, kept in its fts_number.
@@ -30,7 +32,10 @@ static enum folder kind_of(const FTSENT *entry) {
     FREED char *parent = memory_format("%s/..", entry->fts_path);
     if (corpus_is_instance(parent))
         return FOLDER_SAVED;
-    return files_is_folder("%s/campaign", entry->fts_path) && files_exists("%s/campaign.json", entry->fts_path) ? FOLDER_CAMPAIGN : FOLDER_PLAIN;
+    return files_is_folder("%s/campaign", entry->fts_path) &&
+                   files_exists("%s/campaign.json", entry->fts_path)
+               ? FOLDER_CAMPAIGN
+               : FOLDER_PLAIN;
 }
 
 static bool is_wanted(const FTSENT *entry) {
@@ -41,7 +46,8 @@ static bool is_wanted(const FTSENT *entry) {
         return false;
     switch (entry->fts_parent->fts_number) {
     case FOLDER_CAMPAIGN:
-        return is_folder && (!strcmp(entry->fts_name, "campaign") || !strcmp(entry->fts_name, "failing-seeds"));
+        return is_folder &&
+               (!strcmp(entry->fts_name, "campaign") || !strcmp(entry->fts_name, "failing-seeds"));
     case FOLDER_INSTANCE:
         return is_folder && holds_saved_inputs(entry->fts_name);
     case FOLDER_SAVED:
@@ -62,9 +68,11 @@ static bool visit(FTS *walk, FTSENT *entry, result_list *results) {
         return true;
     case FTS_D:
         entry->fts_number = kind_of(entry);
-        return entry->fts_level < CORPUS_DEPTH_MAX || fail("%s is more than %d folders deep", entry->fts_path, CORPUS_DEPTH_MAX);
+        return entry->fts_level < CORPUS_DEPTH_MAX ||
+               fail("%s is more than %d folders deep", entry->fts_path, CORPUS_DEPTH_MAX);
     case FTS_DEFAULT:
-        return entry->fts_level > 0 || fail("%s is neither a regular file nor a folder", entry->fts_path);
+        return entry->fts_level > 0 ||
+               fail("%s is neither a regular file nor a folder", entry->fts_path);
     default:
         errno = entry->fts_errno ? entry->fts_errno : ENOENT;
         return fail_errno("can't read %s", entry->fts_path);

@@ -31,7 +31,8 @@ static char *wrapper(const struct target *target, const char *redirections) {
     return memory_format("%senv LD_PRELOAD=%s", redirections, preload);
 }
 
-static void become(const struct target *target, const char *input, const char *tool, char *const *words) {
+static void become(const struct target *target, const char *input, const char *tool,
+                   char *const *words) {
     string_list argv = environment_copy(words);
     string_list arguments = target_arguments(target, input);
     LIST_ADD(&argv, memory_string(target->path));
@@ -64,18 +65,23 @@ void debugger_run_gdb(const struct target *target, const char *input, int stdin_
     }
     FREED char *words = wrapper(target, stdin_fd ? REDIRECT("<&", TARGET_STDIN) : "");
     FREED char *setting = memory_format("set exec-wrapper %s", words);
-    become(target, input, gdb, (char *[]){"gdb", "-q", "-ex", setting, "-ex", "run", "-ex", (char *)select_caller, "--args", NULL});
+    become(target, input, gdb,
+           (char *[]){"gdb", "-q", "-ex", setting, "-ex", "run", "-ex", (char *)select_caller,
+                      "--args", NULL});
 }
 
 // gdbserver would listen on every interface, whatever host it is given. So we listen, and it
 // talks over its standard streams.
-void debugger_run_server(const struct target *target, const char *input, int stdin_fd, unsigned port) {
+void debugger_run_server(const struct target *target, const char *input, int stdin_fd,
+                         unsigned port) {
     FREED char *gdbserver = find_tool("gdbserver");
     if (!gdbserver)
         return;
     dup2(stdin_fd, TARGET_STDIN);
     dup2(STDOUT_FILENO, TARGET_STDOUT);
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)port),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t length = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
@@ -85,7 +91,8 @@ void debugger_run_server(const struct target *target, const char *input, int std
         return;
     }
     FREED char *program = quote_shell(target->path);
-    tell("waiting for: gdb -ex 'target remote 127.0.0.1:%u' -ex continue %s", ntohs(address.sin_port), program);
+    tell("waiting for: gdb -ex 'target remote 127.0.0.1:%u' -ex continue %s",
+         ntohs(address.sin_port), program);
     int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (connection < 0) {
         fail_errno("no debugger connected");

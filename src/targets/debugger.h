@@ -7,4 +7,5 @@
 void debugger_run_gdb(const struct target *target, const char *input, int stdin_fd);
 
 // Waits on loopback for a debugger to connect. Port 0 takes any that is free.
-void debugger_run_server(const struct target *target, const char *input, int stdin_fd, unsigned port);
+void debugger_run_server(const struct target *target, const char *input, int stdin_fd,
+                         unsigned port);

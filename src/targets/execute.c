@@ -56,24 +56,31 @@ static void forward_signals(void) {
 }
 
 // clang's ASan tells the library of a request only afterwards, and 16 GiB takes it seconds.
-static void set_sanitizer_options(string_list *environment, const struct target *target, const struct execution *execution, uint64_t size) {
+static void set_sanitizer_options(string_list *environment, const struct target *target,
+                                  const struct execution *execution, uint64_t size) {
     uint64_t allowed = settings_allowed_bytes(&target->budget.settings, size);
-    uint64_t limit_mib = budget_max(budget_multiply(allowed, OUTCOME_CLEAR_MISS) / BUDGET_MIB + 1, ASAN_LIMIT_MIN_MIB);
+    uint64_t limit_mib = budget_max(budget_multiply(allowed, OUTCOME_CLEAR_MISS) / BUDGET_MIB + 1,
+                                    ASAN_LIMIT_MIN_MIB);
     bool is_limited = limit_mib < BUDGET_MIB && target->budget.settings.action == SETTINGS_ABORT;
     // Away from the foreground, as under AFL++: an error aborts, and a leak is none.
     const char *quiet = execution->foreground ? "" : ":abort_on_error=1:symbolize=0:detect_leaks=0";
-    FREED char *options = memory_format("verify_asan_link_order=0:max_allocation_size_mb=%" PRIu64 "%s", is_limited ? limit_mib : 0, quiet);
+    FREED char *options =
+        memory_format("verify_asan_link_order=0:max_allocation_size_mb=%" PRIu64 "%s",
+                      is_limited ? limit_mib : 0, quiet);
     environment_add_options(environment, "ASAN_OPTIONS", options);
     if (!execution->foreground) {
-        environment_add_options(environment, "UBSAN_OPTIONS", "halt_on_error=1:abort_on_error=1:symbolize=0");
+        environment_add_options(environment, "UBSAN_OPTIONS",
+                                "halt_on_error=1:abort_on_error=1:symbolize=0");
         environment_add_options(environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
     }
 }
 
-static bool start(struct running *running, struct target *target, const struct execution *execution) {
+static bool start(struct running *running, struct target *target,
+                  const struct execution *execution) {
     FREED char *input = execution->input ? files_absolute(execution->input) : NULL;
     uint64_t size = execution->input_size;
-    int streams[3] = {execution->spooled_stdin ? execution->spooled_stdin : PROCESS_INHERIT, PROCESS_INHERIT, PROCESS_INHERIT};
+    int streams[3] = {execution->spooled_stdin ? execution->spooled_stdin : PROCESS_INHERIT,
+                      PROCESS_INHERIT, PROCESS_INHERIT};
     int ends[2] = {-1, -1};
     if (!execution->foreground) {
         streams[0] = open(execution->input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -95,7 +102,11 @@ static bool start(struct running *running, struct target *target, const struct e
     set_sanitizer_options(&environment, target, execution, size);
 
     running->started_ns = process_now_ns();
-    running->pid = process_start(&(struct process_request){target->path, arguments.items, environment.items, {streams[0], streams[1], streams[2]}, !execution->foreground});
+    running->pid = process_start(&(struct process_request){target->path,
+                                                           arguments.items,
+                                                           environment.items,
+                                                           {streams[0], streams[1], streams[2]},
+                                                           !execution->foreground});
     if (running->pid < 0) {
         target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
         fail_errno("can't run %s", target->path);
@@ -114,13 +125,18 @@ static uint64_t backstop_ns(const struct running *running) {
     if (running->target->hang_after_ns)
         return running->target->hang_after_ns;
     uint64_t size = channel_input_size(running->channel.shared);
-    return budget_multiply(settings_allowed_ns(&running->target->budget.settings, size), HANG_FACTOR);
+    return budget_multiply(settings_allowed_ns(&running->target->budget.settings, size),
+                           HANG_FACTOR);
 }
 
 // Sleeps until something happens or the time is up. Returns false if nothing did.
 static bool sleep_and_read(struct running *running, uint64_t most_ms) {
-    struct pollfd waited[] = {{running->pidfd, POLLIN, 0}, {running->output, POLLIN, 0}, {process_interruption_fd(), POLLIN, 0}};
-    if (poll(waited, COUNT_OF(waited), (int)budget_min(most_ms, running->pidfd < 0 ? 1 : 1000)) <= 0 || !waited[1].revents)
+    struct pollfd waited[] = {{running->pidfd, POLLIN, 0},
+                              {running->output, POLLIN, 0},
+                              {process_interruption_fd(), POLLIN, 0}};
+    if (poll(waited, COUNT_OF(waited), (int)budget_min(most_ms, running->pidfd < 0 ? 1 : 1000)) <=
+            0 ||
+        !waited[1].revents)
         return false;
     char chunk[65536];
     ssize_t length = read(running->output, chunk, sizeof chunk);
@@ -138,9 +154,14 @@ static uint64_t wait_for_end(struct running *running) {
     while (!process_has_ended(running->pid) && !process_interruption()) {
         uint64_t waited_ns = process_now_ns() - running->started_ns;
         uint64_t limit_ns = backstop_ns(running);
-        uint64_t grace_ns = running->target->hang_after_ns ? 0 : budget_max(budget_multiply(limit_ns, BUSY_GRACE_FACTOR), BUSY_GRACE_MIN_NS);
+        uint64_t grace_ns =
+            running->target->hang_after_ns
+                ? 0
+                : budget_max(budget_multiply(limit_ns, BUSY_GRACE_FACTOR), BUSY_GRACE_MIN_NS);
         // The second look is for a pipeline caught between two of its steps.
-        if (waited_ns > limit_ns && (waited_ns > grace_ns || (!process_tree_is_busy(running->pid) && !sleep_and_read(running, 20) && !process_tree_is_busy(running->pid))))
+        if (waited_ns > limit_ns && (waited_ns > grace_ns || (!process_tree_is_busy(running->pid) &&
+                                                              !sleep_and_read(running, 20) &&
+                                                              !process_tree_is_busy(running->pid))))
             return process_has_ended(running->pid) ? 0 : waited_ns;
         sleep_and_read(running, waited_ns > limit_ns ? 100 : (limit_ns - waited_ns) / UNITS_MS + 1);
     }
@@ -148,7 +169,9 @@ static uint64_t wait_for_end(struct running *running) {
 }
 
 static void wait_for_entry(const _Atomic uint32_t *state, bool is_expected) {
-    for (int waited_ms = 0; waited_ms < STACK_WAIT_MS && *state != RECORD_READY && (is_expected || *state != RECORD_FREE); waited_ms++)
+    for (int waited_ms = 0; waited_ms < STACK_WAIT_MS && *state != RECORD_READY &&
+                            (is_expected || *state != RECORD_FREE);
+         waited_ms++)
         usleep(1000);
 }
 
@@ -167,7 +190,8 @@ static void end(struct running *running, bool foreground, bool hangs, struct out
     struct rusage usage = {0};
     while (wait4(running->pid, &outcome->status, 0, &usage) < 0 && errno == EINTR)
         continue;
-    outcome->used[RECORD_TIME] = running->target->budget.settings.clock == SETTINGS_WALL
+    outcome->used[RECORD_TIME] =
+        running->target->budget.settings.clock == SETTINGS_WALL
             ? process_now_ns() - running->started_ns
             : (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * UNITS_SECOND +
                   (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * UNITS_US;
@@ -177,7 +201,8 @@ static void end(struct running *running, bool foreground, bool hangs, struct out
 
 bool execute(struct target *target, const struct execution *execution, struct outcome *outcome) {
     *outcome = (struct outcome){0};
-    struct running running = {.target = target, .pidfd = -1, .output = -1, .output_hash = HASH_START};
+    struct running running = {
+        .target = target, .pidfd = -1, .output = -1, .output_hash = HASH_START};
     if (!channel_open(&running.channel))
         return false;
     running.channel.shared->overshoot = execution->overshoot;

@@ -36,8 +36,11 @@ static const char *obstacle_of(const char *name, bool is_preloaded, bool has_own
             return program->obstacle;
     FREED char *path = process_find(name);
     const char *obstacle = !path || strstr(path, "symbolizer") ? NULL
-                           : !is_preloaded ? "its environment has lost LD_PRELOAD or " RECORD_VARIABLE "; pass both on to it"
-                           : has_own_library ? NULL : binary_obstacle(path);
+                           : !is_preloaded
+                               ? "its environment has lost LD_PRELOAD or " RECORD_VARIABLE
+                                 "; pass both on to it"
+                           : has_own_library ? NULL
+                                             : binary_obstacle(path);
     LIST_ADD(&programs, {name, is_preloaded, obstacle});
     return obstacle;
 }
@@ -48,23 +51,30 @@ static char *find_gap(const struct target *target, const struct record_supervise
     const char *name;
     for (size_t i = 0; i < RECORD_PATHS_MAX && shared->paths[i].state != RECORD_FREE; i++) {
         uint32_t use = shared->paths[i].use;
-        const char *obstacle = use != RECORD_PATH_MODULE && (name = channel_path(shared, i)) ? obstacle_of(name, use == RECORD_PATH_PROGRAM, target->library) : NULL;
+        const char *obstacle = use != RECORD_PATH_MODULE && (name = channel_path(shared, i))
+                                   ? obstacle_of(name, use == RECORD_PATH_PROGRAM, target->library)
+                                   : NULL;
         if (obstacle)
             return memory_format("can't guard %s, which %s runs: %s", name, target->path, obstacle);
     }
     return NULL;
 }
 
-static bool check(const struct target *target, const struct record_supervised *shared, const struct outcome *outcome) {
-    FREED char *warnings = memory_copy(shared->warnings, strnlen(shared->warnings, sizeof shared->warnings));
+static bool check(const struct target *target, const struct record_supervised *shared,
+                  const struct outcome *outcome) {
+    FREED char *warnings =
+        memory_copy(shared->warnings, strnlen(shared->warnings, sizeof shared->warnings));
     char *rest = warnings;
     for (const char *line; (line = strsep(&rest, "\n")) && *line;)
         tell_once(line);
     if (!shared->loaded) {
-        FREED char *message = memory_format(
-            "can't guard %s: the library never loaded, and it ended with status %d; run it with LD_PRELOAD=%s to see the loader's reason",
-            target->path, WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status) : 128 + WTERMSIG(outcome->status),
-            environment_value(&target->environment, "LD_PRELOAD"));
+        FREED char *message =
+            memory_format("can't guard %s: the library never loaded, and it ended with status %d; "
+                          "run it with LD_PRELOAD=%s to see the loader's reason",
+                          target->path,
+                          WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status)
+                                                     : 128 + WTERMSIG(outcome->status),
+                          environment_value(&target->environment, "LD_PRELOAD"));
         tell_once(message);
         return false;
     }
@@ -77,7 +87,8 @@ static bool check(const struct target *target, const struct record_supervised *s
     return !gap || target->allows_unguarded;
 }
 
-bool guarded_check(const struct target *target, const struct record_supervised *shared, const struct outcome *outcome) {
+bool guarded_check(const struct target *target, const struct record_supervised *shared,
+                   const struct outcome *outcome) {
     pthread_mutex_lock(&lock);
     bool is_guarded = check(target, shared, outcome);
     pthread_mutex_unlock(&lock);

@@ -25,12 +25,14 @@ static bool copy_to(int file) {
             if ((written = write(file, chunk + done, (size_t)(length - done))) < 0)
                 return fail_errno("can't spool standard input to TMPDIR");
     }
-    return fail("standard input is longer than 1 GiB, the most that is spooled; redirect a file, or give --input-size");
+    return fail("standard input is longer than 1 GiB, the most that is spooled; redirect a file, "
+                "or give --input-size");
 }
 
 bool spool_stdin(bool is_awaited, int *fd) {
     struct stat status;
-    if (fstat(STDIN_FILENO, &status) != 0 || !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+    if (fstat(STDIN_FILENO, &status) != 0 ||
+        !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
         return true;
     if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, SILENCE_MS) == 0) {
         if (!is_awaited)

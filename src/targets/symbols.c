@@ -45,7 +45,8 @@ struct symbol *symbols_get(const char *module, uint64_t offset) {
 static const char *find_tool(void) {
     static const char *tool;
     static bool has_looked;
-    if (!has_looked && !(tool = process_find("llvm-addr2line")) && !(tool = process_find("addr2line")))
+    if (!has_looked && !(tool = process_find("llvm-addr2line")) &&
+        !(tool = process_find("addr2line")))
         tell("stacks have no lines, because addr2line isn't installed; it is in llvm or binutils");
     has_looked = true;
     return tool;
@@ -91,7 +92,8 @@ static void ask_addr2line(struct symbol **symbols, size_t count) {
             dprintf(questions, "0x%" PRIx64 "\n", symbols[i]->offset);
         lseek(questions, 0, SEEK_SET);
         char *argv[] = {(char *)tool, "-aCfi", "-e", (char *)symbols[0]->module, NULL};
-        pid_t pid = process_start(&(struct process_request){tool, argv, NULL, {questions, fileno(answers), PROCESS_NULL}, true});
+        pid_t pid = process_start(&(struct process_request){
+            tool, argv, NULL, {questions, fileno(answers), PROCESS_NULL}, true});
         if (pid > 0)
             process_wait(pid);
         rewind(answers);

@@ -74,7 +74,8 @@ char *target_find_installed(const char *name) {
 
 // Ours goes first, or an allocator that the user preloads would hide malloc from it.
 static bool preload_library(struct target *target) {
-    FREED char *library = target->library ? realpath(target->library, NULL) : target_find_installed("libfuzzbudget.so");
+    FREED char *library = target->library ? realpath(target->library, NULL)
+                                          : target_find_installed("libfuzzbudget.so");
     if (!library)
         return target->library ? fail_errno("can't find the library %s", target->library) : false;
     if (strchr(library, ':'))
@@ -116,7 +117,8 @@ bool target_prepare(struct target *target) {
 
     target->environment = environment_copy(environ);
     // These would make the library believe in a fuzzer or a supervisor further up.
-    const char *const inherited[] = {RECORD_VARIABLE, "__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID", "__AFL_PERSISTENT"};
+    const char *const inherited[] = {RECORD_VARIABLE, "__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID",
+                                     "__AFL_PERSISTENT"};
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         environment_set(&target->environment, inherited[i], NULL);
     for (size_t i = 0; i < SETTINGS_COUNT; i++) {
@@ -135,6 +137,7 @@ void target_free(struct target *target) {
 string_list target_arguments(const struct target *target, const char *input) {
     string_list words = {0};
     for (char **word = target->command; *word; word++)
-        LIST_ADD(&words, input && words.count ? quote_replace(*word, "@@", input) : memory_string(*word));
+        LIST_ADD(&words,
+                 input && words.count ? quote_replace(*word, "@@", input) : memory_string(*word));
     return words;
 }

@@ -58,7 +58,7 @@ load common
     run -71 fuzzbudget run -- tar -tf "$CASES/tar_child_xz.bad.tar.xz"
     assert_output --partial "xz over budget"
     run -71 fuzzbudget run -- sh -c '"$0" bytes 2>/dev/null | cat; exit 0' "$TARGETS/behave"
-    run -71 fuzzbudget run --bytes 1M -- sh -c '"$0" request=600000; "$0" request=600000' "$TARGETS/behave"
+    run -71 fuzzbudget run --bytes 1M --bytes-per-byte 0 -- sh -c '"$0" request=600000; "$0" request=600000' "$TARGETS/behave"
     run -70 fuzzbudget run --time 50ms -- sh -c 'sleep 4321 & "$0" time; true' "$TARGETS/behave"
     refute pgrep -f '^sleep 4321'
     run -0 fuzzbudget run -- sh -c 'echo "SUMMARY: fuzzbudget: allocation-budget-exceeded" >&2'
@@ -118,7 +118,7 @@ load common
 @test "--action log reports and keeps the target's status" {
     run -5 fuzzbudget run --action log -v -- "$TARGETS/behave" bytes exit=5
     assert_output --partial "over budget"
-    assert_output --partial "used 1073741824 bytes"
+    assert_output --partial "used 1073742824 bytes"
 }
 
 @test "it works from a folder with a space in its name" {

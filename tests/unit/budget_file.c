@@ -17,13 +17,15 @@ static bool parse(struct budget *budget, const char *text) {
 
 TEST(lines_as_people_type_them) {
     const char *same[] = {"FUZZBUDGET_BYTES=1536", " export\tFUZZBUDGET_BYTES = 1.5 kib # note\r\n",
-                          "\xef\xbb\xbf#\rFUZZBUDGET_BYTES='1536'\r", "FUZZBUDGET_BYTES=1\nFUZZBUDGET_BYTES=\"1.5K\"  \n\n"};
+                          "\xef\xbb\xbf#\rFUZZBUDGET_BYTES='1536'\r",
+                          "FUZZBUDGET_BYTES=1\nFUZZBUDGET_BYTES=\"1.5K\"  \n\n"};
     struct budget budget;
     for (size_t i = 0; i < COUNT_OF(same); i++) {
         assert_true(parse(&budget, same[i]));
         assert_int_equal(budget.settings.bytes, 1536);
     }
-    const char *bad[] = {"BYTES=1", "FUZZBUDGET_BYTES", "FUZZBUDGET_BYTES='1", "=1", "FUZZBUDGET_BYTES=1#2", "FUZZBUDGET_BYTES: 1"};
+    const char *bad[] = {"BYTES=1", "FUZZBUDGET_BYTES",     "FUZZBUDGET_BYTES='1",
+                         "=1",      "FUZZBUDGET_BYTES=1#2", "FUZZBUDGET_BYTES: 1"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         assert_false(parse(&budget, bad[i]));
 }

@@ -7,7 +7,8 @@ TEST(the_envelope_covers_every_point) {
         struct fit_point points[20];
         size_t count = 1 + random_bits() % 20;
         for (size_t i = 0; i < count; i++)
-            points[i] = (struct fit_point){(double)(random_number() >> 40), (double)(random_number() >> 30)};
+            points[i] = (struct fit_point){(double)(random_number() >> 40),
+                                           (double)(random_number() >> 30)};
         struct fit fit = fit_envelope(points, count);
         for (size_t i = 0; i < count; i++)
             assert_true(points[i].used <= (fit.floor + fit.rate * points[i].size) * (1 + 1e-9));
