@@ -11,6 +11,7 @@ CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
     -Wmissing-prototypes -Wformat=2 $(if $(WERROR),-Werror)
+SONAME := libfuzzbudget.so.0
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE
 
 .PHONY: all preload test test-programs bench lint clean
@@ -37,10 +38,13 @@ PRELOAD_LIBS := -Wl,--as-needed -ldl -lpthread
 CORE_SOURCES := $(wildcard preload/core/*.c)
 PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard preload/*.c) $(CORE_SOURCES))
 
-preload: $(BUILD)/libfuzzbudget.so
+preload: $(BUILD)/libfuzzbudget.so $(BUILD)/$(SONAME)
+
+$(BUILD)/$(SONAME): $(BUILD)/libfuzzbudget.so
+	ln -sf $(<F) $@
 
 $(BUILD)/libfuzzbudget.so: $(PRELOAD_OBJECTS) preload/exports.map
-	$(PRELOAD_CC) $(PRELOAD_LDFLAGS) -o $@ $(PRELOAD_OBJECTS) $(PRELOAD_LIBS)
+	$(PRELOAD_CC) $(PRELOAD_LDFLAGS) -Wl,-soname,$(SONAME) -o $@ $(PRELOAD_OBJECTS) $(PRELOAD_LIBS)
 
 $(BUILD)/obj/preload/%.o: preload/%.c Makefile
 	@mkdir -p $(@D)

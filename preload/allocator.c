@@ -23,11 +23,8 @@ bool allocator_is_wrapped(void) {
     return is_wrapped;
 }
 
-// Comparing addresses can't tell: a malloc in the executable may well call ours.
-static bool count_moves(void) {
+bool allocator_passes_test(void) {
     void *(*target_malloc)(size_t) = next_lookup(RTLD_DEFAULT, "malloc");
-    if (module_span_holds(module_span_of((uintptr_t)count_moves), (uintptr_t)target_malloc))
-        return true;
     void (*target_free)(void *) = next_lookup(RTLD_DEFAULT, "free");
     enum { PROBE_SIZE = 41 };
     target_free(target_malloc(PROBE_SIZE)); // the first call may map an arena
@@ -38,7 +35,10 @@ static bool count_moves(void) {
 
 bool allocator_start(void) {
     hook_malloc_resolve();
-    is_wrapped = count_moves();
+    // Comparing addresses can't always tell: a malloc in the executable may well call ours.
+    is_wrapped = module_span_holds(module_span_of((uintptr_t)unknown_size),
+                                   (uintptr_t)next_lookup(RTLD_DEFAULT, "malloc")) ||
+                 allocator_passes_test();
     allocator_code = module_span_of((uintptr_t)next_lookup(RTLD_NEXT, "malloc"));
     bool is_glibc = allocator_owns_code((uintptr_t)next_lookup(RTLD_NEXT, "gnu_get_libc_version"));
     if (!is_glibc || !is_wrapped)

@@ -7,6 +7,9 @@
 // Finds the allocator and makes its requests countable. Returns false if they aren't.
 bool allocator_start(void);
 
+// Whether a real request moves the count. Under valgrind, for one, it doesn't.
+bool allocator_passes_test(void);
+
 // Whether the target's malloc comes through ours. Valid after allocator_start.
 bool allocator_is_wrapped(void);
 

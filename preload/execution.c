@@ -34,6 +34,7 @@ static bool is_replay;
 static bool has_loop;         // the harness has one, and we follow it
 static bool is_whole_harness; // it has one, and we don't
 static bool has_served;
+static bool is_marked; // by fuzzbudget_begin and fuzzbudget_end
 static bool has_seen_boundary;
 static THREAD_LOCAL bool is_at_boundary;
 static pid_t first_pid;
@@ -200,6 +201,8 @@ bool execution_cancel_iteration(void) {
 }
 
 void execution_begin_iteration(void) {
+    if (is_marked)
+        return;
     meter_forget();
     uint64_t epoch = begin();
     if (config.verbose)
@@ -227,6 +230,8 @@ static void after_fork_in_child(void) {
     int saved_errno = errno;
     meter_forget();
     output_release_stderr();
+    timer_forget();
+    is_marked = false;
     if (forking_as_server) {
         become_top();
         if (has_loop)
@@ -290,6 +295,48 @@ void execution_start_replay(enum afl_harness harness) {
     start();
     become_top();
     wait_for_first_iteration();
+}
+
+void execution_stop(void) {
+    switch_off();
+}
+
+void execution_end_marked(void) {
+    uint64_t epoch = execution_poll();
+    if (!epoch)
+        return;
+    conclude(epoch);
+    phase = PHASE_BETWEEN;
+    aside_wait();
+}
+
+// A process that marks its own executions can't be part of an ancestor's.
+static void take_over(void) {
+    if (!first_pid) {
+        has_loop = false;
+        start();
+    }
+    if (!execution_is_top())
+        tree_leave();
+    is_marked = has_seen_boundary = true;
+    is_whole_harness = false;
+    input_give_size(0);
+    become_top();
+    timer_start(true);
+}
+
+void execution_begin_marked(uint64_t size) {
+    if (phase == PHASE_SERVER)
+        return;
+    execution_end_marked();
+    if (!is_marked)
+        take_over();
+    input_give_size(size);
+    meter_settle();
+    uint64_t epoch = begin();
+    input_size(epoch);
+    if (config.verbose || supervisor_record)
+        timer_mark(epoch);
 }
 
 void execution_finish(void) {

@@ -33,6 +33,13 @@ bool execution_end_iteration(void);
 bool execution_cancel_iteration(void);
 void execution_begin_iteration(void);
 
+// For fuzzbudget_begin and fuzzbudget_end.
+void execution_begin_marked(uint64_t size);
+void execution_end_marked(void);
+
+// Charges nothing from now on.
+void execution_stop(void);
+
 void execution_prepare_child(void);
 
 // At the process's normal exit.

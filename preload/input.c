@@ -104,6 +104,12 @@ void input_start(char **argv) {
         origin.source = RECORD_SOURCE_FILES;
 }
 
+void input_give_size(uint64_t size) {
+    origin.source = RECORD_SOURCE_BEGIN;
+    fixed_size = size;
+    is_sized_anew = false;
+}
+
 static bool size_files(uint64_t *size) {
     bool found = false;
     struct stat64 status;

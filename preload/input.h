@@ -8,6 +8,9 @@
 // Outside AFL++ it also sizes the files, once.
 void input_start(char **argv);
 
+// Replaces all that with a size that the harness gives.
+void input_give_size(uint64_t size);
+
 // Says in the record where the size comes from. The top process calls it as it becomes that.
 void input_describe(void);
 

@@ -9,6 +9,7 @@
 #include "execution.h"
 #include "input.h"
 #include "sampler.h"
+#include "scope.h"
 #include "supervisor.h"
 #include "tree.h"
 #include "trip.h"
@@ -45,6 +46,7 @@ static uint64_t close_lease(void) {
 static void grant_lease(uint64_t epoch, uint64_t most) {
     struct meter_lease *lease = &meter_lease;
     lease->epoch = epoch;
+    lease->scope_serial = scope_serial;
     lease->credit = lease->granted =
         (size_t)budget_min(budget_min(most, METER_LEASE_MAX), lease->lifetime / 8);
 }
@@ -77,17 +79,18 @@ static inline uint64_t count(uint64_t epoch, uint64_t spent, uint64_t wanted, ui
 // `call` is NULL when there is no request, only a sum to judge.
 static bool request(const char *call, uint64_t size, bool judge) {
     uint64_t spent = close_lease();
+    uint64_t most = scope_open_bits ? scope_count(call, spent, size) : METER_LEASE_MAX;
     uint64_t epoch = execution_poll();
     if (!epoch) {
         // With no lease, the first request of an execution is sure to come here.
-        grant_lease(0, execution_is_near() ? 0 : METER_LEASE_MAX);
+        grant_lease(0, execution_is_near() ? 0 : most);
         return true;
     }
     uint64_t allowed;
     uint64_t before = count(epoch, meter_lease.epoch == epoch ? spent : 0, size, &allowed);
     uint64_t total = budget_add(before, size);
-    uint64_t most =
-        supervisor_record && call ? sampler_note_request(spent, size, allowed) : METER_LEASE_MAX;
+    if (supervisor_record && call)
+        most = budget_min(most, sampler_note_request(spent, size, allowed));
     if (total <= allowed) {
         grant_lease(epoch, budget_min(allowed - total, most));
         return true;
@@ -97,7 +100,7 @@ static bool request(const char *call, uint64_t size, bool judge) {
     if (!trip_bytes(epoch, call, size, before, allowed))
         return false;
     count(epoch, size, 0, &allowed);
-    grant_lease(epoch, METER_LEASE_MAX);
+    grant_lease(epoch, most);
     return true;
 }
 
@@ -119,7 +122,9 @@ static void settle(bool judge) {
 }
 
 void meter_settle(void) {
-    settle(false);
+    if (meter_lease.credit != meter_lease.granted)
+        settle(false);
+    meter_lease.credit = meter_lease.granted = 0;
 }
 
 void meter_settle_and_judge(void) {

@@ -17,9 +17,10 @@
 struct meter_lease {
     size_t credit;
     size_t granted;
-    size_t rounding;   // what grown blocks were given beyond their charge; see hook_malloc.c
-    uint64_t epoch;    // in which it was granted; 0 outside an execution
-    uint64_t lifetime; // bytes ever requested by this thread
+    size_t rounding;       // what grown blocks were given beyond their charge; see hook_malloc.c
+    uint64_t epoch;        // in which it was granted; 0 outside an execution
+    uint64_t lifetime;     // bytes ever requested by this thread
+    uint64_t scope_serial; // when it was granted
 };
 
 extern HIDDEN THREAD_LOCAL struct meter_lease meter_lease;

@@ -164,7 +164,14 @@ void output_error(const char *message) {
     char buffer[LINE_MAX_BYTES];
     struct text text = TEXT_IN(buffer);
     text_format(&text, "fuzzbudget: %s\n", message);
+    if (supervisor_record)
+        supervisor_note_warning(text_after(buffer, "fuzzbudget: "));
     emit(&text, true);
+}
+
+void output_abort(const char *message) {
+    output_error(message);
+    abort();
 }
 
 void output_warn(enum output_warning warning, const char *format, ...) {

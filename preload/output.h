@@ -33,5 +33,6 @@ __attribute__((format(printf, 1, 2))) void output_note(const char *format, ...);
 
 // The same, and under AFL++ to the terminal too.
 void output_error(const char *message);
+__attribute__((noreturn)) void output_abort(const char *message);
 __attribute__((format(printf, 2, 3))) void output_warn(enum output_warning warning,
                                                        const char *format, ...);

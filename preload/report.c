@@ -2,10 +2,7 @@
 #include "report.h"
 
 #include "config.h"
-#include "core/budget.h"
 #include "core/message.h"
-#include "execution.h"
-#include "input.h"
 #include "output.h"
 #include "stack.h"
 #include "supervisor.h"
@@ -17,29 +14,19 @@ static struct record_finding finding;
 static struct stack stack;
 static _Atomic bool is_pending;
 
-void report_begin(uint64_t epoch, enum record_kind kind, const char *call, uint64_t request,
-                  uint64_t before, uint64_t allowed) {
-    finding = (struct record_finding){
-        .used = budget_add(before, request),
-        .allowed = allowed,
-        .input_size = input_size(epoch),
-        .request = request,
-        .before = before,
-        .kind = kind,
-        .pid = (uint32_t)getpid(),
-        .whole_harness = execution_is_whole_harness(),
-    };
+void report_begin(const struct record_finding *broken, const char *what, const char *call) {
+    finding = *broken;
+    finding.pid = (uint32_t)getpid();
     struct text text = TEXT_IN(finding.call);
     text_add(&text, call ? call : "");
     text = TEXT_IN(finding.what);
-    text_add(&text, config.what);
+    text_add(&text, what);
     stack.depth = stack.repeats = 0;
     is_pending = true;
 }
 
-void report_capture_stack(void) {
-    stack_capture(&stack, finding.kind == RECORD_TIME,
-                  supervisor_record ? STACK_WALK_ALL : STACK_WALK_QUICK);
+void report_capture_stack(bool interrupted) {
+    stack_capture(&stack, interrupted, supervisor_record ? STACK_WALK_ALL : STACK_WALK_QUICK);
 }
 
 void report_finish(void) {

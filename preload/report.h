@@ -2,11 +2,12 @@
 // They are called aside (aside.h).
 #pragma once
 
+#include <stdbool.h>
+
 #include "core/record.h"
 
-// For time, `before` is the time taken and there is no call or request.
-void report_begin(uint64_t epoch, enum record_kind kind, const char *call, uint64_t request,
-                  uint64_t before, uint64_t allowed);
-void report_capture_stack(void);
+// `call` is NULL if there is no request to blame.
+void report_begin(const struct record_finding *broken, const char *what, const char *call);
+void report_capture_stack(bool interrupted);
 // Writes it out, unless that has been done.
 void report_finish(void);

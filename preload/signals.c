@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "scope.h"
 #include "supervisor.h"
 #include "timer.h"
 
@@ -47,14 +48,14 @@ static void handle(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     if (value == RECORD_SIGNAL_HANG)
         supervisor_store_crash(0);
+    else if (value == RECORD_SIGNAL_SCOPE)
+        scope_tick();
     else
         timer_tick(value == RECORD_SIGNAL_SPINNER);
     errno = saved_errno;
 }
 
-void signals_start(void) {
-    if (started)
-        return;
+static void install(void) {
     // A tick must not overflow a stack that the target has nearly, but not quite, used up.
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE))
@@ -64,9 +65,19 @@ void signals_start(void) {
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigfillset(&action.sa_mask);
     NEXT(sigaction)(RECORD_SIGNAL, &action, &signals_target_action);
+    started = true;
+}
+
+void signals_start(void) {
+    static atomic_flag is_claimed = ATOMIC_FLAG_INIT;
+    static THREAD_LOCAL bool is_unblocked;
+    if (is_unblocked)
+        return;
+    if (!atomic_flag_test_and_set(&is_claimed))
+        install();
     sigset_t ours;
     sigemptyset(&ours);
     sigaddset(&ours, RECORD_SIGNAL);
     NEXT(pthread_sigmask)(SIG_UNBLOCK, &ours, NULL);
-    started = true;
+    is_unblocked = true;
 }

@@ -4,7 +4,7 @@
 #include "core/record.h"
 #include "next.h"
 
-// Installs the handler and unblocks the signal. From then on the hooks keep it so.
+// Installs the handler and unblocks the signal in this thread. From then on the hooks keep it so.
 void signals_start(void);
 
 bool signals_are_started(void);

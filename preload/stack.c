@@ -43,6 +43,28 @@ void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
         visit, &(struct walk){stack, module_span_of((uintptr_t)visit), interrupted, walk_max});
 }
 
+struct search {
+    uintptr_t frame;
+    struct module_span library;
+    uintptr_t last_address;
+};
+
+// A context holds the frame address of the function that it called. The last has address 0.
+static _Unwind_Reason_Code look_for_frame(struct _Unwind_Context *context, void *argument) {
+    struct search *search = argument;
+    if (_Unwind_GetCFA(context) == search->frame &&
+        module_span_holds(search->library, search->last_address))
+        return _URC_END_OF_STACK;
+    search->last_address = _Unwind_GetIPInfo(context, &(int){0});
+    return _URC_NO_REASON;
+}
+
+bool stack_has_own_frame(uintptr_t frame) {
+    struct search search = {frame, module_span_of((uintptr_t)visit), 0};
+    _Unwind_Backtrace(look_for_frame, &search);
+    return search.last_address != 0;
+}
+
 const char *stack_path_of(const struct module *module) {
     LARGE static char executable[PATH_MAX];
     if (module->path && module->path[0])

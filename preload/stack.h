@@ -25,6 +25,9 @@ struct stack {
 // `stack` is valid all along, in case unwinding crashes.
 void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max);
 
+// False only if the whole stack can be walked, and none of our functions has this frame address.
+bool stack_has_own_frame(uintptr_t frame);
+
 // A module's path, also for the executable.
 const char *stack_path_of(const struct module *module);
 

@@ -6,10 +6,10 @@
 
 #include "afl.h"
 #include "allocator.h"
+#include "api.h"
 #include "config.h"
 #include "core/budget.h"
 #include "core/message.h"
-#include "core/version.h"
 #include "environment.h"
 #include "execution.h"
 #include "input.h"
@@ -19,11 +19,6 @@
 #include "sanitizer.h"
 #include "supervisor.h"
 #include "tree.h"
-
-EXPORT const char *fuzzbudget_version(void);
-EXPORT const char *fuzzbudget_version(void) {
-    return FUZZBUDGET_RELEASE;
-}
 
 static const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -48,6 +43,10 @@ static bool is_needed_by_any(const char *prefix) {
     return false;
 }
 
+static bool is_linked(void) {
+    return is_needed_by_any("libfuzzbudget.so");
+}
+
 // Merely linked or dlopened, the library enforces nothing. /etc/ld.so.preload and ld.so --preload
 // leave no variable, but then it is in the global scope though nothing needs it.
 static bool is_preloaded(void) {
@@ -56,7 +55,7 @@ static bool is_preloaded(void) {
     if (preload && module_find((uintptr_t)is_preloaded, &self) &&
         strstr(preload, base_name(self.path)))
         return true;
-    return !is_needed_by_any("libfuzzbudget.so");
+    return !is_linked();
 }
 
 static void note_budget(void) {
@@ -66,9 +65,15 @@ static void note_budget(void) {
     output_note("guarding %s; %s", config.what, buffer);
 }
 
-static void start_counting(void) {
-    if (allocator_start())
-        return;
+static bool start_counting(void) {
+    meter_start();
+    if (!allocator_start() || (is_linked() && !allocator_passes_test()))
+        return false;
+    api_start();
+    return true;
+}
+
+static void limit_only_time(void) {
     if (config.bytes == BUDGET_NONE && config.bytes_max == BUDGET_NONE)
         return;
     config.bytes = config.bytes_max = BUDGET_NONE;
@@ -80,13 +85,14 @@ static void start_counting(void) {
                 config.what);
 }
 
-static void guard(char **argv) {
+// Returns false if this process belongs to no execution.
+static bool guard(char **argv) {
     uint64_t epoch = 0;
     enum tree_role role = afl_has_fork_server() ? TREE_NONE : tree_join(&epoch);
     enum afl_harness harness = afl_inspect(argv);
 
     if (role == TREE_OUTSIDER)
-        return;
+        return false;
     if (role == TREE_NONE && afl_is_running_us())
         tree_create();
     if (tree_record->supervised)
@@ -94,8 +100,8 @@ static void guard(char **argv) {
     else if (!afl_is_running_us())
         output_keep_stderr();
     config_warn_of_unknown();
-    start_counting();
-    meter_start();
+    if (!start_counting())
+        limit_only_time();
     // Logging comparisons is many times slower, and says nothing about the target.
     if (afl_is_cmplog())
         config.time_ns = BUDGET_NONE;
@@ -112,6 +118,7 @@ static void guard(char **argv) {
         execution_start_child(epoch);
     else
         execution_start_top(role == TREE_TOP ? epoch : 0, harness);
+    return true;
 }
 
 // Settings are read here and not in the first malloc: under gcc's ASan that comes before libc has
@@ -121,12 +128,12 @@ __attribute__((constructor)) static void start(int argc, char **argv) {
     next_resolve();
     const char *executable = base_name((const char *)getauxval(AT_EXECFN));
     config_start(argc > 0 ? base_name(argv[0]) : executable);
-    if (is_first_copy() && is_preloaded() && !sanitizer_is_symbolizer(executable, argv)) {
-        output_start();
+    output_start();
+    if (is_first_copy() && !sanitizer_is_symbolizer(executable, argv)) {
         afl_start();
         config_read();
-        if (!afl_is_tool(executable))
-            guard(argv);
+        if (!(is_preloaded() && !afl_is_tool(executable) && guard(argv)) && is_linked())
+            start_counting();
     }
     errno = saved_errno;
 }

@@ -37,11 +37,21 @@ static clockid_t budget_clock(void) {
 }
 
 // By system call: before glibc 2.34 timer_create is in librt, and allocates.
-int timer_make(clockid_t clock, int number) {
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
-    event.sigev_value.sival_int = RECORD_SIGNAL_TICK;
+static int make(clockid_t clock, struct sigevent event, enum record_signal value) {
+    event.sigev_value.sival_int = (int)value;
     int id;
     return NEXT(syscall)(SYS_timer_create, clock, &event, &id) == 0 ? id : -1;
+}
+
+int timer_make(clockid_t clock, int number) {
+    return make(clock, (struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number},
+                RECORD_SIGNAL_TICK);
+}
+
+int timer_make_for_scope(pid_t thread) {
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = RECORD_SIGNAL};
+    event._sigev_un._tid = thread;
+    return make(CLOCK_MONOTONIC, event, RECORD_SIGNAL_SCOPE);
 }
 
 static struct timespec timespec_of(uint64_t duration_ns) {
@@ -69,12 +79,16 @@ static void tick_after(uint64_t elapsed_ns, uint64_t allowed_ns) {
     timer_arm(timer_id, budget_add(wait_ns, 1), tick_ns());
 }
 
+void timer_forget(void) {
+    timer_id = -1;
+}
+
 void timer_start(bool looping) {
     is_looping = looping;
-    timer_id = -1;
     if (config.time_ns == BUDGET_NONE)
         return;
-    timer_id = timer_make(budget_clock(), RECORD_SIGNAL);
+    if (timer_id < 0)
+        timer_id = timer_make(budget_clock(), RECORD_SIGNAL);
     if (timer_id < 0)
         output_warn(OUTPUT_NO_TIMER, "timer_create failed (errno %u), so time is not limited",
                     (unsigned)errno);

@@ -13,12 +13,16 @@ uint64_t timer_read_ns(clockid_t clock);
 
 // A kernel timer that sends `number` with RECORD_SIGNAL_TICK. Returns its id, or -1.
 int timer_make(clockid_t clock, int number);
+// The same on the wall clock, sending RECORD_SIGNAL_SCOPE to one thread.
+int timer_make_for_scope(pid_t thread);
 void timer_arm(int id, uint64_t first_ns, uint64_t interval_ns);
 
 // Starts this process's timer; a forked child has none. An execution's first tick comes when the
 // floor is spent. With `looping`, ticks are regular instead, and an iteration is timed from the
 // first tick that falls in it, so that beginning one takes no system call.
 void timer_start(bool looping);
+// In a forked child, forgets the parent's.
+void timer_forget(void);
 
 // Notes that an execution begins exactly now.
 void timer_mark(uint64_t epoch);

@@ -49,6 +49,11 @@ void tree_stamp(uint64_t epoch) {
         write_variable(epoch);
 }
 
+void tree_leave(void) {
+    private_record.epoch = tree_record->epoch;
+    tree_record = &private_record;
+}
+
 static void adopt(struct record *record, uint64_t epoch) {
     record->warned |= private_record.warned;
     tree_record = record;

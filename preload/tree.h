@@ -22,6 +22,9 @@ enum tree_role {
 // Joins the record named in the environment. A child's epoch goes to `epoch`.
 enum tree_role tree_join(uint64_t *epoch);
 
+// Goes back to a private record.
+void tree_leave(void);
+
 // Tells programs that are exec'd from now on which execution they belong to; 0 for none.
 void tree_stamp(uint64_t epoch);
 

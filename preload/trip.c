@@ -8,6 +8,7 @@
 #include "core/budget.h"
 #include "core/units.h"
 #include "execution.h"
+#include "input.h"
 #include "report.h"
 #include "sanitizer.h"
 #include "supervisor.h"
@@ -25,6 +26,8 @@ struct trip {
     uint64_t before;
     uint64_t allowed;
 };
+
+_Atomic bool trip_has_happened;
 
 static void handle_and_unblock(int number, sighandler_t handler) {
     struct sigaction action = {.sa_handler = handler};
@@ -66,9 +69,16 @@ static bool report(const void *argument) {
     bool is_first =
         atomic_exchange(&tree_record->reported_epoch[trip->kind], trip->epoch) != trip->epoch;
     bool fatal = is_fatal(trip);
+    trip_has_happened = true;
     if (is_first)
-        report_begin(trip->epoch, trip->kind, trip->call, trip->request, trip->before,
-                     trip->allowed);
+        report_begin(&(struct record_finding){.used = budget_add(trip->before, trip->request),
+                                              .allowed = trip->allowed,
+                                              .input_size = input_size(trip->epoch),
+                                              .request = trip->request,
+                                              .before = trip->before,
+                                              .kind = trip->kind,
+                                              .whole_harness = execution_is_whole_harness()},
+                     config.what, trip->call);
     if (fatal) {
         supervisor_note_use(RECORD_TIME, timer_elapsed_ns(trip->epoch));
         tree_record->fatal_epoch = trip->epoch;
@@ -78,7 +88,7 @@ static bool report(const void *argument) {
     }
     supervisor_note_use(trip->kind, budget_add(trip->before, trip->request));
     if (is_first)
-        report_capture_stack();
+        report_capture_stack(trip->kind == RECORD_TIME);
     if (fatal)
         finish_fatally(0);
     report_finish();
@@ -106,4 +116,27 @@ void trip_follow_child(uint64_t epoch) {
         return;
     aside_wait();
     trip_die();
+}
+
+struct broken_call {
+    const struct record_finding *finding;
+    const char *what;
+    const char *call;
+    bool interrupted;
+};
+
+static bool report_call(const void *argument) {
+    const struct broken_call *broken = argument;
+    report_begin(broken->finding, broken->what, broken->call);
+    report_capture_stack(broken->interrupted);
+    report_finish();
+    return true;
+}
+
+void trip_call(const struct record_finding *finding, const char *what, const char *call,
+               bool interrupted) {
+    trip_has_happened = true;
+    aside_run(report_call, &(struct broken_call){finding, what, call, interrupted});
+    execution_stop();
+    abort();
 }

@@ -4,6 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/record.h"
+#include "next.h"
+
+// Whether any budget has been broken in this process.
+extern HIDDEN _Atomic bool trip_has_happened;
+
 // Returns whether to grant the request after all. `call` is NULL if there is no request.
 bool trip_bytes(uint64_t epoch, const char *call, uint64_t request, uint64_t before,
                 uint64_t allowed);
@@ -16,3 +22,7 @@ void trip_follow_child(uint64_t epoch);
 
 // By SIGABRT, whatever handlers and masks the target has set.
 __attribute__((noreturn)) void trip_die(void);
+
+// For fuzzbudget_require. The program's SIGABRT handler runs, because libFuzzer's saves the input.
+__attribute__((noreturn)) void trip_call(const struct record_finding *finding, const char *what,
+                                         const char *call, bool interrupted);

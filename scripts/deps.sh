@@ -21,7 +21,10 @@ packages_of() {
     lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
     chroot) echo debootstrap ;;
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
-    bench) packages_of demo && echo python3 valgrind jq libc-devtools ;;
+    bench)
+        packages_of test && echo valgrind libc-devtools time
+        command -v jar >/dev/null || echo default-jdk-headless
+        ;;
     *) echo "deps.sh: there is no group '$1'" >&2 && exit 2 ;;
     esac
 }

@@ -13,8 +13,9 @@ tidy() {
         sed '/warnings\? generated/d'
 }
 
-# Without afl-cc's macros a harness is checked in its plain form.
-files '*.c' | tidy -std=gnu11
+# These stand in for afl-cc's macros.
+files '*.c' | tidy -std=gnu11 '-D__AFL_FUZZ_INIT()=' '-D__AFL_LOOP(n)=(n)' \
+    -D__AFL_FUZZ_TESTCASE_LEN=0 '-D__AFL_FUZZ_TESTCASE_BUF=""'
 files '*.cc' | tidy -std=c++17
 files '*.sh' '*.bash' '*.bats' .ci/run | xargs shellcheck -x
 files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100

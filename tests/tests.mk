@@ -32,6 +32,17 @@ $(foreach compiler,gcc clang,$(foreach name,allocate memory_error,\
     $(call plain,$(name)-$(compiler)-asan,$(name).c,$(compiler) -fsanitize=address,HOST_TARGETS)))
 $(eval $(call target,vector,vector.rs,MAKEFLAGS= rustc,HOST_TARGETS))
 
+LINK_API := -Iinclude -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) -lfuzzbudget -lcmocka
+api = $(eval $(call target,api-$(1),$(2),$(3) $(TARGET_FLAGS),API_TARGETS,$(LINK_API)))
+$(call api,contract,api_contract.c,$(CC))
+$(call api,contract-no-pie,api_contract.c,$(CC) -no-pie -fno-pie)
+$(foreach compiler,gcc clang,\
+    $(call api,contract-$(compiler)-asan,api_contract.c,$(compiler) -fsanitize=address))
+$(call api,calls,api_calls.c,$(CC))
+$(call api,calls-asan,api_calls.c,clang -fsanitize=address)
+$(call api,cxx,api.cc,g++ -std=c++17)
+$(API_TARGETS): include/fuzzbudget.h | $(BUILD)/$(SONAME)
+
 $(call afl,forkserver,harness.c,afl-clang-fast)
 $(call afl,forkserver-deferred,harness.c,afl-clang-fast -DDEFERRED)
 $(call afl,loop-file,harness.c,afl-clang-fast -DLOOP)
@@ -63,10 +74,11 @@ $(BUILD)/unit/%: $(BUILD)/obj/host/tests/unit/%.o $(UNIT_OBJECTS)
 basic-targets: preload $(BASIC_TARGETS)
 afl-targets: preload $(AFL_TARGETS)
 unit-tests: $(UNIT_TESTS)
-test-programs: all basic-targets afl-targets unit-tests $(HOST_TARGETS)
+test-programs: all basic-targets afl-targets unit-tests $(HOST_TARGETS) $(API_TARGETS)
 
 test: test-programs
 	BUILD=$(BUILD) scripts/run-tests.sh $(UNIT_TESTS) tests/e2e/*.bats
 
 bench: all
-	BUILD=$(BUILD) tests/bench/bench.py
+	BUILD=$(BUILD) tests/bench/library.py
+	BUILD=$(BUILD) tests/bench/commands.py

@@ -5,6 +5,8 @@
 
 #define BUDGET_NONE UINT64_MAX
 #define BUDGET_MIB (UINT64_C(1) << 20)
+// At this many times its budget, a run is a finding at once. A nearer miss is measured again.
+#define BUDGET_CLEAR_MISS 4
 
 static inline uint64_t budget_min(uint64_t a, uint64_t b) {
     return a < b ? a : b;

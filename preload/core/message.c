@@ -21,15 +21,47 @@ static void add_input_size(struct text *text, const struct record_input *input, 
         text_format(text, "a %" PRIu64 "-byte input", size);
 }
 
+void message_add_name(struct text *text, const char *name) {
+    char buffer[100];
+    struct text cut = TEXT_IN(buffer);
+    text_format(&cut, "%s", name);
+    text_add(text, buffer);
+}
+
+static void add_allocated(struct text *text, uint64_t used, uint64_t allowed) {
+    text_format(text, "allocated %" PRIu64 " bytes (budget %" PRIu64 ")", used, allowed);
+}
+
+void message_add_overrun(struct text *text, const char *what, uint64_t input_size,
+                         const uint64_t used[RECORD_KINDS], const uint64_t allowed[RECORD_KINDS]) {
+    bool bytes = used[RECORD_BYTES] > allowed[RECORD_BYTES];
+    message_add_name(text, what);
+    text_format(text, " over budget for a %" PRIu64 "-byte input: ", input_size);
+    if (bytes)
+        add_allocated(text, used[RECORD_BYTES], allowed[RECORD_BYTES]);
+    if (used[RECORD_TIME] > allowed[RECORD_TIME])
+        text_format(text, "%stook %s (budget %s)", bytes ? " and " : "",
+                    units_duration_up(used[RECORD_TIME]).text,
+                    units_duration(allowed[RECORD_TIME]).text);
+}
+
 void message_add_headline(struct text *text, const struct record_finding *finding,
                           const struct record_input *input, const struct settings *settings) {
+    if (finding->of_call) {
+        uint64_t used[] = {finding->other_used, finding->other_used};
+        uint64_t allowed[] = {finding->other_allowed, finding->other_allowed};
+        used[finding->kind] = finding->used;
+        allowed[finding->kind] = finding->allowed;
+        message_add_overrun(text, finding->what, finding->input_size, used, allowed);
+        return;
+    }
     text_format(text, "%s over budget for ", finding->what);
     add_input_size(text, input, finding->input_size);
+    text_add(text, ": ");
     if (finding->kind == RECORD_BYTES)
-        text_format(text, ": allocated %" PRIu64 " bytes (budget %" PRIu64 ")", finding->used,
-                    finding->allowed);
+        add_allocated(text, finding->used, finding->allowed);
     else
-        text_format(text, ": took %s of %s (budget %s)", units_duration_up(finding->used).text,
+        text_format(text, "took %s of %s (budget %s)", units_duration_up(finding->used).text,
                     clock_name(settings), units_duration(finding->allowed).text);
 }
 
@@ -52,6 +84,9 @@ static void add_source(struct text *text, const struct record_input *input) {
     switch (input->source) {
     case RECORD_SOURCE_INPUT_SIZE:
         text_add(text, "sized by FUZZBUDGET_INPUT_SIZE");
+        return;
+    case RECORD_SOURCE_BEGIN:
+        text_add(text, "sized by fuzzbudget_begin");
         return;
     case RECORD_SOURCE_INPUT:
         text_format(text, "%s", input->name);
@@ -105,6 +140,10 @@ void message_add_head(struct text *text, const struct record_finding *finding,
                     units_size(finding->request).text, units_size(finding->before).text);
     else if (finding->kind == RECORD_BYTES)
         text_add(text, "  request: none; earlier requests were found to add up to too much\n");
+    if (finding->of_call) {
+        text_add(text, "  budget:  given to fuzzbudget_require\n");
+        return;
+    }
     text_add(text, "  budget:  ");
     if (finding->kind == RECORD_BYTES) {
         add_bytes_formula(text, settings);

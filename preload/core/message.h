@@ -7,6 +7,13 @@
 // "allocation-budget-exceeded" or "time-budget-exceeded"
 const char *message_type(enum record_kind kind);
 
+// A name, cut short so that the numbers after it fit the C API's messages.
+void message_add_name(struct text *text, const char *name);
+
+// The C API's form of the line below, with each part that broke.
+void message_add_overrun(struct text *text, const char *what, uint64_t input_size,
+                         const uint64_t used[RECORD_KINDS], const uint64_t allowed[RECORD_KINDS]);
+
 // "xz over budget for a 72-byte input: allocated ... (budget ...)", without a newline.
 void message_add_headline(struct text *text, const struct record_finding *finding,
                           const struct record_input *input, const struct settings *settings);

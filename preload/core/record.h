@@ -23,6 +23,7 @@ enum record_signal {
     RECORD_SIGNAL_TICK = 0x66756200, // look at the clock, and at whether a child has tripped
     RECORD_SIGNAL_SPINNER,           // this thread is the busy one: report its stack
     RECORD_SIGNAL_HANG,              // the supervisor is about to kill it, and wants its stack
+    RECORD_SIGNAL_SCOPE,             // look at this thread's calls of fuzzbudget_require
     RECORD_SIGNAL_END,
 };
 
@@ -49,6 +50,7 @@ enum record_source {
     RECORD_SOURCE_AFL_MEMORY,
     RECORD_SOURCE_AFL_FILE,
     RECORD_SOURCE_FILES, // on standard input and the command line
+    RECORD_SOURCE_BEGIN, // given to fuzzbudget_begin
 };
 
 // Where the input's size comes from.
@@ -72,7 +74,9 @@ struct record_finding {
     uint32_t kind;
     uint32_t pid;
     uint32_t whole_harness; // a persistent harness was charged for more than its loop
-    uint32_t reserved;
+    uint32_t of_call;       // by fuzzbudget_require, which gives the other kind's amounts too
+    uint64_t other_used;
+    uint64_t other_allowed;
     char call[24]; // empty if the sum was found to be too large between requests
     char what[128];
 };

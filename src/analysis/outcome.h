@@ -78,9 +78,6 @@ struct result {
 };
 typedef LIST(struct result) result_list;
 
-// An execution at this many times its budget is a finding at once. Below, it is measured again.
-#define OUTCOME_CLEAR_MISS 4
-
 // "ok", "allocation", "time", "hang", "crash" or "nondeterministic"
 const char *outcome_verdict_name(enum verdict verdict);
 

@@ -30,11 +30,12 @@ static inline void memory_free_at(void *variable) {
 }
 #define FREED __attribute__((cleanup(memory_free_at)))
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 // A list starts out zeroed, and always has a zeroed item after its last, as argv does.
-#define LIST(type)                                            \
-    struct {                                                  \
-        type *items; /* NOLINT(bugprone-macro-parentheses) */ \
-        size_t count;                                         \
+#define LIST(type)    \
+    struct {          \
+        type *items;  \
+        size_t count; \
     }
 #define LIST_ITEM_SIZE(list) sizeof(__typeof__(*(list)->items))
 #define LIST_ADD(list, ...)                                                              \
@@ -43,12 +44,12 @@ static inline void memory_free_at(void *variable) {
         (list)->items = memory_grow((list)->items, (list)->count, LIST_ITEM_SIZE(list)); \
         (list)->items[(list)->count++] = item_;                                          \
     } while (0)
-#define LIST_EACH(item, list)                                        \
-    for (__typeof__(*(list)->items) *item =                          \
-             (list)->items; /* NOLINT(bugprone-macro-parentheses) */ \
+#define LIST_EACH(item, list)                              \
+    for (__typeof__(*(list)->items) *item = (list)->items; \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 #define LIST_SORT(list, compare) \
     ((list)->count ? qsort((list)->items, (list)->count, LIST_ITEM_SIZE(list), compare) : (void)0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void *memory_grow(void *items, size_t count, size_t item_size);
 

@@ -6,6 +6,7 @@
 
 #include "basics/process.h"
 #include "basics/terminal.h"
+#include "core/budget.h"
 #include "targets/execute.h"
 #include "targets/symbols.h"
 
@@ -33,10 +34,10 @@ static bool breaks_budget(const struct outcome *outcome) {
 
 static bool measure(const struct batch *batch, const char *input, struct outcome *outcome) {
     struct execution execution = {
-        .input = input, .hashes_output = batch->twice, .overshoot = OUTCOME_CLEAR_MISS};
+        .input = input, .hashes_output = batch->twice, .overshoot = BUDGET_CLEAR_MISS};
     if (!execute(batch->target, &execution, outcome))
         return false;
-    if (!breaks_budget(outcome) || outcome_share(outcome) >= OUTCOME_CLEAR_MISS)
+    if (!breaks_budget(outcome) || outcome_share(outcome) >= BUDGET_CLEAR_MISS)
         return true;
     struct outcome again;
     execution.overshoot = 1;

@@ -122,6 +122,10 @@ void channel_read(const struct record_supervised *shared, const struct settings 
     evidence->waited_ns = waited_ns;
     if (outcome->verdict == VERDICT_BYTES || outcome->verdict == VERDICT_TIME) {
         read_trip(shared, outcome->verdict == VERDICT_BYTES ? RECORD_BYTES : RECORD_TIME, evidence);
+        if (evidence->finding.of_call) {
+            outcome->used[evidence->finding.kind] = evidence->finding.used;
+            outcome->allowed[evidence->finding.kind] = evidence->finding.allowed;
+        }
         return;
     }
     evidence->signal =

@@ -59,7 +59,7 @@ static void forward_signals(void) {
 static void set_sanitizer_options(string_list *environment, const struct target *target,
                                   const struct execution *execution, uint64_t size) {
     uint64_t allowed = settings_allowed_bytes(&target->budget.settings, size);
-    uint64_t limit_mib = budget_max(budget_multiply(allowed, OUTCOME_CLEAR_MISS) / BUDGET_MIB + 1,
+    uint64_t limit_mib = budget_max(budget_multiply(allowed, BUDGET_CLEAR_MISS) / BUDGET_MIB + 1,
                                     ASAN_LIMIT_MIN_MIB);
     bool is_limited = limit_mib < BUDGET_MIB && target->budget.settings.action == SETTINGS_ABORT;
     // Away from the foreground, as under AFL++: an error aborts, and a leak is none.
@@ -82,8 +82,8 @@ static bool start(struct running *running, struct target *target,
     int streams[3] = {execution->spooled_stdin ? execution->spooled_stdin : PROCESS_INHERIT,
                       PROCESS_INHERIT, PROCESS_INHERIT};
     int ends[2] = {-1, -1};
-    if (!execution->foreground) {
-        streams[0] = open(execution->input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (input && !execution->foreground) {
+        streams[0] = open(input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
         if (streams[0] < 0 || (execution->hashes_output && pipe2(ends, O_CLOEXEC) != 0))
             return fail_errno("can't read %s", execution->input);
         files_size(execution->input, &size);

@@ -1,23 +1,19 @@
 #!/usr/bin/python3
-"""bench.py [NAME...]: what the library costs, beside other ways to watch malloc.
+"""library.py [NAME...]: what the library costs, beside other ways to watch malloc.
 
 Prints the table of docs/performance.md. Timed rows run every variant in turn, round after round,
 and give the median of each round's ratio to the baseline, so that drift cancels.
 """
 import functools
 import json
-import os
 import re
 import shutil
 import statistics
-import subprocess
-import sys
 from pathlib import Path
 from typing import Callable, NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / os.environ.get("BUILD", "build")
-WORK = BUILD / "bench"
+from common import AFL_UNATTENDED, BUILD, HERE, WORK, chosen, print_head, print_row, run
+
 # Limits that are on, as users have them, but that no benchmark reaches.
 BUDGET = {"FUZZBUDGET_BYTES": "1T", "FUZZBUDGET_TIME": "1m"}
 
@@ -43,26 +39,19 @@ OTHERS = [
 Measure = Callable[[Variant], float]
 
 
-def run(command: list[str], environment: dict[str, str]) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(command, env={**os.environ, **environment}, check=True, text=True,
-                          errors="replace", stdin=subprocess.DEVNULL, capture_output=True)
-
-
 def build() -> None:
-    WORK.mkdir(parents=True, exist_ok=True)
     (WORK / "empty.c").write_text("int main(void) { return 0; }\n")
-    here = ROOT / "tests/bench"
 
     def compile_to(name: str, source: Path, *command: str) -> None:
         run([*command, "-O2", "-D_GNU_SOURCE", "-pthread", "-o", str(WORK / name), str(source)], {})
 
-    compile_to("passthrough.so", here / "passthrough.c", "cc", "-shared", "-fPIC", "-fno-plt")
-    compile_to("startup", here / "startup.c", "cc")
+    compile_to("passthrough.so", HERE / "passthrough.c", "cc", "-shared", "-fPIC", "-fno-plt")
+    compile_to("startup", HERE / "startup.c", "cc")
     for suffix in ("", "-asan"):
         flags = ["-fsanitize=address"] if suffix else []
-        compile_to("loop" + suffix, here / "malloc_loop.c", "clang", *flags)
+        compile_to("loop" + suffix, HERE / "malloc_loop.c", "clang", *flags)
         compile_to("empty" + suffix, WORK / "empty.c", "clang", *flags)
-        compile_to("harness" + suffix, here / "afl_loop.c", "afl-clang-fast", *flags)
+        compile_to("harness" + suffix, HERE / "afl_loop.c", "afl-clang-fast", *flags)
     rows = [{"id": i, "name": f"item {i}", "tags": ["a", "b", str(i)]} for i in range(60000)]
     (WORK / "rows.json").write_text(json.dumps(rows))
 
@@ -118,8 +107,7 @@ def executions_per_second(variant: Variant) -> float:
     seeds.mkdir(exist_ok=True)
     (seeds / "seed").write_text("seed")
     shutil.rmtree(out, ignore_errors=True)
-    environment = {"AFL_NO_UI": "1", "AFL_SKIP_CPUFREQ": "1", "AFL_TRY_AFFINITY": "1",
-                   "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1", "FUZZBUDGET_BYTES": "256M"}
+    environment = {**AFL_UNATTENDED, "AFL_TRY_AFFINITY": "1", "FUZZBUDGET_BYTES": "256M"}
     if variant.preload:
         environment["AFL_PRELOAD"] = variant.preload
     count = 60000 // min(variant.slowness, 20)
@@ -170,17 +158,11 @@ def cells(row: Row) -> list[str]:
 
 
 def main() -> None:
-    names = sys.argv[1:] or list(ROWS)
-    if not set(names) <= set(ROWS):
-        sys.exit(f"bench.py: the benchmarks are {', '.join(ROWS)}")
-    for tool in ("valgrind", "jq", "afl-fuzz", "clang"):
-        if not shutil.which(tool):
-            sys.exit(f"bench.py: {tool} is missing; scripts/deps.sh bench installs it")
+    names = chosen(ROWS, ("valgrind", "jq", "afl-fuzz", "clang"))
     build()
-    print("| | " + " | ".join(variant.name for variant in [NONE] + OTHERS) + " |")
-    print("|---" * (len(OTHERS) + 2) + "|")
+    print_head("", *(variant.name for variant in [NONE] + OTHERS))
     for name in names:
-        print(f"| {ROWS[name].title} | " + " | ".join(cells(ROWS[name])) + " |", flush=True)
+        print_row(ROWS[name].title, *cells(ROWS[name]))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,217 @@
+// The C API's measured calls.
+#include "scope.h"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#include "aside.h"
+#include "core/budget.h"
+#include "core/units.h"
+#include "meter.h"
+#include "output.h"
+#include "sanitizer.h"
+#include "signals.h"
+#include "stack.h"
+#include "timer.h"
+#include "trip.h"
+
+#define RETRY_NS (100 * UNITS_MS)
+#define ANSWER_WAIT_MS 1000
+
+#define EACH_OPEN(scope)                                                                         \
+    for (uint64_t bits_ = scope_open_bits; bits_ && ((scope) = &scopes[__builtin_ctzll(bits_)]); \
+         bits_ &= bits_ - 1)
+
+struct scope {
+    _Atomic uint64_t serial; // 0 until the rest is valid
+    _Atomic uint64_t bytes;
+    uint64_t started_ns;
+    uintptr_t frame;
+    const void *owner; // its thread's lease
+
+    // Only a scope with limits is armed.
+    _Atomic bool is_armed;
+    _Atomic bool is_asked; // another thread waits to hear whether it is still running
+    pid_t thread;
+    int timer;
+    struct scope_limits limits;
+};
+
+LARGE static struct scope scopes[SCOPES_MAX];
+_Atomic uint64_t scope_open_bits;
+_Atomic uint64_t scope_serial;
+
+static bool is_mine(const struct scope *scope) {
+    return scope->serial && scope->owner == &meter_lease;
+}
+
+static void close_scope(struct scope *scope) {
+    atomic_store_explicit(&scope->is_armed, false, memory_order_relaxed);
+    atomic_store_explicit(&scope->serial, 0, memory_order_release);
+    if (scope->timer >= 0)
+        NEXT(syscall)(SYS_timer_delete, scope->timer);
+    scope_open_bits &= ~(UINT64_C(1) << (scope - scopes));
+}
+
+// The child has one thread, and no timer.
+static void after_fork_in_child(void) {
+    struct scope *scope;
+    EACH_OPEN (scope) {
+        scope->timer = -1;
+        scope->thread = getpid();
+        if (!is_mine(scope))
+            close_scope(scope);
+    }
+}
+
+void scope_start(void) {
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+static bool has_frame(const void *scope) {
+    return stack_has_own_frame(((const struct scope *)scope)->frame);
+}
+
+static struct scope *claim(uintptr_t frame) {
+    struct scope *scope;
+    bool is_full = scope_open_bits == UINT64_MAX;
+    EACH_OPEN (scope)
+        if (is_mine(scope) && (scope->frame == frame || (is_full && !aside_run(has_frame, scope))))
+            close_scope(scope);
+    uint64_t bits = scope_open_bits;
+    do {
+        if (bits == UINT64_MAX)
+            output_abort("more than 64 measured calls are open at once");
+    } while (!atomic_compare_exchange_weak(&scope_open_bits, &bits, bits | (bits + 1)));
+    return &scopes[__builtin_ctzll(~bits)];
+}
+
+// The least amount that stops the call, or BUDGET_NONE.
+static uint64_t stop_at(const struct scope *scope, enum record_kind kind) {
+    uint64_t allowed = scope->limits.allowed[kind];
+    return budget_max(budget_multiply(allowed, scope->limits.stop_factor), budget_add(allowed, 1));
+}
+
+static bool must_stop(const struct scope *scope, enum record_kind kind, uint64_t used) {
+    return scope->is_armed && used > scope->limits.allowed[kind] && used >= stop_at(scope, kind);
+}
+
+static uint64_t elapsed_ns(const struct scope *scope) {
+    return timer_read_ns(CLOCK_MONOTONIC) - scope->started_ns;
+}
+
+static void arm(struct scope *scope, const struct scope_limits *limits) {
+    scope->limits = *limits;
+    scope->thread = (pid_t)NEXT(syscall)(SYS_gettid);
+    scope->is_armed = true;
+    signals_start();
+    if (limits->allowed[RECORD_TIME] == BUDGET_NONE)
+        return;
+    scope->timer = timer_make_for_scope(scope->thread);
+    if (scope->timer < 0)
+        output_abort("timer_create failed, so time can't be limited");
+    timer_arm(scope->timer, stop_at(scope, RECORD_TIME), RETRY_NS);
+}
+
+__attribute__((noinline)) void scope_run(const struct scope_limits *limits, void (*fn)(void *),
+                                         void *context, uint64_t used[RECORD_KINDS]) {
+    meter_settle();
+    meter_lease.rounding = 0;
+    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
+    struct scope *scope = claim(frame);
+    atomic_store_explicit(&scope->bytes, 0, memory_order_relaxed);
+    scope->frame = frame;
+    scope->owner = &meter_lease;
+    scope->timer = -1;
+    scope->started_ns = timer_read_ns(CLOCK_MONOTONIC);
+    atomic_store_explicit(&scope->serial, ++scope_serial, memory_order_release);
+    if (limits)
+        arm(scope, limits);
+    fn(context);
+    used[RECORD_TIME] = elapsed_ns(scope);
+    meter_settle();
+    used[RECORD_BYTES] = scope->bytes;
+    close_scope(scope);
+}
+
+__attribute__((noreturn)) static void fail(const struct scope_limits *limits,
+                                           const uint64_t used[RECORD_KINDS], enum record_kind kind,
+                                           const char *call, uint64_t request, bool interrupted) {
+    struct record_finding finding = {
+        .used = used[kind],
+        .allowed = limits->allowed[kind],
+        .other_used = used[!kind],
+        .other_allowed = limits->allowed[!kind],
+        .input_size = limits->input_size,
+        .request = request,
+        .before = used[kind] - request,
+        .kind = kind,
+        .of_call = true,
+    };
+    // The program's SIGABRT handler may allocate, and take its time.
+    struct scope *scope;
+    EACH_OPEN (scope)
+        scope->is_armed = false;
+    trip_call(&finding, limits->what, call, interrupted);
+}
+
+void scope_fail(const struct scope_limits *limits, const uint64_t used[RECORD_KINDS]) {
+    bool bytes = used[RECORD_BYTES] > limits->allowed[RECORD_BYTES];
+    fail(limits, used, bytes ? RECORD_BYTES : RECORD_TIME, NULL, 0, false);
+}
+
+// Only its own thread can tell. One that doesn't answer is taken to be in the call.
+static bool is_running(struct scope *scope) {
+    if (is_mine(scope))
+        return aside_run(has_frame, scope);
+    uint64_t serial = scope->serial;
+    siginfo_t info = signals_info(RECORD_SIGNAL_SCOPE);
+    scope->is_asked = true;
+    if (NEXT(syscall)(SYS_rt_tgsigqueueinfo, getpid(), scope->thread, RECORD_SIGNAL, &info) != 0)
+        return false;
+    for (int i = 0; i < ANSWER_WAIT_MS && scope->is_asked && scope->serial == serial; i++)
+        NEXT(syscall)(SYS_nanosleep, &(struct timespec){.tv_nsec = (long)UNITS_MS}, NULL);
+    return scope->is_armed && scope->serial == serial;
+}
+
+uint64_t scope_count(const char *call, uint64_t spent, uint64_t size) {
+    uint64_t most = METER_LEASE_MAX;
+    struct scope *scope;
+    EACH_OPEN (scope) {
+        uint64_t serial = scope->serial;
+        // A lease that is older than the scope may have been spent before it.
+        uint64_t added = budget_add(meter_lease.scope_serial >= serial ? spent : 0, size);
+        uint64_t bytes = scope->bytes;
+        while (serial && added &&
+               !atomic_compare_exchange_weak(&scope->bytes, &bytes, budget_add(bytes, added)))
+            continue;
+        bytes = budget_add(bytes, added);
+        if (call && must_stop(scope, RECORD_BYTES, bytes) && !sanitizer_is_reporting()) {
+            if (is_running(scope))
+                fail(&scope->limits, (uint64_t[]){bytes, elapsed_ns(scope)}, RECORD_BYTES, call,
+                     size, false);
+            if (scope->serial == serial)
+                scope->is_armed = false;
+        }
+        if (scope->is_armed)
+            most = budget_min(most, budget_subtract(stop_at(scope, RECORD_BYTES) - 1, bytes));
+    }
+    return most;
+}
+
+void scope_tick(void) {
+    struct scope *scope;
+    EACH_OPEN (scope) {
+        if (!is_mine(scope))
+            continue;
+        uint64_t used[] = {scope->bytes, elapsed_ns(scope)};
+        bool is_late = must_stop(scope, RECORD_TIME, used[RECORD_TIME]);
+        if ((is_late || scope->is_asked) && !is_running(scope))
+            scope->is_armed = false;
+        else if (is_late && !sanitizer_is_reporting())
+            fail(&scope->limits, used, RECORD_TIME, NULL, 0, true);
+        if (!scope->is_armed && scope->timer >= 0)
+            timer_arm(scope->timer, 0, 0);
+        scope->is_asked = false;
+    }
+}
