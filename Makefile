@@ -55,13 +55,20 @@ $(BUILD)/obj/preload/%.o: preload/%.c Makefile
 HOST_SOURCES := $(wildcard src/*/*.c) $(CORE_SOURCES)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
 HOST_LIBS := -ljansson -lelf -lm -pthread
+PLACES = -DCHART_JS='"$(CHART_JS)"'
 
 $(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
 
+# The report's scripts and styles are embedded in the program.
+CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
+$(BUILD)/obj/host/src/reports/html.o: $(CHART_JS) src/reports/page.js src/reports/page.css
+$(CHART_JS):
+	@echo "$@ is missing: install libjs-chart.js, or set CHART_JS" >&2; false
+
 $(BUILD)/obj/host/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload $(PLACES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # ---- Checks
 

@@ -134,6 +134,7 @@ enum afl_harness afl_inspect(char **argv) {
         afl_runtime.server_started =
             next_lookup(RTLD_DEFAULT, "__afl_already_initialized_forkserver");
         afl_runtime.connected = next_lookup(RTLD_DEFAULT, "__afl_connected");
+        afl_runtime.final_location = next_lookup(RTLD_DEFAULT, "__afl_final_loc");
         afl_runtime.selective_coverage = next_lookup(RTLD_DEFAULT, "__afl_selective_coverage");
         afl_runtime.previous_locations = next_lookup(RTLD_DEFAULT, "__afl_prev_loc");
     }

@@ -27,6 +27,7 @@ struct afl_runtime {
     uint32_t **fuzz_len;
     volatile uint32_t *server_started;
     uint32_t *connected;
+    const uint32_t *final_location;
     const int *selective_coverage;
     unsigned char *previous_locations; // the main thread's
 };

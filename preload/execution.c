@@ -166,6 +166,7 @@ static void conclude(uint64_t epoch) {
     if (supervisor_record) {
         supervisor_note_use(RECORD_TIME, timer_elapsed_ns(epoch));
         supervisor_record->concluded |= is_top;
+        supervisor_note_edges();
     }
     if (config.verbose && is_top)
         note_usage(epoch);

@@ -63,9 +63,21 @@ uint64_t sampler_wait_ns(uint64_t elapsed_ns, uint64_t allowed_ns) {
                       allowed_ns / 2 / RECORD_SAMPLES_MAX);
 }
 
+static unsigned count_still(const struct stack *now, const struct stack *before) {
+    unsigned still = 0;
+    for (unsigned i = now->depth, j = before->depth;
+         i-- && j-- && now->frames[i] == before->frames[j] && now->states[i] == before->states[j];)
+        still++;
+    return still;
+}
+
 static bool sample_tick(const void *unused) {
     (void)unused;
-    capture(&ticks[tick_count++ % RECORD_SAMPLES_MAX], true);
+    struct stack *stack = &ticks[tick_count % RECORD_SAMPLES_MAX];
+    capture(stack, true);
+    stack->still = tick_count ? count_still(stack, &ticks[(tick_count - 1) % RECORD_SAMPLES_MAX])
+                              : stack->depth;
+    tick_count++;
     return true;
 }
 

@@ -17,6 +17,20 @@ struct walk {
     unsigned left;
 };
 
+static uintptr_t state_of(struct _Unwind_Context *context) {
+#if defined(__x86_64__)
+    static const int saved[] = {3, 6, 12, 13, 14, 15, 0};
+#elif defined(__aarch64__)
+    static const int saved[] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 0};
+#else
+    static const int saved[] = {0};
+#endif
+    uintptr_t hash = 0;
+    for (const int *number = saved; *number; number++)
+        hash = hash * 1000003 + _Unwind_GetGR(context, *number);
+    return hash;
+}
+
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument) {
     struct walk *walk = argument;
     struct stack *stack = walk->stack;
@@ -31,8 +45,11 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     for (unsigned i = 0; i < stack->depth; i++)
         if (stack->frames[i] == address) {
             stack->repeats++;
+            stack->cycle_frame = (uint16_t)i;
+            stack->cycle_end = (uint16_t)stack->depth;
             return _URC_NO_REASON;
         }
+    stack->states[stack->depth] = state_of(context);
     stack->frames[stack->depth++] = address;
     return stack->depth < STACK_FRAMES_MAX ? _URC_NO_REASON : _URC_END_OF_STACK;
 }

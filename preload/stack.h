@@ -17,8 +17,14 @@
 // the stack more than once is kept once, so that recursion doesn't crowd out its callers.
 struct stack {
     unsigned depth;
-    unsigned repeats; // frames left out for that reason
+    unsigned repeats;     // frames left out for that reason
+    uint16_t cycle_frame; // as in the record
+    uint16_t cycle_end;
+    unsigned still;
     uintptr_t frames[STACK_FRAMES_MAX];
+    // A hash of the registers that each function keeps across calls. It changes as its loop goes
+    // on.
+    uintptr_t states[STACK_FRAMES_MAX];
 };
 
 // With `interrupted`, it starts at the code that the running signal handler interrupted.

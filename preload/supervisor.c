@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "afl.h"
 #include "aside.h"
+#include "core/budget.h"
 #include "environment.h"
 #include "execution.h"
 #include "sampler.h"
@@ -48,6 +50,9 @@ void supervisor_store_stack(struct record_stack *stored, const struct stack *sta
                                 : record_tag(RECORD_NO_MODULE, stack->frames[i]);
     }
     stored->repeats = stack->repeats;
+    stored->cycle_frame = stack->cycle_frame;
+    stored->cycle_end = stack->cycle_end;
+    stored->still = stack->still;
     stored->depth = stack->depth;
 }
 
@@ -111,6 +116,19 @@ void supervisor_note_use(enum record_kind kind, uint64_t amount) {
     while (most < amount &&
            !atomic_compare_exchange_weak(&supervisor_record->used[kind], &most, amount))
         continue;
+}
+
+void supervisor_note_edges(void) {
+    if (!supervisor_record->wants_edges || !afl_runtime.area_ptr || !afl_runtime.final_location)
+        return;
+    // CLASSIC instrumentation has no last location, and a map of 64 KiB. Slot 0 is no edge.
+    uint32_t last = *afl_runtime.final_location;
+    uint32_t count = last ? (uint32_t)budget_min(last, RECORD_EDGES_MAX - 1) + 1 : 65536;
+    const unsigned char *map = *afl_runtime.area_ptr;
+    for (uint32_t i = 1; i < count; i++)
+        if (map[i])
+            supervisor_record->edges[i / 8] |= (uint8_t)(1 << i % 8);
+    supervisor_record->edge_count = count;
 }
 
 void supervisor_note_warning(const char *line) {

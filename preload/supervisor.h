@@ -17,6 +17,9 @@ void supervisor_note_program(const char *path, char *const *environment);
 // For a signal handler: keeps the interrupted stack. `number` is 0 for a hang.
 void supervisor_store_crash(int number);
 
+// Only with a supervisor.
+void supervisor_note_edges(void);
+
 // These two are called aside, and only with a supervisor.
 void supervisor_store_trip(const struct record_finding *finding, const struct stack *stack);
 void supervisor_store_stack(struct record_stack *stored, const struct stack *stack);

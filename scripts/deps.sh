@@ -6,14 +6,14 @@ set -euo pipefail
 packages_of() {
     case $1 in
     preload) echo make gcc libc6-dev ;;
-    build) packages_of preload && echo libjansson-dev libelf-dev binutils ;;
+    build) packages_of preload && echo libjansson-dev libelf-dev libjs-chart.js binutils ;;
     afl) echo afl++ clang lld libclang-rt-dev ;;
     demo) packages_of build && packages_of afl && echo xz-utils libstb-dev ;;
     bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
     test)
         packages_of demo && packages_of bats
         echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
-        echo iproute2 procps
+        echo iproute2 procps slurmctld slurmd slurm-client munge chromium python3-scipy
         echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
         command -v node >/dev/null || echo nodejs
         rustc --version >/dev/null 2>&1 || echo rustc

@@ -15,9 +15,9 @@ tidy() {
 
 # These stand in for afl-cc's macros.
 files '*.c' | tidy -std=gnu11 '-D__AFL_FUZZ_INIT()=' '-D__AFL_LOOP(n)=(n)' \
-    -D__AFL_FUZZ_TESTCASE_LEN=0 '-D__AFL_FUZZ_TESTCASE_BUF=""'
+    '-DCHART_JS=""' -D__AFL_FUZZ_TESTCASE_LEN=0 '-D__AFL_FUZZ_TESTCASE_BUF=""'
 files '*.cc' | tidy -std=c++17
-files '*.sh' '*.bash' '*.bats' .ci/run | xargs shellcheck -x
+files '*.sh' '*.bash' '*.bats' .ci/run scripts/fuzzbudget-slurm | xargs shellcheck -x
 files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100
 files 'tests/bench/*.py' 'scripts/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary
 scripts/check-preload.sh

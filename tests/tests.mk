@@ -32,6 +32,14 @@ $(foreach compiler,gcc clang,$(foreach name,allocate memory_error,\
     $(call plain,$(name)-$(compiler)-asan,$(name).c,$(compiler) -fsanitize=address,HOST_TARGETS)))
 $(eval $(call target,vector,vector.rs,MAKEFLAGS= rustc,HOST_TARGETS))
 
+$(call plain,defects,defects.c,$(CC),HOST_TARGETS)
+$(call plain,defects-stripped,defects.c,$(CC) -s -fvisibility=hidden,HOST_TARGETS)
+$(call plain,defects-asan,defects.c,clang -fsanitize=address,HOST_TARGETS)
+$(call plain,defects-coverage,defects.c,clang -fprofile-instr-generate -fcoverage-mapping,HOST_TARGETS)
+$(call plain,gesture-mutator.so,gesture_mutator.c,$(CC) -shared -fPIC,HOST_TARGETS)
+$(call afl,defects-afl,defects.c,afl-clang-fast)
+$(call afl,gestures,gestures.c,afl-clang-fast)
+
 LINK_API := -Iinclude -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) -lfuzzbudget -lcmocka
 api = $(eval $(call target,api-$(1),$(2),$(3) $(TARGET_FLAGS),API_TARGETS,$(LINK_API)))
 $(call api,contract,api_contract.c,$(CC))
@@ -68,6 +76,9 @@ UNIT_OBJECTS := $(HOST_OBJECTS) $(BUILD)/obj/host/preload/ranges.o
 $(BUILD)/unit/%: $(BUILD)/obj/host/tests/unit/%.o $(UNIT_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(HOST_LIBS)
+
+$(BUILD)/own-readers: $(BUILD)/obj/host/tests/targets/own_readers.o $(HOST_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
 
 .SECONDARY:
 .PHONY: basic-targets afl-targets unit-tests

@@ -99,6 +99,7 @@ struct record {
 #define RECORD_SITES_MAX 128
 #define RECORD_SAMPLES_MAX 16
 #define RECORD_PATHS_MAX 128
+#define RECORD_EDGES_MAX (1U << 20)
 
 // A frame is an offset in a module, tagged with the module's index in `paths`.
 #define RECORD_NO_MODULE 0xffff
@@ -106,6 +107,10 @@ struct record {
 struct record_stack {
     uint32_t depth;
     uint32_t repeats; // recursive frames that were left out
+    // Of those, the outermost is frames[cycle_frame] again, and frames[cycle_end] called it.
+    uint16_t cycle_frame;
+    uint16_t cycle_end;
+    uint32_t still; // in a sample of time, the outer frames that haven't moved since the last one
     uint64_t frames[RECORD_FRAMES_MAX];
 };
 
@@ -153,6 +158,8 @@ struct record_supervised {
     // Set by the command line.
     uint32_t overshoot;   // an execution is stopped only at this many times its budget
     uint32_t wants_crash; // the stack of an ordinary crash
+    uint32_t wants_edges; // those that AFL++'s instrumentation saw
+    uint32_t edge_count;  // the size of its map, set by the library
 
     _Atomic uint32_t loaded;       // processes that are guarded
     _Atomic uint32_t not_guarding; // one of them can't count, or ended in set-up
@@ -168,4 +175,5 @@ struct record_supervised {
     struct record_stack samples[RECORD_SAMPLES_MAX];
     struct record_path paths[RECORD_PATHS_MAX];
     struct record_site sites[RECORD_SITES_MAX];
+    uint8_t edges[RECORD_EDGES_MAX / 8]; // a bit for each
 };

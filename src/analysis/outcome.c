@@ -54,6 +54,8 @@ size_t outcome_count_findings(const result_list *results) {
 }
 
 void outcome_free(struct outcome *outcome) {
+    free(outcome->edges);
+    outcome->edges = NULL;
     struct evidence *evidence = outcome->evidence;
     if (!evidence)
         return;

@@ -27,7 +27,10 @@ struct symbol {
 
 struct trace {
     LIST(struct symbol *) frames;
-    unsigned repeats; // recursive frames that were left out
+    unsigned repeats;     // recursive frames that were left out
+    unsigned cycle_frame; // these three as in struct record_stack
+    unsigned cycle_end;
+    unsigned still;
 };
 
 struct site {
@@ -69,6 +72,8 @@ struct outcome {
     uint64_t allowed[RECORD_KINDS];
     uint64_t output_hash;
     struct evidence *evidence;
+    uint32_t edge_count; // of the target's map, if coverage was asked for
+    uint8_t *edges;      // a bit for each
 };
 
 // An input file and its outcome.

@@ -108,7 +108,8 @@ bool budget_parse(struct budget *budget, const char *path, char *text, size_t le
 bool budget_read_file(struct budget *budget, const char *path) {
     size_t length;
     FREED char *text = files_read(path, BUDGET_FILE_MAX, &length);
-if (text && !length) tell("%s is empty, so it changes no setting", path);
+    if (text && !length)
+        tell("%s is empty, so it changes no setting", path);
     return text && budget_parse(budget, path, text, length);
 }
 

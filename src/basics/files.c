@@ -37,6 +37,14 @@ char *files_read(const char *path, size_t most, size_t *length) {
     return NULL;
 }
 
+size_t files_read_start(const char *path, void *buffer, size_t capacity) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t length = fd < 0 ? 0 : read(fd, buffer, capacity);
+    if (fd >= 0)
+        close(fd);
+    return length < 0 ? 0 : (size_t)length;
+}
+
 // Renaming over /dev/stdout would replace the file that the shell opened.
 static bool is_stream(const char *path) {
     struct stat status;

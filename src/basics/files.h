@@ -7,6 +7,8 @@
 
 // The whole file with a NUL after it, or NULL. A file above `most` bytes is refused.
 char *files_read(const char *path, size_t most, size_t *length);
+// Up to `capacity` bytes from its start. It says nothing, and returns 0 if it fails.
+size_t files_read_start(const char *path, void *buffer, size_t capacity);
 
 // Output that appears whole or not at all. "-" is standard output, and a device or a pipe is
 // written to directly.

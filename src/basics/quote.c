@@ -96,3 +96,18 @@ char *quote_replace(const char *string, const char *from, const char *to) {
     fputs(string, out);
     return memory_close(&stream);
 }
+
+char *quote_hex(const void *data, size_t length) {
+    char *hex = memory_zeroed(2 * length + 1, 1);
+    for (size_t i = 0; i < length; i++)
+        sprintf(hex + 2 * i, "%02x", ((const unsigned char *)data)[i]);
+    return hex;
+}
+
+char *quote_from_hex(const char *hex, size_t *length) {
+    *length = strspn(hex, "0123456789abcdef") / 2;
+    char *data = memory_zeroed(*length + 1, 1);
+    for (size_t i = 0; i < *length; i++)
+        data[i] = (char)strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    return data;
+}

@@ -12,18 +12,20 @@
 #include "core/budget.h"
 #include "core/units.h"
 #include "reports/finding.h"
+#include "reports/page.h"
 #include "targets/corpus.h"
 
 #define HEADROOM_DEFAULT 3
 #define OUTLIER_FACTOR 10
 #define OUTLIERS_SHOWN 10
 
-enum { OPTION_HEADROOM = OPTION_OWN };
+enum { OPTION_HEADROOM = OPTION_OWN, OPTION_HTML };
 
 static const struct argp_option own_options[] = {
     {"output", 'o', "FILE", 0, "Write the budget to FILE, for --budget or for a shell to source",
      0},
     {"headroom", OPTION_HEADROOM, "N", 0, "Allow N times what the corpus needs (default: 3)", 0},
+    {"html", OPTION_HTML, "FILE", 0, "Also draw the inputs and the budget, as a page", 0},
     OPTION_JOBS_ENTRY,
     {0},
 };
@@ -159,12 +161,13 @@ static void widen_defaults(struct budget *budget, const struct budget *flags) {
 static bool calibrate(struct options *options, result_list *results,
                       struct calibration *calibration) {
     const char *headroom = OWN(options, OPTION_HEADROOM);
+    const char *page = OWN(options, OPTION_HTML);
     const struct settings *settings = &options->target.budget.settings;
     widen_defaults(&options->target.budget, &options->flags);
     if ((headroom &&
          !command_parse_number("--headroom", headroom, 1, 1000, &calibration->headroom)) ||
-        !files_can_create(options->output) || !corpus_add_all(results, &options->paths) ||
-        !command_run_batch(options, false, results))
+        !files_can_create(options->output) || !files_can_create(page) ||
+        !corpus_add_all(results, &options->paths) || !command_run_batch(options, false, results))
         return false;
     size_t rejected = 0;
     LIST_EACH (result, results) {
@@ -192,13 +195,16 @@ static bool calibrate(struct options *options, result_list *results,
         budget_force(&calibration->proposal, SETTING_INDEX_clock, "wall");
     fputc('\n', calibration->out);
     budget_write(calibration->out, &calibration->proposal);
-    return !options->output || save(calibration, options);
+    return (!options->output || save(calibration, options)) &&
+           (!page || page_save_proposal(page, results, options->target.command,
+                                        &calibration->proposal.settings));
 }
 
 static int run(struct options *options) {
     result_list results = {0};
     struct calibration calibration = {.out = command_results_stream(options->output),
                                       .headroom = HEADROOM_DEFAULT};
+    settings_set_defaults(&calibration.proposal.settings);
     bool is_done = calibrate(options, &results, &calibration);
     free(calibration.good.items);
     outcome_free_results(&results);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "basics/fail.h"
+#include "basics/period.h"
 #include "basics/process.h"
 #include "core/budget.h"
 #include "core/units.h"
@@ -59,6 +60,13 @@ bool command_parse_number(const char *flag, const char *text, unsigned least, un
         return fail("%s takes a whole number from %u to %u, not '%s'", flag, least, most, text);
     *number = (unsigned)value;
     return true;
+}
+
+bool command_parse_duration(const char *text, uint64_t *duration_ns) {
+    if (!text || ((units_parse_duration(text, duration_ns) || period_parse(text, duration_ns)) &&
+                  *duration_ns))
+        return true;
+    return fail("--duration takes a time above 0, as in 90s, 10m or P2DT3H4M, not '%s'", text);
 }
 
 static error_t parse_guard_option(int key, char *argument, struct argp_state *state) {

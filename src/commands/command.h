@@ -55,7 +55,8 @@ struct command {
     int (*run)(struct options *options); // returns the exit status
 };
 
-extern const struct command command_run, command_replay, command_calibrate;
+extern const struct command command_run, command_replay, command_calibrate, command_fuzz,
+    command_triage, command_minimize, command_report;
 
 // Ends the program after --help, or on bad usage.
 bool command_parse(const struct command *command, int argc, char **argv, struct options *options);
@@ -65,6 +66,9 @@ bool command_settle_budget(struct options *options, const char *stored);
 
 bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most,
                           unsigned *number);
+
+// Takes 90s, or ISO 8601. It leaves `duration_ns` alone if `text` is NULL.
+bool command_parse_duration(const char *text, uint64_t *duration_ns);
 
 // Prepares the target, and runs every result's path through it.
 bool command_run_batch(struct options *options, bool twice, result_list *results);

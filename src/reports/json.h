@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "basics/memory.h"
 #include "core/settings.h"
 
 #define JSON_SCHEMA_VERSION 1
@@ -18,8 +19,17 @@ void json_set_limit(json_t *object, const char *key, uint64_t limit);
 // Bytes that aren't UTF-8 become \xNN, and NULL becomes null. If a path was changed like that,
 // KEY_hex holds all its bytes.
 json_t *json_text(const char *string);
-json_t *json_texts(char *const *strings);
 void json_set_path(json_t *object, const char *key, const char *path);
+// The same for an array.
+void json_set_paths(json_t *object, const char *key, char *const *paths);
+
+// The other way: a new string, or NULL if the key holds none.
+char *json_get_path(const json_t *object, const char *key);
+string_list json_get_paths(const json_t *object, const char *key);
+// These give 0, BUDGET_NONE and "" for a value that is missing or of another type.
+uint64_t json_get_amount(const json_t *object, const char *key);
+uint64_t json_get_limit(const json_t *object, const char *key);
+const char *json_get_text(const json_t *object, const char *key);
 
 // A new object with the schema's version, the command and the budget.
 json_t *json_header(char *const *command, const struct settings *settings);
@@ -28,3 +38,5 @@ json_t *json_header(char *const *command, const struct settings *settings);
 bool json_save(const char *path, json_t *value);
 // NULL if it can't be read, which has been said.
 json_t *json_read(const char *path);
+// The same for a file of ours, which must have a schema_version of at most `version`.
+json_t *json_read_own(const char *path, unsigned version);

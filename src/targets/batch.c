@@ -33,8 +33,10 @@ static bool breaks_budget(const struct outcome *outcome) {
 }
 
 static bool measure(const struct batch *batch, const char *input, struct outcome *outcome) {
-    struct execution execution = {
-        .input = input, .hashes_output = batch->twice, .overshoot = BUDGET_CLEAR_MISS};
+    struct execution execution = {.input = input,
+                                  .hashes_output = batch->twice,
+                                  .wants_edges = batch->note_edges,
+                                  .overshoot = BUDGET_CLEAR_MISS};
     if (!execute(batch->target, &execution, outcome))
         return false;
     if (!breaks_budget(outcome) || outcome_share(outcome) >= BUDGET_CLEAR_MISS)
@@ -70,12 +72,23 @@ bool batch_judge(const struct batch *batch, const char *input, struct outcome *o
     return has_run;
 }
 
+static void pass_edges_on(const struct batch *batch, struct result *result) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    batch->note_edges(batch->context, result);
+    pthread_mutex_unlock(&lock);
+    free(result->outcome.edges);
+    result->outcome.edges = NULL;
+}
+
 static void *work_through(void *argument) {
     struct work *work = argument;
     for (size_t i; !work->has_failed && (i = work->next++) < work->results->count;) {
         struct result *result = &work->results->items[i];
         if (!batch_judge(work->batch, result->path, &result->outcome))
             work->has_failed = true;
+        if (result->outcome.edges)
+            pass_edges_on(work->batch, result);
         if (!work->batch->quiet)
             progress_show("of the inputs run", i + 1, work->results->count);
     }

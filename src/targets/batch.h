@@ -11,6 +11,9 @@ struct batch {
     unsigned jobs;
     bool twice; // also checks that two runs agree
     bool quiet; // no progress bar
+    // If set, it is given each result with its edges, which are then dropped. Calls don't overlap.
+    void (*note_edges)(void *context, const struct result *result);
+    void *context;
 };
 
 // Prepares the target for inputs: charged as the fuzzer would charge it, and without core dumps.

@@ -52,7 +52,10 @@ const char *channel_path(const struct record_supervised *shared, size_t index) {
 
 static struct trace read_stack(const struct record_supervised *shared,
                                const struct record_stack *stack) {
-    struct trace trace = {.repeats = stack->repeats};
+    struct trace trace = {.repeats = stack->repeats,
+                          .cycle_frame = stack->cycle_frame,
+                          .cycle_end = stack->cycle_end,
+                          .still = stack->still};
     for (size_t i = 0; i < budget_min(stack->depth, RECORD_FRAMES_MAX); i++) {
         const char *module = channel_path(shared, (size_t)(stack->frames[i] >> 48));
         LIST_ADD(&trace.frames, symbols_get(module ? module : "", record_value(stack->frames[i])));
@@ -113,6 +116,9 @@ void channel_read(const struct record_supervised *shared, const struct settings 
     if (shared->concluded || shared->used[RECORD_TIME])
         outcome->used[RECORD_TIME] = shared->used[RECORD_TIME];
     outcome->verdict = verdict_of(shared, waited_ns, outcome);
+    outcome->edge_count = (uint32_t)budget_min(shared->edge_count, RECORD_EDGES_MAX);
+    if (outcome->edge_count)
+        outcome->edges = memory_copy(shared->edges, (outcome->edge_count + 7) / 8);
     if (outcome->verdict == VERDICT_OK)
         return;
 

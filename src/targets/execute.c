@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -25,7 +24,6 @@
 #define BUSY_GRACE_FACTOR 4
 #define BUSY_GRACE_MIN_NS (5 * UNITS_SECOND)
 #define STACK_WAIT_MS 300
-#define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
 
 struct running {
     const struct target *target;
@@ -55,26 +53,6 @@ static void forward_signals(void) {
         sigaction(numbers[i], &action, NULL);
 }
 
-// clang's ASan tells the library of a request only afterwards, and 16 GiB takes it seconds.
-static void set_sanitizer_options(string_list *environment, const struct target *target,
-                                  const struct execution *execution, uint64_t size) {
-    uint64_t allowed = settings_allowed_bytes(&target->budget.settings, size);
-    uint64_t limit_mib = budget_max(budget_multiply(allowed, BUDGET_CLEAR_MISS) / BUDGET_MIB + 1,
-                                    ASAN_LIMIT_MIN_MIB);
-    bool is_limited = limit_mib < BUDGET_MIB && target->budget.settings.action == SETTINGS_ABORT;
-    // Away from the foreground, as under AFL++: an error aborts, and a leak is none.
-    const char *quiet = execution->foreground ? "" : ":abort_on_error=1:symbolize=0:detect_leaks=0";
-    FREED char *options =
-        memory_format("verify_asan_link_order=0:max_allocation_size_mb=%" PRIu64 "%s",
-                      is_limited ? limit_mib : 0, quiet);
-    environment_add_options(environment, "ASAN_OPTIONS", options);
-    if (!execution->foreground) {
-        environment_add_options(environment, "UBSAN_OPTIONS",
-                                "halt_on_error=1:abort_on_error=1:symbolize=0");
-        environment_add_options(environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
-    }
-}
-
 static bool start(struct running *running, struct target *target,
                   const struct execution *execution) {
     FREED char *input = execution->input ? files_absolute(execution->input) : NULL;
@@ -99,7 +77,12 @@ static bool start(struct running *running, struct target *target,
     environment_set(&environment, RECORD_VARIABLE, running->channel.variable);
     if (!execution->foreground)
         environment_set(&environment, SETTINGS_PREFIX "INPUT", input);
-    set_sanitizer_options(&environment, target, execution, size);
+    target_add_asan_options(&environment, target, size, !execution->foreground);
+    if (!execution->foreground) {
+        environment_add_options(&environment, "UBSAN_OPTIONS",
+                                "halt_on_error=1:abort_on_error=1:symbolize=0");
+        environment_add_options(&environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
+    }
 
     running->started_ns = process_now_ns();
     running->pid = process_start(&(struct process_request){target->path,
@@ -207,6 +190,7 @@ bool execute(struct target *target, const struct execution *execution, struct ou
         return false;
     running.channel.shared->overshoot = execution->overshoot;
     running.channel.shared->wants_crash = !execution->foreground;
+    running.channel.shared->wants_edges = execution->wants_edges;
     bool has_run = start(&running, target, execution);
     if (has_run) {
         if (execution->foreground) {

@@ -12,6 +12,7 @@ struct execution {
     int spooled_stdin;   // in the foreground, a descriptor to take the place of ours, or 0
     uint64_t input_size; // in the foreground, as far as we can tell
     bool hashes_output;
+    bool wants_edges;
     unsigned overshoot; // how many times its budget it may use before it is stopped
 };
 

@@ -2,6 +2,7 @@
 #include "targets/target.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,8 +10,11 @@
 #include "basics/files.h"
 #include "basics/process.h"
 #include "basics/quote.h"
+#include "core/budget.h"
 #include "core/record.h"
 #include "targets/binary.h"
+
+#define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
 
 #ifndef LIBRARY_FROM_BINARY
 #define LIBRARY_FROM_BINARY "../lib"
@@ -140,4 +144,62 @@ string_list target_arguments(const struct target *target, const char *input) {
         LIST_ADD(&words,
                  input && words.count ? quote_replace(*word, "@@", input) : memory_string(*word));
     return words;
+}
+
+// clang's ASan tells the library of a request only afterwards, and 16 GiB takes it seconds.
+void target_add_asan_options(string_list *environment, const struct target *target,
+                             uint64_t input_size, bool as_fuzzed) {
+    uint64_t allowed = settings_allowed_bytes(&target->budget.settings, input_size);
+    uint64_t limit_mib = budget_max(budget_multiply(allowed, BUDGET_CLEAR_MISS) / BUDGET_MIB + 1,
+                                    ASAN_LIMIT_MIN_MIB);
+    bool is_limited = limit_mib < BUDGET_MIB && target->budget.settings.action == SETTINGS_ABORT;
+    FREED char *options = memory_format(
+        "verify_asan_link_order=0:max_allocation_size_mb=%" PRIu64 "%s", is_limited ? limit_mib : 0,
+        as_fuzzed ? ":abort_on_error=1:symbolize=0:detect_leaks=0" : "");
+    environment_add_options(environment, "ASAN_OPTIONS", options);
+}
+
+bool target_is_instrumented(const struct target *target) {
+    return binary_contains(target->path, "__AFL_SHM_ID");
+}
+
+static void add_word(FILE *out, const char *prefix, const char *word) {
+    FREED char *quoted = quote_shell(word);
+    fprintf(out, "%s%s", prefix, quoted);
+}
+
+char *target_replay_command(const struct target *target, const char *input) {
+    static const char *const flags[] = {
+#define SETTING(field, name, flag, kind, argument, fallback, help) " --" flag "=",
+#include "core/settings.def"
+#undef SETTING
+    };
+    struct memory_stream stream;
+    FILE *out = memory_open(&stream);
+    bool is_relative = false;
+    for (char **word = target->command + 1; *word; word++)
+        is_relative |= **word != '/' && files_exists("%s", *word);
+    FREED char *here = is_relative ? getcwd(NULL, 0) : NULL;
+    if (here)
+        add_word(out, "cd ", here);
+    FREED char *installed = process_find("fuzzbudget");
+    FREED char *self = realpath("/proc/self/exe", NULL);
+    add_word(out, here ? " && " : "",
+             !self || (installed && files_are_same(installed, self)) ? "fuzzbudget" : self);
+    fputs(" run", out);
+    for (size_t i = 0; i < SETTINGS_COUNT; i++)
+        if (target->budget.given[i] && i != SETTING_INDEX_input &&
+            (i != SETTING_INDEX_loop_only || target_is_instrumented(target)))
+            add_word(out, flags[i], target->budget.given[i]);
+    if (target->library)
+        add_word(out, " --library ", target->library);
+    add_word(out, " --input ", input);
+    FREED char *program = strchr(target->command[0], '/') ? files_absolute(target->command[0])
+                                                          : memory_string(target->command[0]);
+    add_word(out, " -- ", program);
+    for (char **word = target->command + 1; *word; word++)
+        add_word(out, " ", *word);
+    if (!target->takes_path)
+        add_word(out, " <", input);
+    return memory_close(&stream);
 }

@@ -29,6 +29,16 @@ void target_free(struct target *target);
 // The command with @@ replaced.
 string_list target_arguments(const struct target *target, const char *input);
 
+// With `as_fuzzed`, an error aborts and a leak is none, as under AFL++.
+void target_add_asan_options(string_list *environment, const struct target *target,
+                             uint64_t input_size, bool as_fuzzed);
+
+// A line for a shell that runs this input with `fuzzbudget run`, from any folder.
+char *target_replay_command(const struct target *target, const char *input);
+
+// Whether afl-cc compiled it.
+bool target_is_instrumented(const struct target *target);
+
 // A file installed with this program: beside it in the build folder, or in its lib folder.
 char *target_find_installed(const char *name);
 

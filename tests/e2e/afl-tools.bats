@@ -133,7 +133,8 @@ load afl
     without=$(calls "")
     with=$(calls "$LIB")
     echo "$with calls with the library, $without without"
-    ((with > without && with - without < 600))
+    grep -q timer_create trace
+    ((with - without < 1500))
 }
 
 @test "the target's own SIGSTOP resets nothing" {

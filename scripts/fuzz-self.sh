@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# fuzz-self.sh [DURATION]: fuzzes fuzzbudget's own readers with fuzzbudget, under ASan and UBSan.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/deps.sh build afl
+make -s -j"$(nproc)" all build/targets/defects-afl
+AFL_QUIET=1 make -s -j"$(nproc)" BUILD=build/self CC=afl-clang-fast \
+    CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" build/self/own-readers
+PATH=$PWD/build:$PATH
+cd build/self
+rm -rf seeds made out tmp
+mkdir -p seeds tmp
+
+# The seeds are the files of a short real campaign. Their first byte picks the reader.
+printf 'a\0' >seed
+fuzzbudget fuzz -i seed -o made --duration 2s -- ../targets/defects-afl @@ >/dev/null || (($? == 1))
+fuzzbudget triage --shard 1/1 made >/dev/null || (($? == 1))
+reader=0
+for file in made/campaign/default/{cmdline,plot_data,fuzzer_stats} \
+    made/{campaign.json,shards/1-of-1.json,summary.json,failures.json,coverage.csv,inputs.csv}; do
+    (echo -n $reader && tr -s ' ' <"$file") >seeds/$reader
+    reader=$((reader + 1))
+done
+printf '91.5 GiB' >seeds/size
+printf '9P1DT2H3.5S' >seeds/period
+printf '9blind-0-from-5/crashes/id:1,time:3,orig:x' >seeds/name
+printf ':export FUZZBUDGET_BYTES="1M" # note\r\nFUZZBUDGET_TIME = 2s\n' >seeds/budget
+printf ';\1\340\3\4\0\2\5\0\1\5\20\2\3\100\2' >seeds/record
+
+TMPDIR=$PWD/tmp fuzzbudget fuzz -i seeds -o out --duration "${1:-5m}" --bytes 64M --time 2s -- ./own-readers

@@ -1,0 +1,22 @@
+// campaign.json, and the budget file beside it: what `fuzz` ran, so that it can be run again.
+#pragma once
+
+#include "basics/budget_file.h"
+#include "basics/memory.h"
+
+#define CAMPAIGN_FILE_VERSION 1
+#define CAMPAIGN_BUDGET_NAME "campaign.budget"
+
+struct campaign_file {
+    string_list command;
+    char *directory; // where it was run
+    char *subject;
+    char *label;
+    uint64_t duration_ms;
+};
+
+bool campaign_file_exists(const char *folder);
+bool campaign_file_read(const char *folder, struct campaign_file *campaign);
+bool campaign_file_write(const char *folder, const struct campaign_file *campaign,
+                         const struct budget *budget);
+void campaign_file_free(struct campaign_file *campaign);

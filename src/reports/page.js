@@ -1,0 +1,131 @@
+// Draws each canvas from its data-chart, and makes the copy buttons work.
+"use strict";
+/* global Chart */
+
+/** @typedef {[number, number, string?]} Dot */
+/** @typedef {Record<string, number | null>} Budget  A limit of null is none. */
+/** @typedef {{label: string, steps: number[][]}} Band  Each step is time, least, median, most. */
+/** @typedef {(value: number) => string} Format */
+
+const PALETTE = ["#3b7ddd", "#e8821e", "#22a06b", "#c957c0", "#e0475b", "#12a5b8", "#97812c", "#8a8fa3"];
+
+/** @param {string} name */
+const colour = (name) => getComputedStyle(document.body).getPropertyValue("--" + name).trim();
+
+/** @param {[number, string][]} units  Smallest first. @returns {Format} */
+const formatIn = (units) => (value) => {
+  const [size, name] = units.filter(([size], i) => i === 0 || value >= size).pop() ?? [1, ""];
+  return `${Number((value / size).toPrecision(3))} ${name}`;
+};
+const bytes = formatIn(["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"].map((name, i) => [1024 ** i, name]));
+const nanoseconds = formatIn([[1, "ns"], [1e3, "µs"], [1e6, "ms"], [1e9, "s"]]);
+const milliseconds = formatIn([[1e3, "s"], [6e4, "min"], [36e5, "h"]]);
+
+/** Its ticks are powers of `base`, and it reaches from below all values to above them.
+ * @param {string} title @param {number[]} values @param {number} base @param {Format} format */
+function logAxis(title, values, base, format) {
+  const powers = values.map((value) => Math.log(Math.max(value, 1)) / Math.log(base));
+  const low = Math.floor(powers.reduce((a, b) => Math.min(a, b)) - 0.05);
+  const high = Math.ceil(powers.reduce((a, b) => Math.max(a, b)) + 0.05);
+  const ticks = /** @type {{value: number}[]} */ ([]);
+  for (let power = Math.max(low, 0); power <= high; power += Math.ceil((high - low) / 8))
+    ticks.push({ value: base ** power });
+  return {
+    type: "logarithmic", min: base ** low, max: base ** high, title: { display: true, text: title },
+    afterBuildTicks: (/** @type {{ticks: object[]}} */ axis) => { axis.ticks = ticks; },
+    ticks: { callback: format, maxRotation: 0 },
+  };
+}
+
+/** @param {Dot[]} dots @param {number} least */
+const points = (dots, least) => dots.map(([x, y, name]) => ({ x: Math.max(x, least), y: Math.max(y, least), real: [x, y], name }));
+
+/** @param {Budget} budget @param {boolean} isTime @param {number} size */
+function allowance(budget, isTime, size) {
+  const limit = (/** @type {string} */ key) => budget[key] ?? Infinity;
+  return isTime ? limit("time_ns") + (limit("time_per_mib_ns") * size) / 2 ** 20
+    : Math.min(limit("bytes") + limit("bytes_per_byte") * size, limit("bytes_max"));
+}
+
+/** @param {{kind: string, within: Dot[], over: Dot[], budget?: Budget}} data */
+function costChart({ kind, within, over, budget }) {
+  const isTime = kind === "time";
+  const all = within.concat(over);
+  const x = logAxis("Input size", all.map((dot) => dot[0]), 4, bytes);
+  const line = Array.from({ length: 61 }, (_, i) => x.min * (x.max / x.min) ** (i / 60))
+    .map((size) => ({ x: size, y: budget ? allowance(budget, isTime, size) : Infinity }))
+    .filter((point) => Number.isFinite(point.y));
+  const y = logAxis(isTime ? "Time" : "Bytes", all.map((dot) => dot[1]).concat(line.map((point) => point.y)),
+    isTime ? 10 : 4, isTime ? nanoseconds : bytes);
+  return { x, y, datasets: [
+    { label: "Finding", data: points(over, 1), backgroundColor: colour("bad"), pointStyle: "triangle", pointRadius: 5 },
+    { label: "Within budget", data: points(within, 1), backgroundColor: colour("dot") + "99", pointRadius: 2.5 },
+    { label: "Budget", data: line, showLine: true, pointRadius: 0, borderColor: colour("text"), borderWidth: 1.5, borderDash: [6, 4], pointStyle: "line" },
+  ] };
+}
+
+/** @param {number} end */
+const coverageAxes = (end) => ({
+  x: { min: 0, max: end, title: { display: true, text: "Time" }, ticks: { callback: milliseconds, maxTicksLimit: 9, includeBounds: false } },
+  y: { beginAtZero: true, grace: "5%", title: { display: true, text: "Branches" }, ticks: { callback: String, precision: 0 } },
+});
+
+/** @param {{curve: Dot[], marks: Dot[]}} data */
+function coverageChart({ curve, marks }) {
+  return { ...coverageAxes(Math.max(...curve.concat(marks).map((dot) => dot[0]))), datasets: [
+    { label: "A failure's first find", data: points(marks, 0), backgroundColor: colour("bad"), pointStyle: "triangle", pointRadius: 7, clip: 10 },
+    { label: "Coverage", data: points(curve, 0), showLine: true, stepped: true, pointRadius: 0, borderColor: colour("dot"), borderWidth: 2, pointStyle: "line" },
+  ] };
+}
+
+/** @param {{bands: Band[]}} data */
+function bandChart({ bands }) {
+  const datasets = bands.flatMap(({ label, steps }, i) => {
+    const tint = PALETTE[i % PALETTE.length];
+    const curve = (/** @type {number} */ column) => ({ data: steps.map((step) => ({ x: step[0], y: step[column] })), showLine: true, pointRadius: 0 });
+    return [
+      { ...curve(2), label, borderColor: tint, backgroundColor: tint, borderWidth: 2 },
+      { ...curve(1), borderWidth: 0 },
+      { ...curve(3), borderWidth: 0, fill: "-1", backgroundColor: tint + "28" },
+    ];
+  });
+  return { ...coverageAxes(bands[0].steps[bands[0].steps.length - 1][0]), datasets };
+}
+
+/** @param {HTMLCanvasElement} canvas */
+function draw(canvas) {
+  const data = JSON.parse(canvas.dataset.chart ?? "");
+  const { x, y, datasets } = (data.kind === "bands" ? bandChart : data.kind === "coverage" ? coverageChart : costChart)(data);
+  const label = (/** @type {{raw: {x: number, y: number, real?: number[], name?: string}}} */ { raw }) => {
+    const [across, up] = raw.real ?? [raw.x, raw.y];
+    return `${raw.name ? raw.name + ": " : ""}${x.ticks.callback(across)}, ${y.ticks.callback(up)}`;
+  };
+  const filter = (/** @type {{text?: string, datasetIndex: number}} */ item) => item.text && datasets[item.datasetIndex].data.length;
+  Chart.getChart(canvas)?.destroy();
+  new Chart(canvas, {
+    type: "scatter", data: { datasets },
+    options: {
+      animation: false, maintainAspectRatio: false, scales: { x, y },
+      plugins: { tooltip: { callbacks: { label } }, legend: { align: "end", onClick: null, labels: { usePointStyle: true, boxHeight: 7, filter } } },
+    },
+  });
+}
+
+function drawAll() {
+  Chart.defaults.color = colour("quiet");
+  Chart.defaults.borderColor = colour("line");
+  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  document.querySelectorAll("canvas").forEach(draw);
+}
+
+document.documentElement.classList.add("drawn");
+drawAll();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+
+for (const button of document.querySelectorAll("button")) {
+  button.hidden = false;
+  button.onclick = () => {
+    getSelection()?.selectAllChildren(button.previousElementSibling ?? button);
+    button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl-C";
+  };
+}

@@ -1,0 +1,114 @@
+// A harness for our own readers. The input's first byte picks one, and the rest is its file.
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/cause.h"
+#include "basics/budget_file.h"
+#include "basics/files.h"
+#include "basics/period.h"
+#include "core/budget.h"
+#include "reports/campaign_file.h"
+#include "reports/failures.h"
+#include "reports/finding.h"
+#include "reports/page.h"
+#include "reports/summary.h"
+#include "targets/channel.h"
+#include "targets/symbols.h"
+
+static FILE *sink;
+
+static void read_setting(char *text) {
+    struct settings settings;
+    for (size_t i = 0; i < SETTINGS_COUNT; i++)
+        settings_set(&settings, &settings_table[i], text);
+    period_parse(text, &(uint64_t){0});
+    afl_folder_time_of(text);
+    afl_folder_is_finding(text);
+}
+
+// The record is large and mostly empty, so the input is a list of places and values.
+static void read_record(const uint8_t *data, size_t size) {
+    FREED struct record_supervised *shared = memory_zeroed(1, sizeof *shared);
+    struct settings settings;
+    settings_set_defaults(&settings);
+    shared->trips[size % 2].state = size % 3 ? RECORD_READY : RECORD_FREE;
+    shared->crash.state = RECORD_READY;
+    shared->wants_crash = true;
+    void *const parts[] = {
+        shared,        shared->trips,      &shared->trips[1], &shared->crash, &shared->sample_count,
+        shared->sites, &shared->overshoot, shared->paths};
+    for (size_t i = 0; i + 3 <= size; i += 3)
+        ((uint8_t *)parts[data[i] % COUNT_OF(parts)])[data[i] / 64 * 256 + data[i + 1]] =
+            data[i + 2];
+    struct outcome outcome = {0};
+    channel_read(shared, &settings, 0, &outcome);
+    symbols_resolve();
+    finding_print(sink, &outcome, &settings);
+    json_decref(finding_json("path", &outcome, &settings));
+    cause_of(&outcome);
+    outcome_free(&outcome);
+}
+
+static void read_afl_folder(void) {
+    string_list command = {0};
+    coverage_list points = {0};
+    afl_folder_command(".", &command);
+    afl_folder_add_plot(".", &points);
+    afl_folder_statistic(".", "run_time");
+    strings_free(&command);
+    free(points.items);
+}
+
+static void read_results(void) {
+    struct campaign_file campaign = {0};
+    campaign_file_read(".", &campaign);
+    campaign_file_free(&campaign);
+    struct ledger ledger = {0};
+    if (ledger_merge_shards(&ledger, ".")) {
+        json_t *failures = failures_from(&ledger);
+        failures_mark_new(failures, failures);
+        failures_print(sink, failures);
+        summary_print(sink, &ledger, failures);
+        json_decref(failures);
+    }
+    ledger_free(&ledger);
+    page_save(".", "/dev/null");
+}
+
+int main(void) {
+    static const char *const files[] = {"cmdline",       "plot_data",          "fuzzer_stats",
+                                        "campaign.json", "shards/1-of-1.json", "summary.json",
+                                        "failures.json", "coverage.csv",       "inputs.csv"};
+    static const char *const usual[] = {"",
+                                        "",
+                                        "",
+                                        "",
+                                        "",
+                                        "{\"configuration\": {\"testClassName\": \"S\", "
+                                        "\"duration\": 9}, \"frameworkClassName\": \"F\"}",
+                                        "[]",
+                                        "time, covered_branches\n0, 1\n",
+                                        ""};
+    size_t size;
+    char *input = files_read("/dev/stdin", BUDGET_MIB, &size);
+    FREED char *scratch = files_temporary_folder();
+    if (!input || !size || !scratch || chdir(scratch) != 0 || !files_make_folder("shards"))
+        return 1;
+    sink = fopen("/dev/null", "w");
+    size_t which = (size_t)(input[0] & 15);
+    for (size_t i = 0; i < COUNT_OF(files) && which < COUNT_OF(files); i++)
+        files_write(files[i], i == which ? input + 1 : usual[i],
+                    i == which ? size - 1 : strlen(usual[i]));
+    if (which < 3)
+        read_afl_folder();
+    else if (which < COUNT_OF(files))
+        read_results();
+    else if (which == 9)
+        read_setting(input + 1);
+    else if (which == 10)
+        budget_parse(&(struct budget){0}, "file", input + 1, size - 1);
+    else
+        read_record((const uint8_t *)input + 1, size - 1);
+    files_remove_tree(scratch);
+    return 0;
+}
