@@ -16,7 +16,7 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE
 
 .PHONY: all preload test test-programs bench lint clean
 .DELETE_ON_ERROR:
-all: preload $(BUILD)/fuzzbudget
+all: preload $(BUILD)/fuzzbudget $(BUILD)/fuzzbudget-mutator.so
 
 # ---- The preload
 
@@ -36,7 +36,7 @@ PRELOAD_LDFLAGS := $(PRELOAD_ARCH) -shared -static-libgcc -Wl,-z,defs,-z,now,-z,
 PRELOAD_LIBS := -Wl,--as-needed -ldl -lpthread
 
 CORE_SOURCES := $(wildcard preload/core/*.c)
-PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard preload/*.c) $(CORE_SOURCES))
+PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard preload/*.c preload/hunt/*.c) $(CORE_SOURCES))
 
 preload: $(BUILD)/libfuzzbudget.so $(BUILD)/$(SONAME)
 
@@ -52,9 +52,9 @@ $(BUILD)/obj/preload/%.o: preload/%.c Makefile
 
 # ---- Code that runs outside the target
 
-HOST_SOURCES := $(wildcard src/*/*.c) $(CORE_SOURCES)
+HOST_SOURCES := $(filter-out src/mutator/%,$(wildcard src/*/*.c)) $(CORE_SOURCES)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
-HOST_LIBS := -ljansson -lelf -lm -pthread
+HOST_LIBS := -ljansson -lelf -lz -lm -pthread
 PLACES = -DCHART_JS='"$(CHART_JS)"'
 
 $(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)
@@ -69,6 +69,19 @@ $(CHART_JS):
 $(BUILD)/obj/host/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload $(PLACES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# ---- The mutator, which runs inside afl-fuzz and so takes no sanitizer either
+
+MUTATOR_OBJECTS := $(patsubst %.c,$(BUILD)/obj/mutator/%.o,\
+    $(wildcard src/mutator/*.c src/fields/*.c src/basics/*.c) $(CORE_SOURCES))
+
+$(BUILD)/fuzzbudget-mutator.so: $(MUTATOR_OBJECTS)
+	$(PRELOAD_CC) -shared -Wl,-z,defs,-z,now,-z,relro,--gc-sections -o $@ $^ -lz -lm -pthread
+
+$(BUILD)/obj/mutator/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(PRELOAD_CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload -O2 -g -fPIC -fvisibility=hidden \
+	    -ffunction-sections -MMD -MP -c -o $@ $<
 
 # ---- Checks
 

@@ -6,14 +6,16 @@
 #include <limits.h>
 #include <link.h>
 #include <string.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 
+#include "config.h"
+#include "core/budget.h"
 #include "core/text.h"
 #include "environment.h"
+#include "hunt/handshake.h"
 #include "module.h"
 #include "next.h"
-
-#define CONTROL_FD 198
 
 struct afl_runtime afl_runtime;
 
@@ -23,7 +25,7 @@ static bool is_instrumented;
 
 static bool control_pipe_is_open(void) {
     struct stat64 status;
-    return fstat64(CONTROL_FD, &status) == 0 && S_ISFIFO(status.st_mode);
+    return fstat64(HANDSHAKE_CONTROL_FD, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
 void afl_start(void) {
@@ -158,7 +160,7 @@ bool afl_is_instrumented(void) {
 // A deferred target may fork before __AFL_INIT. Its later forks are made with the pipe closed.
 bool afl_is_server_forking(void) {
     if (!is_instrumented)
-        return false;
+        return config.fork_server;
     return afl_runtime.server_started ? *afl_runtime.server_started != 0 : control_pipe_is_open();
 }
 
@@ -171,4 +173,27 @@ bool afl_shared_input_size(uint64_t *size) {
 
 bool afl_is_deferred(void) {
     return is_loaded("##SIG_AFL_DEFER_FORKSRV##", true);
+}
+
+static uint64_t decimal_in(const char *variable, uint64_t fallback) {
+    const char *digits = environment_get(variable);
+    uint64_t value = digits ? 0 : fallback;
+    for (; digits && *digits >= '0' && *digits <= '9'; digits++)
+        value = value * 10 + (uint64_t)(*digits - '0');
+    return value;
+}
+
+uintptr_t afl_futex_offset(void) {
+    return (uintptr_t)decimal_in("AFL_CHILD_SYNC_SHM", 0);
+}
+
+unsigned char *afl_attach_map(size_t *room) {
+    int id = (int)decimal_in("__AFL_SHM_ID", BUDGET_NONE);
+    struct shmid_ds status;
+    void *map = shmctl(id, IPC_STAT, &status) == 0 ? shmat(id, NULL, 0) : MAP_FAILED;
+    if (map == MAP_FAILED)
+        return NULL;
+    *room = afl_futex_offset() ? (size_t)budget_min(afl_futex_offset(), status.shm_segsz)
+                               : status.shm_segsz;
+    return map;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // Reads the environment. The next six need only this.
@@ -53,3 +54,8 @@ bool afl_is_server_forking(void);
 
 // False unless the test case is passed in shared memory.
 bool afl_shared_input_size(uint64_t *size);
+
+// Where AFL++ 5 keeps its futex, from the start of the map; or 0.
+uintptr_t afl_futex_offset(void);
+// The coverage map, or NULL, and the size to which it could grow.
+unsigned char *afl_attach_map(size_t *room);

@@ -7,6 +7,7 @@
 #include "aside.h"
 #include "config.h"
 #include "core/message.h"
+#include "hunt/feedback.h"
 #include "input.h"
 #include "loop.h"
 #include "meter.h"
@@ -222,6 +223,8 @@ void execution_prepare_child(void) {
 static void before_fork(void) {
     forking_as_server = phase == PHASE_SERVER && afl_is_server_forking();
     has_served |= forking_as_server;
+    if (forking_as_server)
+        feedback_check();
     meter_settle();
     execution_prepare_child();
     forking_epoch = execution_poll();

@@ -4,7 +4,6 @@
 #include <stddef.h>
 
 #include "afl.h"
-#include "environment.h"
 #include "module.h"
 
 #define MARK 0xa5
@@ -25,9 +24,7 @@ bool loop_start(void) {
         return false;
     loop_code = module_function_span((uintptr_t)afl_runtime.persistent_loop);
     is_selective = afl_runtime.selective_coverage && *afl_runtime.selective_coverage;
-    const char *digits = environment_get("AFL_CHILD_SYNC_SHM");
-    for (; digits && *digits >= '0' && *digits <= '9'; digits++)
-        futex_offset = futex_offset * 10 + (uintptr_t)(*digits - '0');
+    futex_offset = afl_futex_offset();
     return loop_code.size > 0;
 }
 

@@ -7,6 +7,8 @@
 #include "config.h"
 #include "core/budget.h"
 #include "execution.h"
+#include "hunt/feedback.h"
+#include "hunt/sites.h"
 #include "input.h"
 #include "sampler.h"
 #include "scope.h"
@@ -89,9 +91,14 @@ static bool request(const char *call, uint64_t size, bool judge) {
     uint64_t allowed;
     uint64_t before = count(epoch, meter_lease.epoch == epoch ? spent : 0, size, &allowed);
     uint64_t total = budget_add(before, size);
-    if (supervisor_record && call)
+    if (sites_are_watched && call)
+        most = budget_min(most, sites_note(epoch, size));
+    else if (supervisor_record && call)
         most = budget_min(most, sampler_note_request(spent, size, allowed));
     if (total <= allowed) {
+        if (config.feedback)
+            most = budget_min(
+                most, feedback_note(total, settings_allowed_bytes(&config, input_size(epoch))));
         grant_lease(epoch, budget_min(allowed - total, most));
         return true;
     }

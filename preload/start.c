@@ -12,6 +12,9 @@
 #include "core/message.h"
 #include "environment.h"
 #include "execution.h"
+#include "hunt/feedback.h"
+#include "hunt/fork_server.h"
+#include "hunt/sites.h"
 #include "input.h"
 #include "meter.h"
 #include "output.h"
@@ -85,6 +88,22 @@ static void limit_only_time(void) {
                 config.what);
 }
 
+static void start_hunting(void) {
+    bool is_stock = config.fork_server && afl_is_running_us() && !afl_is_instrumented();
+    size_t room = 0;
+    unsigned char *map = is_stock ? afl_attach_map(&room) : NULL;
+    sites_start(room >= FORK_SERVER_MAP_SIZE ? map : NULL);
+    if (is_stock && afl_has_fork_server())
+        fork_server_run();
+    else if (config.feedback && afl_has_fork_server())
+        feedback_hook_handshake();
+    else if (afl_is_running_us() && execution_is_top())
+        feedback_check();
+    // afl-fuzz refuses a seed that leaves the map empty.
+    if (map)
+        map[0] = 1;
+}
+
 // Returns false if this process belongs to no execution.
 static bool guard(char **argv) {
     uint64_t epoch = 0;
@@ -118,6 +137,7 @@ static bool guard(char **argv) {
         execution_start_child(epoch);
     else
         execution_start_top(role == TREE_TOP ? epoch : 0, harness);
+    start_hunting();
     return true;
 }
 

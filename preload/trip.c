@@ -8,6 +8,7 @@
 #include "core/budget.h"
 #include "core/units.h"
 #include "execution.h"
+#include "hunt/sites.h"
 #include "input.h"
 #include "report.h"
 #include "sanitizer.h"
@@ -70,6 +71,7 @@ static bool report(const void *argument) {
         atomic_exchange(&tree_record->reported_epoch[trip->kind], trip->epoch) != trip->epoch;
     bool fatal = is_fatal(trip);
     trip_has_happened = true;
+    sites_note_trip();
     if (is_first)
         report_begin(&(struct record_finding){.used = budget_add(trip->before, trip->request),
                                               .allowed = trip->allowed,

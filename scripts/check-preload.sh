@@ -14,7 +14,7 @@ complain() {
 }
 
 # Object by object, because in the linked library a stray malloc would bind to our own hook.
-objects=("$build"/obj/preload/*.o "$build"/obj/preload/core/*.o)
+objects=("$build"/obj/preload/*.o "$build"/obj/preload/{core,hunt}/*.o)
 own=$(nm --defined-only --extern-only "${objects[@]}" | awk 'NF == 3 {print $3}' | sort -u)
 listed=$(sed '/local:/,$d; s|/\*.*\*/||; s/global:\|[{;]//g' preload/exports.map | xargs -n1 | sort)
 internal=$(comm -23 <(echo "$own") <(echo "$listed" | grep -v '^fuzzbudget_'))

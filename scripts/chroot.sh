@@ -18,9 +18,9 @@ tests=(tests/e2e/{counting,input,settings,awkward}.bats)
 goals=basic-targets
 packages=$(scripts/deps.sh --list preload)
 if [[ $suite != bullseye ]]; then
-    tests+=(tests/e2e/afl-{loop,tools}.bats)
-    goals+=" afl-targets"
-    packages+=" $(scripts/deps.sh --list afl bats)"
+    tests+=(tests/e2e/afl-{loop,tools,aids}.bats)
+    goals+=" afl-targets build/$suite/fuzzbudget-mutator.so"
+    packages+=" $(scripts/deps.sh --list afl bats) zlib1g-dev"
 fi
 
 # The mounts live in a namespace of their own, so none outlasts the command. bats is the host's,

@@ -6,7 +6,7 @@ set -euo pipefail
 packages_of() {
     case $1 in
     preload) echo make gcc libc6-dev ;;
-    build) packages_of preload && echo libjansson-dev libelf-dev libjs-chart.js binutils ;;
+    build) packages_of preload && echo libjansson-dev libelf-dev zlib1g-dev libjs-chart.js binutils ;;
     afl) echo afl++ clang lld libclang-rt-dev ;;
     demo) packages_of build && packages_of afl && echo xz-utils libstb-dev ;;
     bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
@@ -22,7 +22,8 @@ packages_of() {
     chroot) echo debootstrap ;;
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     bench)
-        packages_of test && echo valgrind libc-devtools time
+        packages_of test && echo valgrind libc-devtools time libqoi-dev vorbis-tools
+        echo file unzip bzip2 zstd libtiff-tools sqlite3
         command -v jar >/dev/null || echo default-jdk-headless
         ;;
     *) echo "deps.sh: there is no group '$1'" >&2 && exit 2 ;;

@@ -13,7 +13,7 @@ const char *argp_program_version = "fuzzbudget " FUZZBUDGET_RELEASE;
 
 static const struct command *const commands[] = {
     &command_run,    &command_replay,   &command_calibrate, &command_fuzz,
-    &command_triage, &command_minimize, &command_report};
+    &command_triage, &command_minimize, &command_probe,     &command_report};
 
 static void print_help(FILE *out) {
     fputs("Usage: fuzzbudget COMMAND [OPTION...] ... -- TARGET...\n"

@@ -11,7 +11,7 @@ $(TARGETS)/$(1): tests/targets/$(2) $(TARGET_HEADERS)
 	@mkdir -p $$(@D)
 	$(3) -o $$@ $$< $(5)
 endef
-plain = $(eval $(call target,$(1),$(2),$(3) $(TARGET_FLAGS),$(4),-ldl))
+plain = $(eval $(call target,$(1),$(2),$(3) $(TARGET_FLAGS),$(4),-ldl $(5)))
 # No -rdynamic here: these show what afl-cc itself exports.
 afl = $(eval $(call target,$(1),$(2),AFL_QUIET=1 $(3) -D_GNU_SOURCE -O1 -g -pthread,AFL_TARGETS,$(4)))
 
@@ -37,6 +37,7 @@ $(call plain,defects-stripped,defects.c,$(CC) -s -fvisibility=hidden,HOST_TARGET
 $(call plain,defects-asan,defects.c,clang -fsanitize=address,HOST_TARGETS)
 $(call plain,defects-coverage,defects.c,clang -fprofile-instr-generate -fcoverage-mapping,HOST_TARGETS)
 $(call plain,gesture-mutator.so,gesture_mutator.c,$(CC) -shared -fPIC,HOST_TARGETS)
+$(call plain,fields,fields.c,$(CC),HOST_TARGETS,-lz)
 $(call afl,defects-afl,defects.c,afl-clang-fast)
 $(call afl,gestures,gestures.c,afl-clang-fast)
 
@@ -66,6 +67,7 @@ HIDE_SYMBOLS := -Wl,--version-script=tests/targets/hide.map
 $(call afl,loop-hidden,harness.c,afl-clang-fast -DLOOP -DSHARED,$(HIDE_SYMBOLS))
 $(call afl,forkserver-hidden,harness.c,afl-clang-fast,$(HIDE_SYMBOLS))
 $(call afl,driver,driver.c,afl-clang-fast -fsanitize=fuzzer)
+$(call afl,volume,../bench/subjects.c,afl-clang-fast -fsanitize=fuzzer -DVOLUME)
 $(call plain,uninstrumented,harness.c,$(CC),AFL_TARGETS)
 
 # ---- Unit tests: one program for each file, linked with the code that does no hooking

@@ -9,6 +9,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "profile.h"
+
 #define RECORD_VERSION 1
 
 // Holds "SEGMENT:TOKEN:OWNER:EPOCH" in hexadecimal, with the epoch in which the child was started.
@@ -175,5 +177,8 @@ struct record_supervised {
     struct record_stack samples[RECORD_SAMPLES_MAX];
     struct record_path paths[RECORD_PATHS_MAX];
     struct record_site sites[RECORD_SITES_MAX];
+    struct profile profile;
+    uint64_t watched_key; // a site of the profile, whose stack the command line wants
+    struct record_stack watched_stack;
     uint8_t edges[RECORD_EDGES_MAX / 8]; // a bit for each
 };

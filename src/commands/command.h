@@ -56,7 +56,7 @@ struct command {
 };
 
 extern const struct command command_run, command_replay, command_calibrate, command_fuzz,
-    command_triage, command_minimize, command_report;
+    command_triage, command_minimize, command_probe, command_report;
 
 // Ends the program after --help, or on bad usage.
 bool command_parse(const struct command *command, int argc, char **argv, struct options *options);

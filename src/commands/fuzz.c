@@ -19,7 +19,7 @@
 #include "targets/corpus.h"
 #include "targets/fuzzer.h"
 
-enum { OPTION_SEEDS = OPTION_OWN, OPTION_DURATION = OPTION_TRIAGE_END };
+enum { OPTION_SEEDS = OPTION_OWN, OPTION_DURATION = OPTION_TRIAGE_END, OPTION_NO_HINTS };
 
 static const struct argp_option own_options[] = {
     {"seeds", 'i', "PATH", 0, "The inputs to start from; not needed to resume", 0},
@@ -29,6 +29,8 @@ static const struct argp_option own_options[] = {
     {"jobs", 'j', "N", 0, "Run a main and N - 1 secondary instances (default: 1)", 0},
     {"afl-arg", OPTION_REPEATED, "ARG", 0,
      "Pass one word on to afl-fuzz, as in --afl-arg=-xjson.dict", 0},
+    {"no-hints", OPTION_NO_HINTS, NULL, 0,
+     "Don't load the mutator that finds and pushes size fields", 0},
     TRIAGE_OPTIONS,
     {0},
 };
@@ -114,11 +116,14 @@ static bool sort_seeds(const struct triage *triage, struct fuzzer *fuzzer, size_
 
 static void choose_mode(struct fuzzer *fuzzer) {
     const struct target *target = fuzzer->target;
+    const struct budget *budget = &target->budget;
+    bool is_given = budget->given[SETTING_INDEX_fork_server];
     if (target_is_instrumented(target) ||
-        environment_value(&target->environment, "AFL_SKIP_BIN_CHECK"))
+        (!is_given && environment_value(&target->environment, "AFL_SKIP_BIN_CHECK")))
         return;
-    fuzzer->is_blind = true;
-    tell("%s has no AFL++ instrumentation, so it is fuzzed without coverage", target->path);
+    fuzzer->mode = is_given && !budget->settings.fork_server ? FUZZER_BLIND : FUZZER_STOCK;
+    tell("%s has no AFL++ instrumentation, so it is fuzzed without coverage%s", target->path,
+         fuzzer->mode == FUZZER_STOCK ? " of its code; allocation sites take its place" : "");
 }
 
 static bool fuzz(struct triage *triage, struct fuzzer *fuzzer) {
@@ -159,6 +164,7 @@ static int run(struct options *options) {
     struct fuzzer fuzzer = {.target = &options->target,
                             .arguments = &options->repeated,
                             .jobs = options->jobs ? options->jobs : 1,
+                            .has_hints = !OWN(options, OPTION_NO_HINTS),
                             .duration_ns = BUDGET_NONE};
     process_catch_interrupts();
     bool has_fuzzed = check_usage(options) &&

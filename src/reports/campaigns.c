@@ -46,6 +46,8 @@ static bool read_failures(struct campaign *campaign) {
                             json_sprintf("%" PRIx64, hash_bytes(HASH_START, cause, strlen(cause))));
         json_set_amount(failure, "inputCount",
                         json_array_size(json_object_get(failure, "inducingInputs")));
+        campaign->duration_ms =
+            budget_max(campaign->duration_ms, json_get_amount(failure, "firstTime"));
         json_object_del(failure, "inducingInputs");
     }
     return campaign->failures;

@@ -67,19 +67,29 @@ static void print_trace(FILE *out, const struct trace *trace) {
         fprintf(out, "    and %u recursive frames\n", trace->repeats);
 }
 
-// Not in the form of frames, because other tools expect one stack in a report.
-static void print_site(FILE *out, const struct site *site) {
+char *finding_callers(const struct trace *trace) {
+    struct memory_stream stream;
+    FILE *out = memory_open(&stream);
     unsigned shown = 0;
-    fprintf(out, "  %12s", units_size(site->bytes).text);
-    LIST_EACH (frame, &site->trace.frames)
+    LIST_EACH (frame, &trace->frames)
         LIST_EACH (line, &(*frame)->lines)
             if (shown <= SITE_CALLERS_SHOWN && !frames_is_runtime(*frame) &&
                 !frames_is_runtime_line(line)) {
-                FREED char *place = finding_place(*frame, line, true);
-                const char *called = text_after(place, "in ");
-                fprintf(out, shown++ ? ", from %s" : "  %s", called ? called : place);
+                FREED char *place =
+                    line->file ? memory_format("%s:%u", files_base_name(line->file), line->line)
+                               : memory_format("%s+0x%" PRIx64, files_base_name((*frame)->module),
+                                               (*frame)->offset);
+                fprintf(out, "%s%s%s(%s)", shown++ ? ", from " : "",
+                        line->function ? line->function : "", line->function ? " " : "", place);
             }
-    fputc('\n', out);
+    FREED char *callers = memory_close(&stream);
+    return quote_printable(callers);
+}
+
+// Not in the form of frames, because other tools expect one stack in a report.
+static void print_site(FILE *out, const struct site *site) {
+    FREED char *callers = finding_callers(&site->trace);
+    fprintf(out, "  %12s  %s\n", units_size(site->bytes).text, callers);
 }
 
 void finding_print(FILE *out, const struct outcome *outcome, const struct settings *settings) {

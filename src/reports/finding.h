@@ -10,6 +10,9 @@ char *finding_headline(const struct outcome *outcome, const struct settings *set
 // "in read_rows image.c:88", or with what is known of that.
 char *finding_place(const struct symbol *symbol, const struct source_line *line, bool short_paths);
 
+// "xmalloc (util.c:9), from read_rows (image.c:88)": the first few of the target's own frames.
+char *finding_callers(const struct trace *trace);
+
 // The whole report: the library's message, with source lines and with where the bytes went.
 void finding_print(FILE *out, const struct outcome *outcome, const struct settings *settings);
 

@@ -169,7 +169,8 @@ static void write_tests(struct comparison *comparison, const json_t *failures, s
     size_t pairs = testable * (testable - 1) / 2;
     if (!pairs)
         return;
-    comparison->level = LEVEL / (double)pairs;
+    comparison->level =
+        LEVEL / (double)pairs - 1e-12; // a p that equals it may be computed just below
     html_write(
         out,
         "<p class=\"note\">Two-sided Mann-Whitney U, and Fisher's exact test for rates. A * marks "

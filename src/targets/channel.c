@@ -50,8 +50,8 @@ const char *channel_path(const struct record_supervised *shared, size_t index) {
     return memory_intern(path);
 }
 
-static struct trace read_stack(const struct record_supervised *shared,
-                               const struct record_stack *stack) {
+struct trace channel_stack(const struct record_supervised *shared,
+                           const struct record_stack *stack) {
     struct trace trace = {.repeats = stack->repeats,
                           .cycle_frame = stack->cycle_frame,
                           .cycle_end = stack->cycle_end,
@@ -76,10 +76,10 @@ static void read_trip(const struct record_supervised *shared, enum record_kind k
     evidence->finding.kind = kind;
     TERMINATE(evidence->finding.call);
     TERMINATE(evidence->finding.what);
-    evidence->trace = read_stack(shared, &shared->trips[kind].stack);
+    evidence->trace = channel_stack(shared, &shared->trips[kind].stack);
     if (kind == RECORD_TIME) {
         for (size_t i = 0; i < budget_min(shared->sample_count, RECORD_SAMPLES_MAX); i++)
-            LIST_ADD(&evidence->samples, read_stack(shared, &shared->samples[i]));
+            LIST_ADD(&evidence->samples, channel_stack(shared, &shared->samples[i]));
         return;
     }
     const struct record_site *sites[RECORD_SITES_MAX];
@@ -88,7 +88,7 @@ static void read_trip(const struct record_supervised *shared, enum record_kind k
         sites[count] = &shared->sites[count];
     qsort(sites, count, sizeof(const void *), compare_sites);
     for (size_t i = 0; i < budget_min(count, SITES_KEPT); i++)
-        LIST_ADD(&evidence->sites, {read_stack(shared, &sites[i]->stack), sites[i]->bytes});
+        LIST_ADD(&evidence->sites, {channel_stack(shared, &sites[i]->stack), sites[i]->bytes});
 }
 
 static enum verdict verdict_of(const struct record_supervised *shared, uint64_t waited_ns,
@@ -139,5 +139,5 @@ void channel_read(const struct record_supervised *shared, const struct settings 
     memcpy(evidence->sanitizer_error, shared->crash.sanitizer_error,
            sizeof evidence->sanitizer_error - 1);
     if (shared->crash.state == RECORD_READY)
-        evidence->trace = read_stack(shared, &shared->crash.stack);
+        evidence->trace = channel_stack(shared, &shared->crash.stack);
 }

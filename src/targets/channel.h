@@ -23,3 +23,6 @@ void channel_read(const struct record_supervised *shared, const struct settings 
 
 // The path in an entry, interned; NULL if it has none.
 const char *channel_path(const struct record_supervised *shared, size_t index);
+
+struct trace channel_stack(const struct record_supervised *shared,
+                           const struct record_stack *stack);

@@ -191,6 +191,9 @@ bool execute(struct target *target, const struct execution *execution, struct ou
     running.channel.shared->overshoot = execution->overshoot;
     running.channel.shared->wants_crash = !execution->foreground;
     running.channel.shared->wants_edges = execution->wants_edges;
+    running.channel.shared->watched_key = execution->watched_key;
+    if (execution->profile)
+        running.channel.shared->profile.is_wanted = true;
     bool has_run = start(&running, target, execution);
     if (has_run) {
         if (execution->foreground) {
@@ -200,6 +203,12 @@ bool execute(struct target *target, const struct execution *execution, struct ou
         uint64_t waited_ns = wait_for_end(&running);
         end(&running, execution->foreground, waited_ns, outcome);
         channel_read(running.channel.shared, &target->budget.settings, waited_ns, outcome);
+        if (execution->profile)
+            memcpy(execution->profile, &running.channel.shared->profile,
+                   sizeof *execution->profile);
+        if (execution->watched)
+            *execution->watched =
+                channel_stack(running.channel.shared, &running.channel.shared->watched_stack);
         outcome->output_hash = running.output_hash;
         has_run = !process_interruption() && guarded_check(target, running.channel.shared, outcome);
     }

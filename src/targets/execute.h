@@ -13,6 +13,9 @@ struct execution {
     uint64_t input_size; // in the foreground, as far as we can tell
     bool hashes_output;
     bool wants_edges;
+    struct profile *profile; // if not NULL, it is filled
+    uint32_t watched_key;    // of a site in it, whose stack goes to `watched`
+    struct trace *watched;
     unsigned overshoot; // how many times its budget it may use before it is stopped
 };
 

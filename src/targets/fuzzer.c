@@ -52,6 +52,28 @@ static void set_hang_timeout(string_list *environment, const struct settings *se
     environment_set(environment, "AFL_HANG_TMOUT", value);
 }
 
+static bool add_aids(string_list *environment, const struct fuzzer *fuzzer) {
+    if (fuzzer->mode == FUZZER_STOCK) {
+        environment_set(environment, SETTINGS_PREFIX "FORK_SERVER", "1");
+        environment_set(environment, "AFL_SKIP_BIN_CHECK", "1");
+    }
+    // With AFL_CUSTOM_MUTATOR_ONLY, the user wants nothing but their own.
+    if (!fuzzer->has_hints || environment_value(environment, "AFL_CUSTOM_MUTATOR_ONLY"))
+        return true;
+    FREED char *ours = target_find_installed("fuzzbudget-mutator.so");
+    if (!ours)
+        return false;
+    if (strpbrk(ours, ";,"))
+        return fail("afl-fuzz can't load %s, because of the ; or , in its path; move it, or give "
+                    "--no-hints",
+                    ours);
+    const char *theirs = environment_value(environment, "AFL_CUSTOM_MUTATOR_LIBRARY");
+    FREED char *both =
+        memory_format("%s%s%s", ours, theirs && *theirs ? ";" : "", theirs ? theirs : "");
+    environment_set(environment, "AFL_CUSTOM_MUTATOR_LIBRARY", both);
+    return true;
+}
+
 static string_list make_environment(const struct session *session) {
     const struct target *target = session->fuzzer->target;
     string_list environment = environment_copy(target->environment.items);
@@ -99,17 +121,18 @@ static void add_own_arguments(string_list *words, const struct fuzzer *fuzzer, u
 static bool start(struct session *session, const char *program, char **environment,
                   unsigned index) {
     const struct fuzzer *fuzzer = session->fuzzer;
-    FREED char *name = fuzzer->is_blind ? memory_format(AFL_BLIND_FOLDER, index, fuzzer->earlier_ms)
-                       : index          ? memory_format("secondary-%u", index)
-                                        : memory_string("default");
+    FREED char *name = fuzzer->mode == FUZZER_BLIND
+                           ? memory_format(AFL_BLIND_FOLDER, index, fuzzer->earlier_ms)
+                       : index ? memory_format("secondary-%u", index)
+                               : memory_string("default");
     FREED char *output = memory_format("%s/campaign", fuzzer->folder);
     struct instance instance = {0, memory_format("%s/%s", output, name),
                                 memory_format("%s/logs/%s.log", fuzzer->folder, name)};
     string_list words = {0};
     add_option(&words, program, NULL);
     add_option(&words, "-i", fuzzer->seeds);
-    add_option(&words, "-o", fuzzer->is_blind ? instance.folder : output);
-    if (fuzzer->is_blind)
+    add_option(&words, "-o", fuzzer->mode == FUZZER_BLIND ? instance.folder : output);
+    if (fuzzer->mode == FUZZER_BLIND)
         add_option(&words, "-n", NULL);
     else if (fuzzer->jobs > 1)
         add_option(&words, index ? "-S" : "-M", name);
@@ -256,7 +279,8 @@ bool fuzzer_run(const struct fuzzer *fuzzer) {
     struct session session = {
         .fuzzer = fuzzer, .target_log = target_log, .log_read = (long)log_size};
     string_list environment = make_environment(&session);
-    bool is_well = files_make_folder(logs) && files_make_folder(output);
+    bool is_well =
+        add_aids(&environment, fuzzer) && files_make_folder(logs) && files_make_folder(output);
     for (unsigned i = 0; is_well && i < fuzzer->jobs; i++)
         is_well = start(&session, program, environment.items, i);
     is_well = is_well && watch(&session);

@@ -3,6 +3,12 @@
 
 #include "targets/target.h"
 
+enum fuzzer_mode {
+    FUZZER_INSTRUMENTED,
+    FUZZER_STOCK, // with the library's fork server
+    FUZZER_BLIND, // afl-fuzz -n
+};
+
 struct fuzzer {
     const struct target *target;  // prepared
     const char *seeds;            // a folder
@@ -12,7 +18,8 @@ struct fuzzer {
     uint64_t duration_ns;
     uint64_t earlier_ms; // how long the campaign has run already
     uint64_t slowest_seed_ns;
-    bool is_blind; // afl-fuzz -n
+    enum fuzzer_mode mode;
+    bool has_hints;
 };
 
 // Until the time is up, the user interrupts, or afl-fuzz ends. False if that failed.

@@ -66,6 +66,52 @@ def memory() -> None:
                         "head", "-c", "2000000000", "/dev/zero"]))
 
 
+def triage() -> None:
+    target = WORK / "defects"
+    run(["afl-clang-fast", "-O1", "-g", "-o", target, ROOT / "tests/targets/defects.c"])
+    folder, random = fresh(WORK / "inputs"), Random(1)
+    for i in range(10000):
+        (folder / str(i)).write_bytes(bytes([random.choice(b"abeg"), random.choice([0, 9]), i % 9]))
+    print_row("`triage -j1` of 10,000 inputs, over a third of them findings, against a shell loop",
+              against([FUZZBUDGET, "triage", "-j1", "--bytes", "1M", "-o", WORK / "out", folder,
+                       "--", target, "@@"], ["bash", "-c", SHELL_LOOP, folder, target], 3))
+
+
+def report() -> None:
+    seed = corpus("inputs", "xz", [300], Random(1))
+    runs, random = fresh(WORK / "runs"), Random(1)
+    rows = "".join(f"/runs/campaign/default/queue/id:{i:06},{int(10 ** random.uniform(0, 6))},"
+                   f"{int(10 ** random.uniform(2, 9))},{int(10 ** random.uniform(4, 9))},ok,\n"
+                   for i in range(100000))
+    for i in range(100):
+        run([FUZZBUDGET, "triage", "-o", runs / str(i), "--subject", i % 5, "--label", i % 4, seed,
+             "--", "xz", "-t"])
+        with open(runs / str(i) / "inputs.csv", "a") as file:
+            file.write(rows)
+    page = WORK / "report.html"
+    ratio = against([FUZZBUDGET, "report", runs, page], ["wc", "-l", *runs.glob("*/inputs.csv")], 3)
+    print_row("`report` of 100 campaigns with 100,000 inputs each, against `wc -l`",
+              f"{ratio}; {seconds([FUZZBUDGET, 'report', runs, page]):.1f} s, "
+              f"{page.stat().st_size / 1e6:.1f} MB")
+    fresh(runs)
+
+
+def stock() -> None:
+    def executions(kind: str, command: list[str], *flags: str) -> int:
+        seeds, out = corpus("inputs", kind, [200], Random(1)), fresh(WORK / "out")
+        run([FUZZBUDGET, "fuzz", "-i", seeds, "-o", out, "--no-hints", "--afl-arg=-V5", *flags,
+             "--", *command], statuses=(0, 1))
+        lines = next(out.glob("campaign/*/plot_data")).read_text().splitlines()
+        return int(lines[-1].split(",")[lines[0].split(", ").index("total_execs")])
+
+    for kind, command in (("xz", ["xz", "-t"]), ("xml", ["xmllint", "--noout", "-"]),
+                          ("png", ["pngtopnm"]), ("png", ["file", "-"])):
+        ratio = statistics.median(executions(kind, command)
+                                  / executions(kind, command, "--fork-server=0") for _ in range(3))
+        print_row(f"Executions of the stock `{command[0]}` with our fork server, against "
+                  "`afl-fuzz -n`", f"{ratio:.2f}×")
+
+
 def calibrate() -> None:
     print()
     print_head("Parser", "Bytes", "Time", "Alarms in 30", "Tighter than the default: bytes, time")
@@ -85,7 +131,8 @@ def calibrate() -> None:
                   result["summary"]["findings"], ", ".join(f"{t:.3g}×" for t in tighter))
 
 
-BENCHMARKS = {"api": api, "replay": replay, "memory": memory, "calibrate": calibrate}
+BENCHMARKS = {"api": api, "replay": replay, "memory": memory, "triage": triage, "report": report,
+              "stock": stock, "calibrate": calibrate}
 
 if __name__ == "__main__":
     names = chosen(BENCHMARKS, ["/usr/bin/time", "cjpeg", *(p[0] for p in PARSERS.values())])

@@ -5,8 +5,10 @@ import io
 import json
 import lzma
 import marshal
+import struct
 import subprocess
 import tarfile
+import tempfile
 import zipfile
 from random import Random
 from typing import Callable
@@ -57,6 +59,21 @@ def zip_archive(random: Random, scale: int) -> bytes:
     return buffer.getvalue()
 
 
+def qoi(random: Random, scale: int) -> bytes:
+    side = int((scale / 3) ** 0.5) + 1
+    pixels = b"".join(b"\xfe" + random.randbytes(3) for _ in range(side * side))
+    return b"qoif" + struct.pack(">IIBB", side, side, 3, 0) + pixels + bytes(7) + b"\1"
+
+
+def through_file(maker: Maker, *command: str) -> Maker:
+    """For a program that seeks in its output, whose path is its last argument."""
+    def make(random: Random, scale: int) -> bytes:
+        with tempfile.NamedTemporaryFile() as file:
+            through(maker, *command, file.name)(random, scale)
+            return open(file.name, "rb").read()
+    return make
+
+
 def through(maker: Maker, *command: str) -> Maker:
     return lambda random, scale: subprocess.run(
         command, input=maker(random, scale), check=True, capture_output=True).stdout
@@ -69,6 +86,13 @@ MAKERS: dict[str, Maker] = {
     "gz": lambda random, scale: gzip.compress(text(random, scale), mtime=0),
     "bz2": lambda random, scale: bz2.compress(text(random, scale)),
     "xz": lambda random, scale: lzma.compress(text(random, scale), preset=1),
+    "lzma": lambda random, scale: lzma.compress(text(random, scale), lzma.FORMAT_ALONE, preset=1),
+    "symbol": lambda random, scale: b"_ZNSt6vectorISt4pairIiS_IcSaIcEEESaIS3_EE9push_backERKS3_\n",
+    "elf": through_file(lambda random, scale: b".globl f\nf: .byte 1\n", "as", "-o"),
+    "zst": through(text, "zstd"),
+    "ogg": through(text, "oggenc", "-Q", "-r", "-C1", "-R8000", "-s1", "-"),
+    "qoi": qoi,
+    "tiff": through_file(ppm, "pamtotiff", "-truecolor", "-output"),
     "jpeg": through(ppm, "cjpeg"),
     "png": through(ppm, "pnmtopng"),
     "gif": through(ppm, "pamtogif"),

@@ -69,7 +69,7 @@ load common
     line=$(grep -n 'the line that trips' "$ROOT/tests/targets/culprit.cc" | cut -d: -f1)
     assert_line --regexp "^    #0 0x[0-9a-f]+ in (image::)?make_palette.* .*/culprit.cc:$line$"
     assert_line --regexp "^    #1 0x[0-9a-f]+ in main "
-    assert_output --regexp $'sampled\\):\n +(8.[5-9]|9.[0-2]) MiB  image::read_rows\\(int\\) culprit.cc'
+    assert_output --regexp $'sampled\\):\n +(8.[5-9]|9.[0-2]) MiB  image::read_rows\\(int\\) \\(culprit.cc'
     run jq -r '[.schema_version, .verdict, .bytes, .stack[0].line] | @tsv' result.json
     assert_output "1	allocation	11534336	$line"
 }

@@ -64,19 +64,12 @@ teardown_file() {
 
 @test "shards as a job array; a failed task is named, and runs again alone" {
     plant in a b g
-    # It fails once in the second task.
-    cat >parser <<END
-#!/bin/sh
-[ "\$SLURM_ARRAY_TASK_ID" != 2 ] || [ -e mended ] || kill -KILL \$PPID
-exec "$DEFECTS" "\$@"
-END
-    chmod +x parser
-    run -125 in_cluster "$SLURM" triage 3 "my parts" --bytes 1M in -- ./parser @@
+    mkdir -p "my parts/shards/2-of-3.json"
+    run -125 in_cluster "$SLURM" triage 3 "my parts" --bytes 1M in -- "$DEFECTS" @@
     assert_output --partial "task 2 did not finish"
-    assert_output --partial "shard 2/3 is missing"
-    touch mended
+    rmdir "my parts/shards/2-of-3.json"
     run -1 in_cluster "$SLURM" retry 2 "my parts"
-    run -1 fuzzbudget triage -o whole --bytes 1M in -- ./parser @@
+    run -1 fuzzbudget triage -o whole --bytes 1M in -- "$DEFECTS" @@
     assert_equal "$(stable_part "my parts")" "$(stable_part whole)"
 }
 

@@ -1,0 +1,92 @@
+// Slots after the end of AFL++'s map.
+#include "feedback.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "../afl.h"
+#include "../config.h"
+#include "../core/budget.h"
+#include "../output.h"
+#include "../redirect.h"
+#include "handshake.h"
+
+// Smaller shares than these octaves reach would move with a process's one-time requests.
+#define OCTAVES 12
+#define STEP_BITS 3
+#define SLOTS (OCTAVES << STEP_BITS)
+// The options of the new protocol that are known to leave the end of the map alone.
+#define HARMLESS_OPTIONS UINT32_C(0x807)
+
+static unsigned char *slots;
+static const char *obstacle = "the fork server's handshake bypassed libc's write, as under ASan";
+static ssize_t (*next_write)(int, const void *, size_t);
+
+// The slots start at a multiple of 64, which is how far the runtime may clear.
+uint32_t feedback_enlarge(uint32_t map_size) {
+    if (!config.feedback)
+        return map_size;
+    size_t room;
+    unsigned char *map = afl_attach_map(&room);
+    uint32_t start = (map_size + 63) / 64 * 64;
+    obstacle = "AFL++'s map has no room; raise AFL_MAP_SIZE";
+    if (!map || start + SLOTS > budget_min(room, HANDSHAKE_OLD_SIZE_MAX))
+        return map_size;
+    slots = map + start;
+    return start + SLOTS;
+}
+
+static uint32_t rewrite(uint32_t word) {
+    static enum { GREETING, OPTIONS, SIZE, DONE } next;
+    int expected = next;
+    next = DONE;
+    if (expected == SIZE)
+        return feedback_enlarge(word);
+    if (expected != DONE)
+        obstacle = "the fork server announces no size, or keeps other maps after its own";
+    if (expected == GREETING && word >> 8 == HANDSHAKE_NEW_MAGIC >> 8)
+        next = OPTIONS;
+    else if (expected == GREETING && (word & HANDSHAKE_OLD_WITH_SIZE) == HANDSHAKE_OLD_WITH_SIZE)
+        return handshake_old_with_size(word, feedback_enlarge(handshake_old_size(word)));
+    else if (expected == OPTIONS && (word & HANDSHAKE_NEW_WITH_SIZE) && !(word & ~HARMLESS_OPTIONS))
+        next = SIZE;
+    return word;
+}
+
+static ssize_t hook_write(int fd, const void *data, size_t length) {
+    uint32_t word;
+    if (fd != HANDSHAKE_STATUS_FD || length != sizeof word)
+        return next_write(fd, data, length);
+    memcpy(&word, data, sizeof word);
+    word = rewrite(word);
+    return next_write(fd, &word, sizeof word);
+}
+
+void feedback_hook_handshake(void) {
+    next_write = next_lookup(RTLD_NEXT, "write");
+    redirect("write", next_write, hook_write);
+}
+
+void feedback_check(void) {
+    if (config.feedback && (!slots || config.bytes == BUDGET_NONE))
+        output_warn(OUTPUT_NO_FEEDBACK, "feedback is off, because %s",
+                    !afl_has_fork_server() ? "there is no fork server"
+                    : slots                ? "bytes have no limit"
+                                           : obstacle);
+}
+
+// Every slot up to the level is set. With only its own, a smaller request would be new too.
+uint64_t feedback_note(uint64_t used_bytes, uint64_t allowed_bytes) {
+    enum { WHOLE = 1 << (OCTAVES + STEP_BITS), LEAST = 1 << STEP_BITS };
+    if (!slots)
+        return BUDGET_NONE;
+    uint64_t share = budget_multiply(used_bytes, WHOLE) / budget_max(allowed_bytes, 1);
+    uint64_t next_share = LEAST;
+    if (share >= LEAST) {
+        unsigned octave = 63 - (unsigned)__builtin_clzll(share) - STEP_BITS;
+        memset(slots, 1,
+               (size_t)budget_min((octave << STEP_BITS) + (share >> octave) - LEAST + 1, SLOTS));
+        next_share = ((share >> octave) + 1) << octave;
+    }
+    return budget_subtract((budget_multiply(next_share, allowed_bytes) - 1) / WHOLE, used_bytes);
+}

@@ -1,0 +1,37 @@
+// A fork server for a binary that has none.
+#include "fork_server.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+
+#include "../next.h"
+#include "feedback.h"
+#include "handshake.h"
+
+static bool send_word(uint32_t word) {
+    return write(HANDSHAKE_STATUS_FD, &word, sizeof word) == sizeof word;
+}
+
+// Every AFL++ still understands the old protocol.
+void fork_server_run(void) {
+    if (!send_word(handshake_old_with_size(HANDSHAKE_OLD_WITH_SIZE,
+                                           feedback_enlarge(FORK_SERVER_MAP_SIZE))))
+        return;
+    for (uint32_t was_killed;
+         read(HANDSHAKE_CONTROL_FD, &was_killed, sizeof was_killed) == sizeof was_killed;) {
+        pid_t child = fork();
+        if (child == 0) {
+            close(HANDSHAKE_CONTROL_FD);
+            close(HANDSHAKE_STATUS_FD);
+            return;
+        }
+        int status = 0;
+        if (child < 0 || !send_word((uint32_t)child))
+            break;
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+            continue;
+        if (!send_word((uint32_t)status))
+            break;
+    }
+    _exit(0);
+}

@@ -1,0 +1,97 @@
+// Each request's call site.
+#include "sites.h"
+
+#include <string.h>
+#include <sys/shm.h>
+
+#include "../aside.h"
+#include "../core/budget.h"
+#include "../environment.h"
+#include "../meter.h"
+#include "../supervisor.h"
+
+#define THREAD_STACK_MAX (64 * BUDGET_MIB)
+#define PROBES_MAX 16
+
+extern void *__libc_stack_end;
+
+bool sites_are_watched;
+
+static struct profile *profile;
+static unsigned char *coverage_map;
+static struct module_span library;
+static THREAD_LOCAL uint16_t previous_site;
+
+void sites_start(unsigned char *coverage) {
+    const char *id = environment_get(PROFILE_VARIABLE);
+    if (supervisor_record)
+        profile = supervisor_record->profile.is_wanted ? &supervisor_record->profile : NULL;
+    else if (id && (profile = shmat((int)text_read_hex(&id), NULL, 0)) == MAP_FAILED)
+        profile = NULL;
+    coverage_map = coverage;
+    sites_are_watched = profile || coverage;
+    if (sites_are_watched)
+        library = module_span_of((uintptr_t)sites_start);
+}
+
+// Unwinding would cost microseconds. A site is instead the caller's place within its page, which
+// address randomization leaves alone, and the stack's depth, which tells an xmalloc's callers
+// apart. Our own functions all keep frame pointers. A thread's variables lie just above its stack.
+static uint32_t key_of_caller(void) {
+    const uintptr_t *frame = __builtin_frame_address(0);
+    while (module_span_holds(library, frame[1]))
+        frame = (const uintptr_t *)frame[0];
+    uintptr_t depth = (uintptr_t)&meter_lease - (uintptr_t)frame;
+    if (depth > THREAD_STACK_MAX)
+        depth = (uintptr_t)__libc_stack_end - (uintptr_t)frame;
+    return (uint32_t)(((uint64_t)depth << 12 | frame[1] % 4096) * UINT64_C(0x9e3779b97f4a7c15) >>
+                      32) |
+           1;
+}
+
+static bool store_watched_stack(const void *unused) {
+    static struct stack stack;
+    (void)unused;
+    stack_capture(&stack, false, STACK_WALK_QUICK);
+    supervisor_store_stack(&supervisor_record->watched_stack, &stack);
+    return true;
+}
+
+// AFL++ may run an input several times before the mutator looks.
+static void add_to_profile(uint64_t epoch, uint32_t key, uint64_t size) {
+    if (profile->epoch != epoch && atomic_exchange(&profile->epoch, epoch) != epoch)
+        memset(profile->sites, 0, sizeof profile->sites);
+    for (uint32_t i = 0; i < PROBES_MAX; i++) {
+        struct profile_site *site = &profile->sites[(key / 2 + i) % PROFILE_SITES_MAX];
+        uint32_t found = site->key;
+        if (found ? found == key : atomic_compare_exchange_strong(&site->key, &found, key)) {
+            site->bytes = budget_add(site->bytes, size);
+            break;
+        }
+    }
+    static uint64_t largest;
+    if (supervisor_record && key == supervisor_record->watched_key && size > largest) {
+        largest = size;
+        aside_run(store_watched_stack, NULL);
+    }
+}
+
+uint64_t sites_note(uint64_t epoch, uint64_t size) {
+    bool is_profiled = profile && profile->is_wanted;
+    if (!is_profiled && !coverage_map)
+        return METER_LEASE_MAX;
+    uint32_t key = key_of_caller();
+    if (is_profiled)
+        add_to_profile(epoch, key, size);
+    if (coverage_map) {
+        unsigned char *count = &coverage_map[key >> 16 ^ previous_site];
+        *count = (unsigned char)(*count + (*count < 255));
+        previous_site = (uint16_t)(key >> 17);
+    }
+    return 0;
+}
+
+void sites_note_trip(void) {
+    if (profile)
+        profile->is_over_budget = true;
+}

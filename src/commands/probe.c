@@ -1,0 +1,242 @@
+// fuzzbudget probe: which bytes of a file decide how much is allocated.
+#include <inttypes.h>
+#include <string.h>
+
+#include "basics/fail.h"
+#include "basics/files.h"
+#include "basics/hash.h"
+#include "basics/quote.h"
+#include "basics/terminal.h"
+#include "commands/command.h"
+#include "core/budget.h"
+#include "fields/search.h"
+#include "reports/finding.h"
+#include "targets/corpus.h"
+#include "targets/execute.h"
+#include "targets/symbols.h"
+
+#define INPUT_MAX (64 * BUDGET_MIB)
+#define EXECUTIONS_DEFAULT 2000
+#define EXECUTIONS_KEPT 100 // for naming the sites and confirming the findings
+
+enum { OPTION_EXECUTIONS = OPTION_OWN };
+
+static const struct argp_option own_options[] = {
+    {"output", 'o', "FOLDER", 0,
+     "Push the fields, and write the inputs that break the budget there", 0},
+    {"executions", OPTION_EXECUTIONS, "N", 0,
+     "Run the target at most N times for each file (default: 2000)", 0},
+    OPTION_JSON_ENTRY,
+    {0},
+};
+
+struct probe {
+    struct options *options;
+    FILE *out;
+    const char *path;
+    char *copy; // has the file's name, in case the target goes by that
+    struct lab lab;
+    struct profile profile;
+    unsigned executions_max;
+    size_t executions;
+    json_t *result;
+    bool has_found;
+    bool has_failed;
+};
+
+static bool run_copy(struct probe *probe, const uint8_t *data, size_t size,
+                     struct execution execution, struct outcome *outcome) {
+    *outcome = (struct outcome){0};
+    execution.input = probe->copy;
+    execution.overshoot = 1;
+    progress_show(files_base_name(probe->path), ++probe->executions, probe->executions_max);
+    probe->has_failed = probe->has_failed || !files_write(probe->copy, data, size) ||
+                        !execute(&probe->options->target, &execution, outcome);
+    return !probe->has_failed;
+}
+
+static const struct profile *run_experiment(void *context, const uint8_t *data, size_t size) {
+    struct probe *probe = context;
+    struct outcome outcome;
+    bool has_run =
+        run_copy(probe, data, size, (struct execution){.profile = &probe->profile}, &outcome);
+    outcome_free(&outcome);
+    return has_run && probe->executions < probe->executions_max ? &probe->profile : NULL;
+}
+
+// Confirmed in an ordinary run, without the cost of watching every request.
+static bool note_finding(void *context, const uint8_t *data, size_t size,
+                         const struct change *changes, size_t count) {
+    struct probe *probe = context;
+    const struct settings *settings = &probe->options->target.budget.settings;
+    struct outcome outcome;
+    bool is_confirmed = run_copy(probe, data, size, (struct execution){0}, &outcome) &&
+                        (outcome.verdict == VERDICT_BYTES || outcome.verdict == VERDICT_TIME);
+    if (is_confirmed) {
+        FREED char *path = memory_format("%s/%08" PRIx32 "-%.200s", probe->options->output,
+                                         (uint32_t)hash_bytes(HASH_START, data, size),
+                                         files_base_name(probe->path));
+        FREED char *shown = quote_printable(path);
+        FREED char *headline = finding_headline(&outcome, settings);
+        probe->has_failed = !files_write(path, data, size);
+        probe->has_found = true;
+        progress_clear();
+        fprintf(probe->out, "  wrote %s, with", shown);
+        for (size_t i = 0; i < count; i++)
+            fprintf(probe->out, "%s %" PRIu64 " at byte %zu", i ? " and" : "", changes[i].value,
+                    changes[i].field.offset);
+        fprintf(probe->out, ": %s\n", headline);
+        symbols_resolve();
+        json_array_append_new(json_object_get(probe->result, "written"),
+                              finding_json(path, &outcome, settings));
+    }
+    outcome_free(&outcome);
+    return is_confirmed;
+}
+
+// A site may be reached only once the field is larger.
+static struct trace find_stack(struct probe *probe, const struct field *field) {
+    struct lab *lab = &probe->lab;
+    struct trace trace = {0};
+    struct outcome outcome;
+    FREED uint8_t *data = memory_zeroed(lab->size + FIELD_TEXT_MAX, 1);
+    size_t size = lab->size;
+    memcpy(data, lab->base, size);
+    if (observation_bytes(&lab->baseline, field->site) == 0)
+        size = field_set(field, data, size,
+                         budget_min(field_get(field, data) + 65536, field_max(field)));
+    if (size == lab->size)
+        checksums_repair(&lab->checksums, data);
+    if (probe->executions < probe->executions_max) {
+        run_copy(probe, data, size,
+                 (struct execution){
+                     .profile = &probe->profile, .watched_key = field->site, .watched = &trace},
+                 &outcome);
+        outcome_free(&outcome);
+    }
+    symbols_resolve();
+    return trace;
+}
+
+static void report_field(struct probe *probe, const struct field *field, const uint8_t *original,
+                         bool is_at_fault) {
+    struct trace trace = find_stack(probe, field);
+    FREED char *description = field_describe(field, original);
+    FREED char *place = finding_callers(&trace);
+    progress_clear();
+    fprintf(probe->out, "  %s%s, at %s\n", is_at_fault ? "at fault: " : "", description,
+            *place ? place : "an unknown place");
+    json_t *entry = json_pack("{sI sI si ss sf sb ss so}", "offset", (json_int_t)field->offset,
+                              "length", (json_int_t)field->length, "first_bit", field->shift,
+                              "encoding", field_kind_name(field->kind),
+                              field->kind == FIELD_EXPONENT ? "doubles_every" : "bytes_per_unit",
+                              field->unit, "at_fault", is_at_fault, "description", description,
+                              "stack", finding_trace_json(&trace));
+    if (field->kind <= FIELD_BIG)
+        json_set_amount(entry, "bits", field->bits);
+    json_set_amount(entry, "value", field_get(field, original));
+    json_array_append_new(json_object_get(probe->result, "fields"), entry);
+    free(trace.frames.items);
+}
+
+static void report_effort(const struct probe *probe, size_t reached) {
+    const struct lab *lab = &probe->lab;
+    size_t tried = 0;
+    for (size_t offset = 0; offset < reached; offset = lab_next_offset(lab, offset))
+        tried++;
+    progress_clear();
+    if (!lab->fields.count)
+        fputs("  no field was found that decides a request\n", probe->out);
+    if (tried < lab->size)
+        fprintf(probe->out,
+                "  %zu of the %zu bytes were left out, from byte %zu on; --executions raises the "
+                "effort\n",
+                lab->size - tried, lab->size, (size_t)budget_min(reached, lab->head));
+    fprintf(probe->out, "  %zu executions, %zu CRC-32%s repaired\n", probe->executions,
+            lab->checksums.count, plural(lab->checksums.count));
+    json_set_amount(probe->result, "executions", probe->executions);
+    json_set_amount(probe->result, "bytes_left_out", lab->size - tried);
+}
+
+static void investigate(struct probe *probe, const uint8_t *original) {
+    struct lab *lab = &probe->lab;
+    bool is_finding = lab->baseline.is_over_budget;
+    FREED char *shown = quote_printable(probe->path);
+    progress_clear();
+    fprintf(probe->out, "%s: %zu bytes, %s\n", shown, lab->size,
+            is_finding ? "over budget" : "within budget");
+    json_object_set_new(probe->result, "over_budget", json_boolean(is_finding));
+    probe->has_found |= is_finding;
+    lab_find_checksums(lab);
+    uint32_t culprit = is_finding ? search_tame(lab) : 0;
+    size_t reached = search_fields(lab);
+    LIST_EACH (field, &lab->fields)
+        report_field(probe, field, original,
+                     is_finding && (field->site == culprit ||
+                                    field_get(field, original) != field_get(field, lab->base)));
+    if (probe->options->output && !lab->baseline.is_over_budget)
+        search_push(lab);
+    report_effort(probe, reached);
+}
+
+static void probe_file(struct probe *probe, const char *scratch, json_t *results) {
+    size_t size;
+    FREED char *data = files_read(probe->path, INPUT_MAX, &size);
+    FREED char *copy = memory_format("%s/%s", scratch, files_base_name(probe->path));
+    probe->has_failed = !data;
+    probe->copy = copy;
+    probe->executions = 0;
+    probe->result = json_pack("{s[] s[]}", "fields", "written");
+    json_set_path(probe->result, "path", probe->path);
+    json_array_append_new(results, probe->result);
+    probe->lab = (struct lab){.run = run_experiment,
+                              .note_finding = note_finding,
+                              .context = probe,
+                              .runs_max = probe->executions_max - EXECUTIONS_KEPT};
+    if (data && lab_start(&probe->lab, (uint8_t *)data, size))
+        investigate(probe, (uint8_t *)data);
+    lab_free(&probe->lab);
+}
+
+static int run(struct options *options) {
+    static struct probe probe;
+    probe = (struct probe){.options = options,
+                           .out = command_results_stream(options->json),
+                           .executions_max = EXECUTIONS_DEFAULT};
+    const char *executions = OWN(options, OPTION_EXECUTIONS);
+    result_list files = {0};
+    FREED char *scratch = NULL;
+    if ((executions && !command_parse_number("--executions", executions, 2 * EXECUTIONS_KEPT,
+                                             1000000, &probe.executions_max)) ||
+        !files_can_create(options->json) || !corpus_add_all(&files, &options->paths) ||
+        !batch_prepare(&options->target) ||
+        (options->output && !files_make_folder(options->output)) ||
+        !(scratch = files_temporary_folder()))
+        return command_failure(options);
+    json_t *results = json_array();
+    for (size_t i = 0; i < files.count && !probe.has_failed; i++) {
+        probe.path = files.items[i].path;
+        probe_file(&probe, scratch, results);
+    }
+    files_remove_tree(scratch);
+    outcome_free_results(&files);
+    json_t *all = json_header(options->target.command, &options->target.budget.settings);
+    json_object_set_new(all, "files", results);
+    bool is_done =
+        !probe.has_failed && (!options->json || json_save(options->json, json_incref(all)));
+    json_decref(all);
+    return !is_done ? command_failure(options) : probe.has_found ? STATUS_FOUND : STATUS_CLEAN;
+}
+
+const struct command command_probe = {
+    "probe",
+    "Name the bytes of a file that decide how much is allocated",
+    "FILE... -- COMMAND...",
+    "Changes the bytes of each FILE and watches the requests at each call site. It knows no file "
+    "format, and needs no instrumentation.\v"
+    "Example:\n  fuzzbudget probe -o found good.png -- pngtopnm @@\n\n"
+    "Exits 1 if a FILE is over budget, or if it has written an input that is.",
+    SHAPE_PATHS_AND_COMMAND,
+    own_options,
+    run,
+};

@@ -1,0 +1,201 @@
+// Integers, found by flipping bits.
+#include "fields/bits.h"
+
+#include <math.h>
+
+#define CHAIN_MIN 3
+#define GAP_MAX 3
+
+struct flip {
+    size_t position;
+    struct observation observation;
+};
+
+// Bits whose weights double, as indices above bit 0 of `base`.
+struct chain {
+    enum field_kind kind;
+    size_t base;
+    uint32_t site;
+    long low;
+    long high;
+    unsigned count;
+    double unit; // the weight that bit 0 would have, by the best bit to judge from
+};
+
+unsigned bits_taken(const struct lab *lab, size_t offset) {
+    LIST_EACH (checksum, &lab->checksums)
+        if (offset - checksum->place < 4)
+            return 0xff;
+    unsigned taken = 0;
+    LIST_EACH (field, &lab->fields) {
+        if (offset - field->offset >= field->length)
+            continue;
+        size_t below = 8 * (field->kind == FIELD_BIG ? field->offset + field->length - 1 - offset
+                                                     : offset - field->offset);
+        for (unsigned bit = 0; bit < 8; bit++)
+            if (field->kind > FIELD_BIG || below + bit - field->shift < field->bits)
+                taken |= 1U << bit;
+    }
+    return taken;
+}
+
+static bool is_free(const struct lab *lab, size_t position) {
+    return position / 8 < lab->size && !(bits_taken(lab, position / 8) >> position % 8 & 1);
+}
+
+static bool is_set(const struct lab *lab, size_t position) {
+    return lab->base[position / 8] >> position % 8 & 1;
+}
+
+static const struct observation *flipped(struct bits *bits, size_t position) {
+    LIST_EACH (flip, &bits->flips)
+        if ((*flip)->position == position)
+            return &(*flip)->observation;
+    struct flip *flip = memory_zeroed(1, sizeof *flip);
+    flip->position = position;
+    observation_copy(
+        &flip->observation,
+        lab_try_byte(bits->lab, position / 8, bits->lab->base[position / 8] ^ 1U << position % 8));
+    LIST_ADD(&bits->flips, flip);
+    return &flip->observation;
+}
+
+// What setting the bit is worth; 0 if the site isn't reached with it flipped.
+static double weight_of(struct bits *bits, size_t position, uint32_t site) {
+    if (!is_free(bits->lab, position))
+        return 0;
+    const struct observation *observation = flipped(bits, position);
+    double growth =
+        observation_bytes(observation, site) > 0 ? lab_growth(bits->lab, observation, site) : 0;
+    return is_set(bits->lab, position) ? -growth : growth;
+}
+
+// Up to four times, for a field that is squared. A run that was stopped shows only part of its
+// growth.
+static bool doubles(double lower, double upper, long steps, bool was_stopped) {
+    double ratio = lower > 0 && upper > 0 ? pow(upper / lower, 1 / (double)steps) : 0;
+    return ratio > (was_stopped ? 1 : 1.6) && ratio < 4.2;
+}
+
+// A set bit may show nothing, because without it the value is too small to be accepted. So may a
+// few low ones, because of rounding.
+static void extend(struct bits *bits, struct chain *chain, long direction, long limit) {
+    long *end = direction > 0 ? &chain->high : &chain->low;
+    for (long index = *end + direction;
+         index != limit && labs(index - *end) <= GAP_MAX && chain->high - chain->low < 63;
+         index += direction) {
+        size_t position = field_bit(chain->kind, chain->base, index);
+        if (!is_free(bits->lab, position) ||
+            (direction > 0 &&
+             flipped(bits, field_bit(chain->kind, chain->base, *end))->is_over_budget))
+            return;
+        double here = weight_of(bits, position, chain->site);
+        double there = weight_of(bits, field_bit(chain->kind, chain->base, *end), chain->site);
+        bool was_stopped = flipped(bits, position)->is_over_budget;
+        if (direction > 0 ? doubles(there, here, index - *end, was_stopped)
+                          : doubles(here, there, *end - index, false)) {
+            *end = index;
+            chain->count++;
+            if (direction > 0 && !was_stopped)
+                chain->unit = ldexp(here, (int)-index);
+        } else if (!is_set(bits->lab, position) || here > there) {
+            return;
+        }
+    }
+}
+
+static struct chain best_in_byte(struct bits *bits, size_t offset, uint32_t site) {
+    struct chain best = {0};
+    for (long bit = 0; bit < 8; bit++) {
+        double weight = weight_of(bits, 8 * offset + (size_t)bit, site);
+        struct chain chain = {FIELD_LITTLE, offset, site, bit, bit, 1, ldexp(weight, (int)-bit)};
+        if (weight <= 0)
+            continue;
+        extend(bits, &chain, 1, 8);
+        if (chain.count > best.count)
+            best = chain;
+    }
+    return best;
+}
+
+uint32_t bits_best_site(struct bits *bits, size_t offset, unsigned *count) {
+    struct chain best = {0};
+    for (size_t position = 8 * offset; position < 8 * offset + 8; position++) {
+        uint32_t site =
+            is_free(bits->lab, position) ? lab_lead_site(bits->lab, flipped(bits, position)) : 0;
+        struct chain chain = site ? best_in_byte(bits, offset, site) : best;
+        if (chain.count > best.count || (chain.count == best.count && chain.unit > best.unit))
+            best = chain;
+    }
+    *count = best.count;
+    return best.site;
+}
+
+// Rounding, or a pool for small blocks, hides a field's low bits. Flags below a field hide too, but
+// then setting them all changes nothing though the site is in use.
+static long true_low(struct bits *bits, const struct chain *chain) {
+    struct lab *lab = bits->lab;
+    long low = chain->low & ~7L;
+    double least = weight_of(bits, field_bit(chain->kind, chain->base, chain->low), chain->site);
+    for (long index = low; index < chain->low; index++) {
+        size_t position = field_bit(chain->kind, chain->base, index);
+        if (!is_free(lab, position) || weight_of(bits, position, chain->site) > 1.5 * least)
+            return chain->low;
+    }
+    if (low == chain->low || observation_bytes(&lab->baseline, chain->site) == 0)
+        return low;
+    struct field below = field_of_bits(chain->kind, chain->base, low, chain->low - 1);
+    double none = observation_bytes(lab_try(lab, &(struct change){below, 0}, 1), chain->site);
+    double all =
+        observation_bytes(lab_try(lab, &(struct change){below, field_max(&below)}, 1), chain->site);
+    return all > none ? low : chain->low;
+}
+
+// The parser, or the budget, refuses a field's high bits. An aligned field is taken to have the
+// next usual width, if the bits up to there are clear.
+static long true_high(struct bits *bits, const struct chain *chain, long low) {
+    long width = 8;
+    while (width <= chain->high - low)
+        width *= 2;
+    long high = chain->high;
+    while (low % 8 == 0 && high + 1 < low + width) {
+        size_t position = field_bit(chain->kind, chain->base, high + 1);
+        if (!is_free(bits->lab, position) || is_set(bits->lab, position))
+            break;
+        high++;
+    }
+    // The bits above are another field's, if they move the same site.
+    size_t above = field_bit(chain->kind, chain->base, chain->high + 1);
+    bool is_shared = is_free(bits->lab, above) && !flipped(bits, above)->is_over_budget &&
+                     weight_of(bits, above, chain->site) > 0;
+    long whole_bytes = ((high + 1) & ~7L) - 1;
+    return is_shared || whole_bytes < chain->high ? chain->high : whole_bytes;
+}
+
+bool bits_find_integer(struct bits *bits, size_t offset, uint32_t site, struct field *field) {
+    struct chain best = best_in_byte(bits, offset, site);
+    struct chain start = best;
+    for (enum field_kind kind = FIELD_LITTLE; start.count && kind <= FIELD_BIG; kind++) {
+        struct chain chain = start;
+        chain.kind = kind;
+        extend(bits, &chain, -1, -64);
+        extend(bits, &chain, 1, 64);
+        if (chain.count > best.count)
+            best = chain;
+    }
+    if (best.count < CHAIN_MIN)
+        return false;
+    long low = true_low(bits, &best);
+    *field = field_of_bits(best.kind, offset, low, true_high(bits, &best, low));
+    field->site = site;
+    field->unit = ldexp(best.unit, (int)low);
+    return field->bits <= 64;
+}
+
+void bits_free(struct bits *bits) {
+    LIST_EACH (flip, &bits->flips) {
+        free((*flip)->observation.sites.items);
+        free(*flip);
+    }
+    free(bits->flips.items);
+}

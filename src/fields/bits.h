@@ -1,0 +1,23 @@
+// Integers of any width, order and alignment, found by what flipping each bit does: in an integer,
+// each bit moves a site's bytes twice as far as the bit below it.
+#pragma once
+
+#include "fields/lab.h"
+
+struct flip;
+
+struct bits {
+    struct lab *lab;
+    LIST(struct flip *) flips; // each is run once
+};
+
+// The site that the most bits of this byte move in that way, or 0; and how many do.
+uint32_t bits_best_site(struct bits *bits, size_t offset, unsigned *count);
+
+// An integer that has a free bit in this byte, and moves that site. False if there is none.
+bool bits_find_integer(struct bits *bits, size_t offset, uint32_t site, struct field *field);
+
+// The bits of this byte that belong to a field or a checksum.
+unsigned bits_taken(const struct lab *lab, size_t offset);
+
+void bits_free(struct bits *bits);

@@ -1,0 +1,72 @@
+// CRC-32s that a file holds of parts of itself.
+#include "fields/checksums.h"
+
+#include <endian.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "core/budget.h"
+
+#define RANGE_MIN 2
+#define RANGE_MAX 16384
+#define ANYWHERE_BELOW 128
+#define CHECKSUMS_MAX 256
+
+static void try_place(checksum_list *found, const uint8_t *data, struct checksum checksum,
+                      uint32_t crc) {
+    uint32_t stored;
+    memcpy(&stored, data + checksum.place, sizeof stored);
+    if (le32toh(stored) != crc && be32toh(stored) != crc)
+        return;
+    checksum.is_big_endian = le32toh(stored) != crc;
+    // Runs of 0xff and 0 check themselves.
+    if (crc && crc != UINT32_MAX && found->count < CHECKSUMS_MAX)
+        LIST_ADD(found, checksum);
+}
+
+static int compare_lengths(const void *a, const void *b) {
+    const struct checksum *first = a;
+    const struct checksum *second = b;
+    return COMPARE(first->end - first->start, second->end - second->start);
+}
+
+checksum_list checksums_find(const uint8_t *data, size_t size, size_t head, size_t tail) {
+    const z_crc_t *table = get_crc_table();
+    checksum_list found = {0};
+    for (size_t start = 0; start < size;
+         start = start + 1 == head ? budget_max(head, budget_subtract(size, tail)) : start + 1) {
+        uint32_t state = UINT32_MAX;
+        for (size_t end = start + 1; end <= size && end - start <= RANGE_MAX; end++) {
+            state = table[(state ^ data[end - 1]) & 0xff] ^ state >> 8;
+            if (end - start < RANGE_MIN)
+                continue;
+            if (end + 4 <= size)
+                try_place(&found, data, (struct checksum){start, end, end, false}, ~state);
+            if (start >= 4)
+                try_place(&found, data, (struct checksum){start, end, start - 4, false}, ~state);
+            for (size_t place = 0;
+                 end <= ANYWHERE_BELOW && place + 4 <= budget_min(size, ANYWHERE_BELOW); place++)
+                if (place + 4 < start || place > end)
+                    try_place(&found, data, (struct checksum){start, end, place, false}, ~state);
+        }
+    }
+    LIST_SORT(&found, compare_lengths);
+    return found;
+}
+
+void checksums_shift(checksum_list *checksums, size_t offset, size_t count) {
+    LIST_EACH (checksum, checksums) {
+        checksum->start += checksum->start > offset ? count : 0;
+        checksum->end += checksum->end > offset ? count : 0;
+        checksum->place += checksum->place > offset ? count : 0;
+    }
+}
+
+void checksums_repair(const checksum_list *checksums, uint8_t *data) {
+    LIST_EACH (checksum, checksums) {
+        uint32_t crc =
+            (uint32_t)crc32_z(0, data + checksum->start, checksum->end - checksum->start);
+        crc = checksum->is_big_endian ? htobe32(crc) : htole32(crc);
+        memcpy(data + checksum->place, &crc, sizeof crc);
+    }
+}

@@ -1,0 +1,24 @@
+// CRC-32s that a file holds of parts of itself, found by trying ranges.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "basics/memory.h"
+
+struct checksum {
+    size_t start;
+    size_t end;
+    size_t place;
+    bool is_big_endian;
+};
+typedef LIST(struct checksum) checksum_list;
+
+// Of ranges up to 16 KiB that start in the first `head` or last `tail` bytes, stored next to their
+// range or, within the first 128 bytes, anywhere. Inner ones come first.
+checksum_list checksums_find(const uint8_t *data, size_t size, size_t head, size_t tail);
+
+// After `count` bytes were inserted within a field that starts at `offset`.
+void checksums_shift(checksum_list *checksums, size_t offset, size_t count);
+
+void checksums_repair(const checksum_list *checksums, uint8_t *data);

@@ -1,0 +1,77 @@
+// Experiments on one input: change some fields, run it, and see what each call site requests.
+// How it is run is the caller's business, so `probe` and the mutator share all of this folder.
+#pragma once
+
+#include "core/profile.h"
+#include "fields/checksums.h"
+#include "fields/field.h"
+
+#define LAB_CHANGES_MAX 64
+
+struct site_bytes {
+    uint32_t key;
+    double bytes;
+};
+
+struct observation {
+    LIST(struct site_bytes) sites; // by key
+    double total;
+    bool is_over_budget;
+};
+
+struct change {
+    struct field field;
+    uint64_t value;
+};
+
+struct lab {
+    // Returns the run's profile, or NULL to end the work.
+    const struct profile *(*run)(void *context, const uint8_t *data, size_t size);
+    // May be NULL. Is given an input that broke the budget, and returns whether it was confirmed.
+    bool (*note_finding)(void *context, const uint8_t *data, size_t size,
+                         const struct change *changes, size_t count);
+    void *context;
+    size_t runs;
+    size_t runs_max;
+
+    uint8_t *base; // what is changed: the input, or a tamed copy of one that is over budget
+    size_t size;
+    size_t head; // the bytes at either end that the runs are enough for
+    size_t tail;
+    checksum_list checksums;
+    struct observation baseline;
+    LIST(uint32_t) noisy; // sites that differ between two runs of one input
+    LIST(struct field) fields;
+
+    uint8_t *last; // what was last run
+    size_t last_size;
+    struct observation seen;
+    struct change stray; // the first change that broke the budget, if its field has a length
+};
+
+// Takes a copy, and runs it. The members above `base` must be set, and the rest zero.
+bool lab_start(struct lab *lab, const uint8_t *data, size_t size);
+// This takes longer than many runs, so it is a step of its own.
+void lab_find_checksums(struct lab *lab);
+// Takes what was last run as the base.
+void lab_adopt(struct lab *lab);
+// Runs the base again, to see which sites vary by themselves.
+void lab_find_noise(struct lab *lab);
+void lab_free(struct lab *lab);
+
+// The offsets that are worth trying, in order; `size` after the last.
+size_t lab_next_offset(const struct lab *lab, size_t offset);
+
+// Runs the base with these changes and its checksums repaired. The result is valid until the next
+// call. Once the runs are used up it is empty.
+const struct observation *lab_try(struct lab *lab, const struct change *changes, size_t count);
+const struct observation *lab_try_byte(struct lab *lab, size_t offset, unsigned value);
+bool lab_is_spent(const struct lab *lab);
+
+double observation_bytes(const struct observation *observation, uint32_t site);
+// How many more bytes than in the baseline.
+double lab_growth(const struct lab *lab, const struct observation *observation, uint32_t site);
+// The site that grew most, or 0 if none did.
+uint32_t lab_lead_site(const struct lab *lab, const struct observation *observation);
+
+void observation_copy(struct observation *to, const struct observation *from);

@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# fuzzbudget probe.
+
+load common
+
+# made HEX: a file for the made-up format, with that field
+made() {
+    /usr/bin/python3 -c 'import sys, zlib
+body = b"MADE:" + bytes.fromhex(sys.argv[1]) + b";--------"
+sys.stdout.buffer.write(body + zlib.crc32(body).to_bytes(4, "big"))' "$1" >input
+}
+
+# finds KIND HEX DESCRIPTION...: names those fields and no other, and breaks the budget with them
+finds() {
+    local description
+    made "$2"
+    rm -rf found
+    run -1 fuzzbudget probe -o found input -- "$TARGETS/fields" "$1"
+    for description in "${@:3}"; do
+        assert_line --regexp "^  $description.*, at .*read_rows \(fields.c:[0-9]+\)"
+    done
+    assert_equal "$(grep -c ', at ' <<<"$output")" $(($# - 2))
+    run -1 fuzzbudget replay found -- "$TARGETS/fields" "$1"
+    assert_output --partial " 0 ok"
+}
+
+@test "integers of each width and order" {
+    finds u8 03 "byte 5, u8 = 3: about 1920000 bytes per unit"
+    finds le24 100200 "bytes 5-7, little-endian u24 = 528: about 48 bytes per unit"
+    finds be32 00000010 "bytes 5-8, big-endian u32 = 16: about 48 bytes per unit"
+    finds le64 1000000000000000 "bytes 5-(8|12), little-endian u(32|64) = 16: about 48 "
+    finds be64 0000000000000107 "bytes (5|9)-12, big-endian u(32|64) = 263: about 48 "
+}
+
+@test "bit fields that break the budget only together" {
+    finds bits 000050400100 "bytes 6-7, big-endian u12 from bit 3 = 10: about 480 " \
+        "bytes 8-10, little-endian u14 from bit 5 = 10: about 480 "
+}
+
+@test "exponents, varints and decimal text" {
+    finds exponent 51 "byte 5, exponent = 81: the bytes double with every 8"
+    finds varint 10 "byte 5, varint = 16: about 48 "
+    finds varint ac02 "bytes 5-6, varint = 300: about 48 "
+    finds decimal 3136 "bytes 5-6, decimal = 16: about 48 "
+}
+
+@test "from each harmless twin alone, it breaks the default budget within 2,000 executions" {
+    make_cases
+    while IFS=$'\t' read -r name _ command _; do
+        [[ $name == @(xz_dict|*_dims|marshal_list) ]] || continue
+        eval "command=($command)"
+        run -1 fuzzbudget probe --time 20s -o "$name" --json result.json "$CASES/$name".ok.* -- "${command[@]}" </dev/null
+        jq -e '.files[0] | .executions <= 2000 and .written[0].verdict == "allocation"' result.json
+    done <"$ROOT/tests/cases/cases.tsv"
+    assert_equal "$(find . -mindepth 1 -type d | wc -l)" 6
+}
+
+@test "on a finding it names the field at fault, and changes nothing" {
+    make_cases
+    cp "$CASES/xz_dict.bad.xz" .
+    run -1 fuzzbudget probe xz_dict.bad.xz -- xz -df @@
+    assert_line --partial "at fault: byte 16, exponent = 36"
+    cmp xz_dict.bad.xz "$CASES/xz_dict.bad.xz"
+    made 10000000
+    run -1 fuzzbudget probe input -- "$TARGETS/fields" be32
+    assert_line --partial "at fault: bytes 5-8, big-endian u32 = 268435456"
+    made 3939393939393939
+    run -1 fuzzbudget probe input -- "$TARGETS/fields" decimal
+    assert_line --partial "at fault: bytes 5-12, decimal = 99999999"
+}
+
+@test "a large file gets a bounded effort, and a word on what was left out" {
+    (printf 'MADE:\0\0\0\7' && head -c 500000 /dev/zero) >input
+    run -0 fuzzbudget probe --executions 400 --json result.json input -- "$TARGETS/fields" be32
+    assert_line --partial "big-endian u32 = 7"
+    assert_line --regexp "of the 500009 bytes were left out"
+    jq -e '.files[0].executions <= 400' result.json
+    run -0 fuzzbudget probe --executions 200 -o found input -- true
+    assert_line --partial "no field was found"
+    rmdir found
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# fuzzbudget report, as a browser shows it.
+
+load common
+load defects
+
+# Leaves the page in dom.html as Chromium has drawn it, with each canvas marked if it has ink, and
+# fails on any console message. The page's own policy makes a request one of those.
+render() {
+    local as_root=()
+    ((EUID != 0)) || as_root=(--no-sandbox)
+    cat "$1" - >probed.html <<'END'
+<script>
+for (const canvas of document.querySelectorAll("canvas"))
+  canvas.title = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean) ? "inked" : "blank";
+console.log("rendered");
+</script>
+END
+    timeout 120 chromium "${as_root[@]}" --headless --disable-gpu --disable-quic --no-first-run \
+        --disable-background-networking --disable-component-update --disable-sync \
+        --host-resolver-rules="MAP * ~NOTFOUND" --user-data-dir="$PWD/profile" --enable-logging=stderr \
+        --dump-dom "file://$PWD/probed.html" >dom.html 2>console.txt 3>&-
+    run grep -o 'CONSOLE.*' console.txt
+    assert_output --regexp $'^CONSOLE[^\n]*"rendered"[^\n]*$'
+    grep -q "Content-Security-Policy.*default-src 'none'" "$1"
+}
+
+inked() {
+    grep -o 'title="inked"' dom.html | wc -l
+}
+
+@test "one campaign: worst first, with its pictures, and users' text stays text" {
+    plant in a b g
+    evil='<img src=x onerror=console.log(1)>'
+    printf 'b\x09</script>%s' "$evil" >"in/$evil"$'\xff'
+    printf 'c\x01</script><b>' >in/id:1,time:900
+    run -1 fuzzbudget triage "${TIGHT[@]}" --subject "</script></title>$evil" -o out in -- "$DEFECTS-afl" @@
+    render out/report.html
+    assert_equal "$(inked)" 3
+    refute grep -E '<img|<b>[^0-9]' <(sed '/<script>/,$d' out/report.html)
+    grep -q '63 01 3c 2f 73 .* c.&lt;/script&gt;' out/report.html
+    assert_equal "$(grep -o '<h3>.*</h3>' out/report.html | grep -o 'read_names\|read_table' | xargs)" "read_names read_table"
+}
+
+@test "comparisons agree with scipy, for Zeugma's folders, with ties and with misses" {
+    run -0 /usr/bin/python3 "$ROOT/tests/e2e/check_statistics.py"
+    render report.html
+    assert_equal "$(inked)" 30
+}
+
+@test "broken folders are named and the rest reported; few campaigns get no test" {
+    plant in a
+    for name in 1 2 3 4 5; do
+        run -1 fuzzbudget triage "${TIGHT[@]}" --label "L$((name % 2))" -o runs/$name in -- "$DEFECTS" @@
+    done
+    rm runs/1/summary.json
+    echo '[{' >runs/2/failures.json
+    echo nonsense >>runs/3/inputs.csv
+    run -0 fuzzbudget report runs page.html
+    for words in "1/summary.json is missing" "2/failures.json is broken" "3/inputs.csv is broken"; do
+        assert_output --partial "$words"
+        grep -q "$words" page.html
+    done
+    grep -q "3 campaigns" page.html
+    grep -q "No test is possible for L1" page.html
+    run -125 fuzzbudget report in page.html
+    assert_output --partial "holds no campaign"
+}
+
+@test "many dots are thinned, and an outlier stays" {
+    plant in g
+    run -0 fuzzbudget triage -o out in -- "$DEFECTS" @@
+    awk 'BEGIN {for (i = 1; i < 200000; i++) print "p," i "," i * 7 % 99991 "," i % 5003 ",ok,"; print "odd,5,123456789,9,ok,"}' >>out/inputs.csv
+    run -0 fuzzbudget report out page.html
+    (($(wc -c <page.html) < 600000))
+    grep -qF '[5,123456789]' page.html
+}
+
+@test "calibrate draws its proposal" {
+    plant in g
+    run -0 fuzzbudget calibrate --html page.html in -- "$DEFECTS" @@
+    render page.html
+    assert_equal "$(inked)" 2
+}

@@ -1,0 +1,43 @@
+// A parser of a made-up format, with a size field of the kind that its argument names, at byte 5.
+// The file ends with a CRC-32 of the rest.
+#include <stdint.h>
+#include <zlib.h>
+
+#include "target.h"
+
+static uint64_t integer(const uint8_t *bytes, size_t length, bool is_big_endian) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < length; i++)
+        value = value << 8 | bytes[is_big_endian ? i : length - 1 - i];
+    return value;
+}
+
+NOINLINE static void read_rows(uint64_t count) {
+    request(count > GIB ? 0 : count * 48);
+}
+
+int main(int argc, char **argv) {
+    static uint8_t data[MIB];
+    size_t size = fread(data, 1, sizeof data - 1, stdin);
+    const uint8_t *field = data + 5;
+    const char *kind = argv[argc - 1];
+    uint64_t value = 0;
+    if (size < 17 || memcmp(data, "MADE", 4) != 0 ||
+        (size < 1000 && integer(data + size - 4, 4, true) != crc32(0, data, (unsigned)size - 4)))
+        return 1;
+    if (is(kind, "u8"))
+        value = field[0] * 40000UL;
+    if (is(kind, "le24") || is(kind, "le64") || is(kind, "be32") || is(kind, "be64"))
+        value = integer(field, number(kind + 2) / 8, kind[0] == 'b');
+    if (is(kind, "bits"))
+        value =
+            (integer(field, 3, true) >> 3 & 0xfff) * (integer(field + 3, 3, false) >> 5 & 0x3fff);
+    if (is(kind, "exponent"))
+        value = 1UL << (field[0] >> 3);
+    if (is(kind, "decimal"))
+        value = strtoul((const char *)field, NULL, 10);
+    for (int i = 0; is(kind, "varint") && i < 8 && (!i || field[i - 1] & 0x80); i++)
+        value |= (uint64_t)(field[i] & 0x7f) << 7 * i;
+    read_rows(value);
+    return 0;
+}
