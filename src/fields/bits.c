@@ -157,6 +157,12 @@ static long true_high(struct bits *bits, const struct chain *chain, long low) {
     long width = 8;
     while (width <= chain->high - low)
         width *= 2;
+    for (; width < 64; width *= 2) {
+        size_t next = field_bit(chain->kind, chain->base, low + width);
+        if (!is_free(bits->lab, next) || is_set(bits->lab, next) ||
+            weight_of(bits, next, chain->site) <= 0 || !flipped(bits, next)->is_over_budget)
+            break;
+    }
     long high = chain->high;
     while (low % 8 == 0 && high + 1 < low + width) {
         size_t position = field_bit(chain->kind, chain->base, high + 1);

@@ -19,8 +19,8 @@ static void try_place(checksum_list *found, const uint8_t *data, struct checksum
     if (le32toh(stored) != crc && be32toh(stored) != crc)
         return;
     checksum.is_big_endian = le32toh(stored) != crc;
-    // Runs of 0xff and 0 check themselves.
-    if (crc && crc != UINT32_MAX && found->count < CHECKSUMS_MAX)
+    // A run of 0xff and 0 has a CRC of such bytes, and so finds itself.
+    if ((crc & 0x01010101) * 0xff != crc && found->count < CHECKSUMS_MAX)
         LIST_ADD(found, checksum);
 }
 

@@ -19,7 +19,7 @@ static uint64_t raised(const struct change *change, double factor) {
     const struct field *field = &change->field;
     double value = field->kind == FIELD_EXPONENT
                        ? (double)change->value + floor(field->unit * log2(factor) + 0.01)
-                       : ((double)change->value + 1) * factor - 1;
+                       : ceil(fmax((double)change->value, 1) * factor);
     return value >= (double)field_max(field) ? field_max(field) : (uint64_t)value;
 }
 

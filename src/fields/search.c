@@ -8,6 +8,7 @@
 #include "fields/bits.h"
 
 #define TAME_ENOUGH 256 // times less than the finding requested
+#define FAILURES_MAX 4
 
 static uint32_t largest_site(const struct observation *observation) {
     const struct site_bytes *largest = observation->sites.items;
@@ -46,23 +47,30 @@ static const struct observation *try_adding(struct lab *lab, const struct field 
     return lab_try(lab, &(struct change){*field, field_get(field, lab->base) + amount}, 1);
 }
 
-// Adds `step`, and then four and sixteen times that. Each of these changes the field's length at
-// some point, which no fixed-width integer would take for the same steady growth.
+// Adds `step`, and four and sixteen times that, and looks for a site that grows in proportion. The
+// field's length changes on the way, which no fixed-width integer would take so steadily.
 static bool grows_steadily(struct lab *lab, struct field *field, uint64_t step, double most_ratio) {
-    const struct observation *seen = try_adding(lab, field, 4 * step);
-    if (!field->site)
-        field->site = lab_lead_site(lab, seen);
-    double middle = lab_growth(lab, seen, field->site);
-    if (middle <= 0)
-        return false;
-    double low = lab_growth(lab, try_adding(lab, field, step), field->site);
-    field->unit = middle / (double)(4 * step);
-    if (middle < 3.2 * low || middle > most_ratio * low)
-        return false;
-    seen = try_adding(lab, field, 16 * step);
-    double high = lab_growth(lab, seen, field->site);
-    return high <= 0 ? field->kind == FIELD_DECIMAL
-                     : (high > 3.2 * middle || seen->is_over_budget) && high < most_ratio * middle;
+    struct observation middle = {0};
+    observation_copy(&middle, try_adding(lab, field, 4 * step));
+    const struct observation *low =
+        lab_lead_site(lab, &middle) ? try_adding(lab, field, step) : NULL;
+    double most = 0;
+    for (size_t i = 0; low && i < middle.sites.count; i++) {
+        uint32_t site = middle.sites.items[i].key;
+        double growth = lab_growth(lab, &middle, site);
+        if (growth > most && growth > 3.2 * lab_growth(lab, low, site) &&
+            growth < most_ratio * lab_growth(lab, low, site)) {
+            most = growth;
+            field->site = site;
+        }
+    }
+    free(middle.sites.items);
+    field->unit = most / (double)(4 * step);
+    const struct observation *seen = most > 0 ? try_adding(lab, field, 16 * step) : NULL;
+    double high = seen ? lab_growth(lab, seen, field->site) : 0;
+    return seen &&
+           (high <= 0 ? field->kind == FIELD_DECIMAL
+                      : (high > 3.2 * most || seen->is_over_budget) && high < most_ratio * most);
 }
 
 static bool find_decimal(struct lab *lab, size_t offset, struct field *field) {
@@ -73,10 +81,9 @@ static bool find_decimal(struct lab *lab, size_t offset, struct field *field) {
            grows_steadily(lab, field, budget_max(field_get(field, lab->base) / 4, 16), 17);
 }
 
-static bool find_varint(struct lab *lab, size_t offset, uint32_t site, struct field *field) {
+static bool find_varint(struct lab *lab, size_t offset, struct field *field) {
     for (enum field_kind kind = FIELD_VARINT; kind <= FIELD_VARINT_BIG; kind++) {
         *field = field_at(kind, lab->base, lab->size, offset);
-        field->site = site;
         if (field->length &&
             grows_steadily(lab, field, (uint64_t)64 << 7 * (field->length - 1), 4.8))
             return true;
@@ -110,51 +117,97 @@ static bool find_exponent(struct lab *lab, size_t offset, uint32_t site, struct 
     return false;
 }
 
-// Returns whether the byte holds any field. Two bit fields may meet in it.
-static bool explain(struct bits *bits, size_t offset) {
-    struct lab *lab = bits->lab;
-    for (size_t known = lab->fields.count;;) {
-        unsigned count;
-        uint32_t site = bits_best_site(bits, offset, &count);
-        struct field field;
-        bool is_whole = !bits_taken(lab, offset);
-        if (!site || !((is_whole && ((count < 5 && find_exponent(lab, offset, site, &field)) ||
-                                     find_varint(lab, offset, site, &field))) ||
-                       bits_find_integer(bits, offset, site, &field)))
-            return lab->fields.count > known;
-        LIST_ADD(&lab->fields, field);
-    }
+static bool is_alone(const struct lab *lab, const struct field *field, size_t offset) {
+    if (field->offset > offset || field->offset + field->length > lab->size)
+        return false;
+    for (size_t i = field->offset; i < field->offset + field->length; i++)
+        if (bits_taken(lab, i) || (i != offset && lab->base[i]))
+            return false;
+    return true;
 }
 
-// A parser that rejects an input often requests something on its way out. That is the same for
-// many bytes, so it is looked into only once.
+// A u32 that must be a power of two refuses every flip, but not a shift. Of the places that it
+// could have, the right one makes a unit cost about a byte or more.
+static bool find_power_of_two(struct lab *lab, size_t offset, struct field *field) {
+    unsigned byte = lab->base[offset];
+    if (__builtin_popcount(byte) != 1)
+        return false;
+    for (long place = 0; place < 8; place++) {
+        long low = -8 * (3 - place / 2);
+        *field = field_of_bits(place % 2 ? FIELD_BIG : FIELD_LITTLE, offset, low, low + 31);
+        uint64_t value = is_alone(lab, field, offset) ? field_get(field, lab->base) : 0;
+        const struct observation *seen = value >= 256 ? try_adding(lab, field, value) : NULL;
+        if (!seen || !(field->site = lab_lead_site(lab, seen)))
+            continue;
+        field->unit = lab_growth(lab, seen, field->site) / (double)value;
+        uint64_t next_byte = value / byte * 256 - value;
+        if (field->unit > 0.9 &&
+            fabs(lab_growth(lab, try_adding(lab, field, next_byte), field->site) /
+                     (double)next_byte / field->unit -
+                 1) < 0.2)
+            return true;
+    }
+    return false;
+}
+
+static bool identify(struct bits *bits, size_t offset, struct field *field) {
+    struct lab *lab = bits->lab;
+    unsigned count;
+    uint32_t site = bits_best_site(bits, offset, &count);
+    bool is_whole = !bits_taken(lab, offset);
+    if (!site || (is_whole && count < 5 && find_exponent(lab, offset, site, field)))
+        return site;
+    bool is_integer = bits_find_integer(bits, offset, site, field);
+    struct field varint;
+    if ((is_integer && field->bits > 8) || !is_whole || !find_varint(lab, offset, &varint))
+        return is_integer;
+    *field = varint;
+    return true;
+}
+
+// A parser that rejects an input often requests something on its way out, at the same few sites
+// for many bytes. So a pass gives up on a site after a few bytes that it couldn't explain.
 struct scan {
     struct bits bits;
     LIST(struct site_bytes) dead_ends;
 };
 
-static void scan_byte(struct scan *scan, size_t offset, bool is_second_pass) {
+static void scan_byte(struct scan *scan, size_t offset, unsigned bit) {
     struct lab *lab = scan->bits.lab;
-    struct field field;
-    if (!is_second_pass && !bits_taken(lab, offset) && find_decimal(lab, offset, &field))
-        LIST_ADD(&lab->fields, field);
-    unsigned byte = lab->base[offset];
-    unsigned clear = ~(byte | bits_taken(lab, offset)) & 0xff;
-    // First the lowest bit that is clear; then a high one, which rounding is less likely to hide.
-    unsigned bit = !is_second_pass ? clear & -clear
-                   : clear & 0x40  ? 0x40
-                   : clear & 0x20  ? 0x20
-                                   : clear & 0x80;
-    if (!bit)
-        return;
-    const struct observation *seen = lab_try_byte(lab, offset, byte | bit);
+    const struct observation *seen = lab_try_byte(lab, offset, lab->base[offset] | bit);
     struct site_bytes lead = {lab_lead_site(lab, seen), 0};
     lead.bytes = observation_bytes(seen, lead.key);
+    unsigned failures = 0;
     LIST_EACH (dead_end, &scan->dead_ends)
-        if (dead_end->key == lead.key && dead_end->bytes == lead.bytes)
-            return;
-    if (lead.key && !explain(&scan->bits, offset))
+        failures += dead_end->key != lead.key       ? 0
+                    : dead_end->bytes == lead.bytes ? FAILURES_MAX
+                                                    : 1;
+    if (!lead.key || failures >= FAILURES_MAX)
+        return;
+    size_t known = lab->fields.count;
+    // Two bit fields may meet in one byte.
+    for (struct field field; identify(&scan->bits, offset, &field);)
+        LIST_ADD(&lab->fields, field);
+    if (lab->fields.count == known)
         LIST_ADD(&scan->dead_ends, lead);
+}
+
+// The cheap passes come first. Rounding may hide a byte's lowest clear bit, but seldom a high one.
+enum pass { PASS_DECIMAL, PASS_LOW_BIT, PASS_POWER_OF_TWO, PASS_HIGH_BIT, PASSES };
+
+static void scan_at(struct scan *scan, enum pass pass, size_t offset) {
+    struct lab *lab = scan->bits.lab;
+    unsigned taken = bits_taken(lab, offset);
+    unsigned clear = ~(lab->base[offset] | taken) & 0xff;
+    struct field field;
+    if (!taken && (pass == PASS_DECIMAL
+                       ? find_decimal(lab, offset, &field)
+                       : pass == PASS_POWER_OF_TWO && find_power_of_two(lab, offset, &field)))
+        LIST_ADD(&lab->fields, field);
+    else if (pass == PASS_LOW_BIT && clear)
+        scan_byte(scan, offset, clear & -clear);
+    else if (pass == PASS_HIGH_BIT && clear & 0xe0)
+        scan_byte(scan, offset, clear & 0x40 ? 0x40 : clear & 0x20 ? 0x20 : 0x80);
 }
 
 static int compare_places(const void *a, const void *b) {
@@ -166,12 +219,15 @@ size_t search_fields(struct lab *lab) {
     size_t runs_max = lab->runs_max - lab->runs_max / 5; // the rest are for pushing
     size_t reached = 0;
     lab_find_noise(lab);
-    for (; reached < lab->size && lab->runs < runs_max && !lab_is_spent(lab);
-         reached = lab_next_offset(lab, reached))
-        scan_byte(&scan, reached, false);
-    for (size_t offset = 0; offset < lab->size && lab->runs < runs_max && !lab_is_spent(lab);
-         offset = lab_next_offset(lab, offset))
-        scan_byte(&scan, offset, true);
+    for (enum pass pass = PASS_DECIMAL; pass < PASSES; pass++) {
+        size_t limit = pass == PASS_DECIMAL ? lab->runs + runs_max / 4 : runs_max;
+        size_t offset = 0;
+        for (; offset < lab->size && lab->runs < limit && !lab_is_spent(lab);
+             offset = lab_next_offset(lab, offset))
+            scan_at(&scan, pass, offset);
+        reached = pass == PASS_LOW_BIT ? offset : reached;
+        scan.dead_ends.count = 0;
+    }
     bits_free(&scan.bits);
     free(scan.dead_ends.items);
     LIST_SORT(&lab->fields, compare_places);

@@ -97,5 +97,5 @@ MAKERS: dict[str, Maker] = {
     "png": through(ppm, "pnmtopng"),
     "gif": through(ppm, "pamtogif"),
     "bmp": through(ppm, "ppmtobmp"),
-    "webp": through(ppm, "cwebp", "-o", "-", "--", "-"),
+    "webp": through(through(ppm, "pnmtopng"), "cwebp", "-o", "-", "--", "-"),
 }

@@ -53,7 +53,7 @@ map_of() {
     WORK=futex AMOUNT=100 fuzz_cleanly 500 -- "$TARGETS/uninstrumented" @@
     (($(findings queue | wc -l) > 1))
     for work in bytes time; do
-        WORK=$work fuzz_until_crash $work -- "$TARGETS/uninstrumented" @@
+        WORK=$work FUZZBUDGET_TIME=50ms fuzz_until_crash $work -- "$TARGETS/uninstrumented" @@
         assert_only_true_crashes
     done
 }

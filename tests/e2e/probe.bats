@@ -28,6 +28,7 @@ finds() {
     finds u8 03 "byte 5, u8 = 3: about 1920000 bytes per unit"
     finds le24 100200 "bytes 5-7, little-endian u24 = 528: about 48 bytes per unit"
     finds be32 00000010 "bytes 5-8, big-endian u32 = 16: about 48 bytes per unit"
+    finds power 00001000 "bytes 5-8, little-endian u32 = 1048576: about 1.5 "
     finds le64 1000000000000000 "bytes 5-(8|12), little-endian u(32|64) = 16: about 48 "
     finds be64 0000000000000107 "bytes (5|9)-12, big-endian u(32|64) = 263: about 48 "
 }

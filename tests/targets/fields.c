@@ -29,6 +29,8 @@ int main(int argc, char **argv) {
         value = field[0] * 40000UL;
     if (is(kind, "le24") || is(kind, "le64") || is(kind, "be32") || is(kind, "be64"))
         value = integer(field, number(kind + 2) / 8, kind[0] == 'b');
+    if (is(kind, "power") && __builtin_popcountll(integer(field, 4, false)) == 1)
+        value = integer(field, 4, false) / 32;
     if (is(kind, "bits"))
         value =
             (integer(field, 3, true) >> 3 & 0xfff) * (integer(field + 3, 3, false) >> 5 & 0x3fff);
