@@ -1,5 +1,6 @@
-# make          the library and the command line, in build/
+# make          the library, the command line and the mutator, in build/
 # make preload  the library alone, which needs only a C compiler
+# make install  under PREFIX, and DESTDIR; also install-preload and uninstall
 # make test     all tests; scripts/test.sh installs what they need first
 # make bench    the benchmarks of docs/performance.md
 # make lint     the linters, and the check of the preload's imports and exports
@@ -8,6 +9,9 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+# Under PREFIX. The command line is built to look there.
+LIB ?= lib
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
     -Wmissing-prototypes -Wformat=2 $(if $(WERROR),-Werror)
@@ -55,14 +59,14 @@ $(BUILD)/obj/preload/%.o: preload/%.c Makefile
 HOST_SOURCES := $(filter-out src/mutator/%,$(wildcard src/*/*.c)) $(CORE_SOURCES)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
 HOST_LIBS := -ljansson -lelf -lz -lm -pthread
-PLACES = -DCHART_JS='"$(CHART_JS)"'
+PLACES = -DCHART_JS='"$(CHART_JS)"' -DLIBRARY_FROM_BINARY='"../$(LIB)"'
 
 $(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
 
 # The report's scripts and styles are embedded in the program.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
-$(BUILD)/obj/host/src/reports/html.o: $(CHART_JS) src/reports/page.js src/reports/page.css
+$(BUILD)/obj/host/src/page/html.o: $(CHART_JS) src/page/page.js src/page/page.css
 $(CHART_JS):
 	@echo "$@ is missing: install libjs-chart.js, or set CHART_JS" >&2; false
 
@@ -83,8 +87,7 @@ $(BUILD)/obj/mutator/%.o: %.c Makefile
 	$(PRELOAD_CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload -O2 -g -fPIC -fvisibility=hidden \
 	    -ffunction-sections -MMD -MP -c -o $@ $<
 
-# ---- Checks
-
+include scripts/packaging/install.mk
 include tests/tests.mk
 
 lint: all
@@ -93,4 +96,4 @@ lint: all
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d))

@@ -96,8 +96,16 @@ void timer_start(bool looping) {
         tick_after(0, config.time_ns);
 }
 
+// While a CPU timer runs, the kernel brings the process's clock up to date only at its own ticks,
+// or when a thread's clock is read.
+static uint64_t now_ns(void) {
+    if (config.clock == SETTINGS_CPU)
+        timer_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    return timer_read_ns(budget_clock());
+}
+
 void timer_mark(uint64_t epoch) {
-    started_ns = timer_read_ns(budget_clock());
+    started_ns = now_ns();
     started_epoch = epoch;
 }
 
@@ -105,7 +113,7 @@ uint64_t timer_elapsed_ns(uint64_t epoch) {
     if (started_epoch != epoch)
         return 0;
     uint64_t start = started_ns;
-    return budget_subtract(timer_read_ns(budget_clock()), start);
+    return budget_subtract(now_ns(), start);
 }
 
 // Wall ticks, and CPU ticks before Linux 6.4, go to the main thread even while it sleeps.

@@ -23,30 +23,19 @@ if [[ $suite != bullseye ]]; then
     packages+=" $(scripts/deps.sh --list afl bats) zlib1g-dev"
 fi
 
-# The mounts live in a namespace of their own, so none outlasts the command. bats is the host's,
-# because an old suite's lacks what the tests use.
+# shellcheck source=scripts/chroot.bash
+source scripts/chroot.bash
+
+# bats is the host's, because an old suite's lacks what the tests use.
 inside() {
-    mkdir -p "$root"/{checkout,host}
-    # shellcheck disable=SC2016
-    unshare --mount sh -ec '
-        mount -t proc proc "$0/proc"
-        mount --rbind /dev "$0/dev"
-        mount --bind . "$0/checkout"
-        mount --bind -o ro /usr "$0/host"
-        exec chroot "$0" env -i -C /checkout CI="${CI:-}" HOME=/root BATS_LIB_PATH=/host/lib/bats \
-            DEBIAN_FRONTEND=noninteractive PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$@"' "$root" "$@"
+    enter "$root" "$PWD" BATS_LIB_PATH=/host/lib/bats "$@"
 }
 
 prepare() {
     if [[ ! -e $root/etc/debian_version || -e $root/debootstrap ]]; then
-        echo "Making a Debian $suite chroot in $root" >&2
-        rm -rf --one-file-system "$root"
-        mkdir -p "$root"
-        debootstrap --variant=minbase "$suite" "$root" ${MIRROR:+"$MIRROR"} || return
+        bootstrap "$suite" "$root" || return
     fi
-    # A mirror that lags serves an expired index; the host's settings say whether that is accepted.
-    apt-config dump | grep -iE '^Acquire::(Check-Valid-Until|Check-Date|https?::Proxy) ' \
-        >"$root/etc/apt/apt.conf.d/99host"
+    copy_apt_settings "$root"
     printf '#!/bin/sh\nexec /host/bin/bats "$@"\n' >"$root/usr/local/bin/bats"
     chmod +x "$root/usr/local/bin/bats"
     [[ $(cat "$root/.packages" 2>/dev/null) != "$packages" ]] || return 0

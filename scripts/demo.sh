@@ -23,7 +23,7 @@ show() {
 }
 
 scripts/deps.sh demo
-make -s -j"$(nproc)" preload
+make -s -j"$(nproc)"
 ulimit -c 0
 unset "${!FUZZBUDGET_@}"
 rm -rf build/demo

@@ -11,14 +11,16 @@ packages_of() {
     demo) packages_of build && packages_of afl && echo xz-utils libstb-dev ;;
     bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
     test)
-        packages_of demo && packages_of bats
+        packages_of demo && packages_of bats && packages_of package
         echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
-        echo iproute2 procps slurmctld slurmd slurm-client munge chromium python3-scipy
+        echo pkgconf man-db iproute2 procps slurmctld slurmd slurm-client munge chromium python3-scipy
         echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
         command -v node >/dev/null || echo nodejs
         rustc --version >/dev/null 2>&1 || echo rustc
         ;;
-    lint) echo clang clang-format clang-tidy shellcheck flake8 mypy ;;
+    lint) echo clang clang-format clang-tidy shellcheck flake8 mypy eslint node-typescript ;;
+    install) packages_of build && echo scdoc ;;
+    package) packages_of install && echo dpkg-dev git ;;
     chroot) echo debootstrap ;;
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     bench)

@@ -15,9 +15,13 @@ tidy() {
 
 # These stand in for afl-cc's macros.
 files '*.c' | tidy -std=gnu11 '-D__AFL_FUZZ_INIT()=' '-D__AFL_LOOP(n)=(n)' \
-    '-DCHART_JS=""' -D__AFL_FUZZ_TESTCASE_LEN=0 '-D__AFL_FUZZ_TESTCASE_BUF=""'
+    '-DCHART_JS=""' '-DLIBRARY_FROM_BINARY=""' \
+    -D__AFL_FUZZ_TESTCASE_LEN=0 '-D__AFL_FUZZ_TESTCASE_BUF=""'
 files '*.cc' | tidy -std=c++17
 files '*.sh' '*.bash' '*.bats' .ci/run scripts/fuzzbudget-slurm | xargs shellcheck -x
 files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100
 files 'tests/bench/*.py' 'scripts/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary
+files '*.js' | xargs eslint --no-eslintrc -c /usr/share/nodejs/eslint/conf/eslint-recommended.js --env browser,es2020
+files '*.js' | xargs tsc --noEmit --allowJs --checkJs --strict --target es2020 --types ""
+scripts/check-layers.sh
 scripts/check-preload.sh

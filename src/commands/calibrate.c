@@ -11,8 +11,8 @@
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
+#include "page/page.h"
 #include "reports/finding.h"
-#include "reports/page.h"
 #include "targets/corpus.h"
 
 #define HEADROOM_DEFAULT 3

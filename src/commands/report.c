@@ -2,7 +2,7 @@
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "commands/command.h"
-#include "reports/page.h"
+#include "page/page.h"
 
 static int run(struct options *options) {
     char **paths = options->paths.items;

@@ -16,48 +16,7 @@
 
 #define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
 
-#ifndef LIBRARY_FROM_BINARY
-#define LIBRARY_FROM_BINARY "../lib"
-#endif
-
-static char **find_entry(const string_list *environment, const char *name) {
-    LIST_EACH (entry, environment) {
-        const char *rest = text_after(*entry, name);
-        if (rest && *rest == '=')
-            return entry;
-    }
-    return NULL;
-}
-
-const char *environment_value(const string_list *environment, const char *name) {
-    char **entry = find_entry(environment, name);
-    return entry ? *entry + strlen(name) + 1 : NULL;
-}
-
-void environment_set(string_list *environment, const char *name, const char *value) {
-    char *added = value ? memory_format("%s=%s", name, value) : NULL;
-    for (char **entry; (entry = find_entry(environment, name));) {
-        free(*entry);
-        *entry = environment->items[--environment->count];
-        environment->items[environment->count] = NULL;
-    }
-    if (added)
-        LIST_ADD(environment, added);
-}
-
-void environment_add_options(string_list *environment, const char *name, const char *defaults) {
-    const char *own = environment_value(environment, name);
-    FREED char *value = memory_format("%s%s%s", defaults, own && *own ? ":" : "", own ? own : "");
-    environment_set(environment, name, value);
-}
-
-string_list environment_copy(char *const *entries) {
-    string_list copy = {0};
-    for (; *entries; entries++)
-        LIST_ADD(&copy, memory_string(*entries));
-    return copy;
-}
-
+// The Makefile defines LIBRARY_FROM_BINARY.
 char *target_find_installed(const char *name) {
     FREED char *self = realpath("/proc/self/exe", NULL);
     if (!self) {
@@ -177,8 +136,12 @@ char *target_replay_command(const struct target *target, const char *input) {
     struct memory_stream stream;
     FILE *out = memory_open(&stream);
     bool is_relative = false;
-    for (char **word = target->command + 1; *word; word++)
-        is_relative |= **word != '/' && files_exists("%s", *word);
+    bool names_files = target->takes_path;
+    for (char **word = target->command + 1; *word; word++) {
+        const char *path = **word == '-' && strchr(*word, '=') ? strchr(*word, '=') + 1 : *word;
+        names_files |= files_exists("%s", path);
+        is_relative |= *path != '/' && files_exists("%s", path);
+    }
     FREED char *here = is_relative ? getcwd(NULL, 0) : NULL;
     if (here)
         add_word(out, "cd ", here);
@@ -193,7 +156,8 @@ char *target_replay_command(const struct target *target, const char *input) {
             add_word(out, flags[i], target->budget.given[i]);
     if (target->library)
         add_word(out, " --library ", target->library);
-    add_word(out, " --input ", input);
+    if (names_files)
+        add_word(out, " --input ", input);
     FREED char *program = strchr(target->command[0], '/') ? files_absolute(target->command[0])
                                                           : memory_string(target->command[0]);
     add_word(out, " -- ", program);

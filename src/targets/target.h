@@ -2,7 +2,7 @@
 #pragma once
 
 #include "basics/budget_file.h"
-#include "basics/memory.h"
+#include "basics/environment.h"
 
 #define TARGET_NOT_EXECUTABLE 126
 #define TARGET_NOT_FOUND 127
@@ -41,10 +41,3 @@ bool target_is_instrumented(const struct target *target);
 
 // A file installed with this program: beside it in the build folder, or in its lib folder.
 char *target_find_installed(const char *name);
-
-// Sets NAME=value, replacing any earlier value; a NULL value removes it.
-void environment_set(string_list *environment, const char *name, const char *value);
-const char *environment_value(const string_list *environment, const char *name);
-// Puts `defaults` before the user's own options, which thereby win.
-void environment_add_options(string_list *environment, const char *name, const char *defaults);
-string_list environment_copy(char *const *entries);

@@ -40,7 +40,10 @@ int main(void) {
         else
             request_half();
         request_half();
-        request(10 * (size_t)__AFL_FUZZ_TESTCASE_LEN);
+        // In two sizes only: glibc caches blocks of every size that it has seen, which would look
+        // like growth.
+        for (size_t left = __AFL_FUZZ_TESTCASE_LEN; left; left -= left < 50 ? 1 : 50)
+            request(left < 50 ? 10 : 500);
         while (shared && sem_wait(&done))
             continue;
     }

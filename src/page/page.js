@@ -1,6 +1,7 @@
 // Draws each canvas from its data-chart, and makes the copy buttons work.
 "use strict";
-/* global Chart */
+
+const ChartJs = /** @type {any} */ (window).Chart;
 
 /** @typedef {[number, number, string?]} Dot */
 /** @typedef {Record<string, number | null>} Budget  A limit of null is none. */
@@ -14,7 +15,7 @@ const colour = (name) => getComputedStyle(document.body).getPropertyValue("--" +
 
 /** @param {[number, string][]} units  Smallest first. @returns {Format} */
 const formatIn = (units) => (value) => {
-  const [size, name] = units.filter(([size], i) => i === 0 || value >= size).pop() ?? [1, ""];
+  const [size, name] = units.filter(([size], i) => i === 0 || value >= size).pop() || [1, ""];
   return `${Number((value / size).toPrecision(3))} ${name}`;
 };
 const bytes = formatIn(["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"].map((name, i) => [1024 ** i, name]));
@@ -38,11 +39,11 @@ function logAxis(title, values, base, format) {
 }
 
 /** @param {Dot[]} dots @param {number} least */
-const points = (dots, least) => dots.map(([x, y, name]) => ({ x: Math.max(x, least), y: Math.max(y, least), real: [x, y], name }));
+const points = (dots, least) => dots.map(([x, y, name]) => ({ x: Math.max(x, Math.min(least, 1)), y: Math.max(y, least), real: [x, y], name }));
 
 /** @param {Budget} budget @param {boolean} isTime @param {number} size */
 function allowance(budget, isTime, size) {
-  const limit = (/** @type {string} */ key) => budget[key] ?? Infinity;
+  const limit = (/** @type {string} */ key) => (budget[key] === null ? Infinity : Number(budget[key]));
   return isTime ? limit("time_ns") + (limit("time_per_mib_ns") * size) / 2 ** 20
     : Math.min(limit("bytes") + limit("bytes_per_byte") * size, limit("bytes_max"));
 }
@@ -51,15 +52,18 @@ function allowance(budget, isTime, size) {
 function costChart({ kind, within, over, budget }) {
   const isTime = kind === "time";
   const all = within.concat(over);
+  // An input that broke one budget first may have broken the other too.
+  const isAbove = (/** @type {Dot} */ dot) => budget && dot[1] > allowance(budget, isTime, dot[0]);
+  const least = isTime ? 1000 : 1;
   const x = logAxis("Input size", all.map((dot) => dot[0]), 4, bytes);
   const line = Array.from({ length: 61 }, (_, i) => x.min * (x.max / x.min) ** (i / 60))
     .map((size) => ({ x: size, y: budget ? allowance(budget, isTime, size) : Infinity }))
     .filter((point) => Number.isFinite(point.y));
-  const y = logAxis(isTime ? "Time" : "Bytes", all.map((dot) => dot[1]).concat(line.map((point) => point.y)),
+  const y = logAxis(isTime ? "Time" : "Bytes", all.map((dot) => Math.max(dot[1], least)).concat(line.map((point) => point.y)),
     isTime ? 10 : 4, isTime ? nanoseconds : bytes);
   return { x, y, datasets: [
-    { label: "Finding", data: points(over, 1), backgroundColor: colour("bad"), pointStyle: "triangle", pointRadius: 5 },
-    { label: "Within budget", data: points(within, 1), backgroundColor: colour("dot") + "99", pointRadius: 2.5 },
+    { label: "Over budget", borderWidth: 0, data: points(over.concat(within.filter(isAbove)), least), backgroundColor: colour("bad"), pointStyle: "triangle", pointRadius: 5 },
+    { label: "Within budget", borderWidth: 0, data: points(within.filter((dot) => !isAbove(dot)), least), backgroundColor: colour("dot") + "99", pointRadius: 2.5 },
     { label: "Budget", data: line, showLine: true, pointRadius: 0, borderColor: colour("text"), borderWidth: 1.5, borderDash: [6, 4], pointStyle: "line" },
   ] };
 }
@@ -94,15 +98,16 @@ function bandChart({ bands }) {
 
 /** @param {HTMLCanvasElement} canvas */
 function draw(canvas) {
-  const data = JSON.parse(canvas.dataset.chart ?? "");
+  const data = JSON.parse(canvas.dataset.chart || "");
   const { x, y, datasets } = (data.kind === "bands" ? bandChart : data.kind === "coverage" ? coverageChart : costChart)(data);
   const label = (/** @type {{raw: {x: number, y: number, real?: number[], name?: string}}} */ { raw }) => {
-    const [across, up] = raw.real ?? [raw.x, raw.y];
+    const [across, up] = raw.real || [raw.x, raw.y];
     return `${raw.name ? raw.name + ": " : ""}${x.ticks.callback(across)}, ${y.ticks.callback(up)}`;
   };
   const filter = (/** @type {{text?: string, datasetIndex: number}} */ item) => item.text && datasets[item.datasetIndex].data.length;
-  Chart.getChart(canvas)?.destroy();
-  new Chart(canvas, {
+  const earlier = ChartJs.getChart(canvas);
+  if (earlier) earlier.destroy();
+  new ChartJs(canvas, {
     type: "scatter", data: { datasets },
     options: {
       animation: false, maintainAspectRatio: false, scales: { x, y },
@@ -112,9 +117,9 @@ function draw(canvas) {
 }
 
 function drawAll() {
-  Chart.defaults.color = colour("quiet");
-  Chart.defaults.borderColor = colour("line");
-  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+  ChartJs.defaults.color = colour("quiet");
+  ChartJs.defaults.borderColor = colour("line");
+  ChartJs.defaults.font.family = getComputedStyle(document.body).fontFamily;
   document.querySelectorAll("canvas").forEach(draw);
 }
 
@@ -125,7 +130,8 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
 for (const button of document.querySelectorAll("button")) {
   button.hidden = false;
   button.onclick = () => {
-    getSelection()?.selectAllChildren(button.previousElementSibling ?? button);
+    const selection = getSelection();
+    if (selection) selection.selectAllChildren(button.previousElementSibling || button);
     button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl-C";
   };
 }

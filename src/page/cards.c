@@ -1,5 +1,5 @@
 // A card for each failure.
-#include "reports/page_failures.h"
+#include "page/cards.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,11 +9,11 @@
 #include "basics/period.h"
 #include "basics/quote.h"
 #include "core/budget.h"
+#include "page/html.h"
 #include "reports/failures.h"
-#include "reports/html.h"
 
 #define HEX_BYTES_MAX 256
-#define FRAMES_MAX 24
+#define FRAMES_MAX 16
 
 static const char *type_of(const json_t *failure) {
     return json_get_text(json_object_get(failure, "failure"), "type");
@@ -47,7 +47,7 @@ static int compare(const void *a, const void *b) {
                : COMPARE(json_get_amount(first, "firstTime"), json_get_amount(second, "firstTime"));
 }
 
-json_t *page_failures_sorted(const json_t *failures) {
+json_t *cards_sorted(const json_t *failures) {
     LIST(json_t *) list = {0};
     for (size_t i = 0; i < json_array_size(failures); i++)
         LIST_ADD(&list, json_array_get(failures, i));
@@ -63,28 +63,31 @@ static json_t *trace_of(const json_t *failure) {
     return json_object_get(json_object_get(failure, "failure"), "trace");
 }
 
-// The top frame is often a wrapper of malloc that many failures share, so its caller is named too.
+// The top frames are often wrappers of malloc, which many failures share.
 static char *place_of(const json_t *failure) {
-    size_t depth = json_array_size(trace_of(failure));
-    FREED char *top = failures_frame_text(json_array_get(trace_of(failure), 0));
-    FREED char *caller = failures_frame_text(json_array_get(trace_of(failure), 1));
-    return memory_format("%.150s%s%.150s", depth ? top : "an unknown place", depth > 1 ? " ← " : "",
-                         depth > 1 ? caller : "");
+    const json_t *trace = trace_of(failure);
+    size_t i = 0;
+    while (i + 1 < json_array_size(trace) &&
+           strcasestr(json_get_text(json_array_get(trace, i), "methodName"), "alloc"))
+        i++;
+    FREED char *place = failures_frame_text(json_array_get(trace, i));
+    return memory_format("%.200s", json_array_size(trace) ? place : "an unknown place");
 }
 
-char *page_failure_title(const json_t *failure) {
+char *cards_title(const json_t *failure) {
     FREED char *place = place_of(failure);
     return memory_format("%.100s in %s", type_of(failure), place);
 }
 
 static void write_times(FILE *out, double factor) {
-    if (factor < 1e6)
-        fprintf(out, factor < 10 ? "%.1f×" : "%.0f×", factor);
-    else if (factor < 1e12)
-        fprintf(out, "%.3g %s×", factor / (factor < 1e9 ? 1e6 : 1e9),
-                factor < 1e9 ? "million" : "billion");
+    int thousands = factor < 1e4 ? 0 : (int)log10(factor) / 3;
+    if (!thousands)
+        fprintf(out, factor < 10 ? "%.1f ×" : "%.0f ×", factor);
+    else if (thousands < 4)
+        fprintf(out, "%.3g %s ×", factor / pow(1000, thousands),
+                (const char *[]){"thousand", "million", "billion"}[thousands - 1]);
     else
-        fprintf(out, "10<sup>%.0f</sup>×", log10(factor));
+        fprintf(out, "10<sup>%.0f</sup> ×", log10(factor));
 }
 
 static void write_cost(FILE *out, const json_t *failure) {
@@ -93,11 +96,10 @@ static void write_cost(FILE *out, const json_t *failure) {
     if (isinf(badness(failure)))
         return;
     struct units_text (*format)(uint64_t) = is_time(failure) ? units_duration_up : units_size;
-    html_write(out, "<div><dt>%s<dd><b>%s</b></div><div><dt>Budget<dd>%s, used ",
-               is_time(failure) ? "Stopped after" : "Requested", format(used_by(failure)).text,
-               format(allowed_for(failure)).text);
+    html_write(out, "<div><dt>%s<dd><b>%s</b></div><div><dt>Against the budget<dd>",
+               is_time(failure) ? "Stopped after" : "Requested", format(used_by(failure)).text);
     write_times(out, badness(failure));
-    fputs("</div><div><dt>Amplification<dd>", out);
+    html_write(out, " %s</div><div><dt>Amplification<dd>", format(allowed_for(failure)).text);
     if (is_time(failure))
         html_write(out, "%s a byte", units_duration(used_by(failure) / budget_max(size, 1)).text);
     else
@@ -177,10 +179,10 @@ static void write_card(FILE *out, const json_t *failure, bool is_open) {
     fputs("</div></details></article>\n", out);
 }
 
-void page_failures_write(FILE *out, const json_t *sorted, size_t most) {
+void cards_write(FILE *out, const json_t *sorted, size_t most, size_t open_count) {
     size_t count = json_array_size(sorted);
     for (size_t i = 0; i < budget_min(count, most); i++)
-        write_card(out, json_array_get(sorted, i), count == 1);
+        write_card(out, json_array_get(sorted, i), i < open_count);
     if (count > most)
         html_write(out, "<p class=\"note\">%zu more are in failures.json.</p>\n", count - most);
 }

@@ -1,5 +1,5 @@
 // Reads triaged campaign folders.
-#include "reports/campaigns.h"
+#include "page/campaigns.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 // The tables that compare the campaigns of one subject.
-#include "reports/page_comparison.h"
+#include "page/comparison.h"
 
 #include <math.h>
 #include <string.h>
@@ -7,9 +7,9 @@
 #include "analysis/statistics.h"
 #include "basics/period.h"
 #include "core/budget.h"
-#include "reports/html.h"
-#include "reports/page_charts.h"
-#include "reports/page_failures.h"
+#include "page/cards.h"
+#include "page/charts.h"
+#include "page/html.h"
 
 #define LEVEL 0.05
 #define EARLY_DIVISOR 10
@@ -96,7 +96,7 @@ static void write_rates(const struct comparison *comparison, const json_t *failu
     LIST_EACH (side, &comparison->sides)
         html_write(comparison->out, "<th colspan=\"2\">%s", side->campaigns->label);
     for (size_t i = 0; i < count; i++) {
-        FREED char *title = page_failure_title(json_array_get(failures, i));
+        FREED char *title = cards_title(json_array_get(failures, i));
         html_write(comparison->out, "\n<tr><th>%zu. %s", i + 1, title);
         LIST_EACH (side, &comparison->sides)
             write_detection(comparison, side, json_get_text(json_array_get(failures, i), "key"));
@@ -195,8 +195,8 @@ static void write_tests(struct comparison *comparison, const json_t *failures, s
     fputs("</table></div></details>\n", out);
 }
 
-void page_comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
-                           const json_t *failures, size_t most) {
+void comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
+                      const json_t *failures, size_t most) {
     struct comparison comparison = {.out = out};
     FREED double *values = memory_zeroed(count, sizeof *values);
     uint64_t shortest_ms = BUDGET_NONE;
@@ -213,7 +213,7 @@ void page_comparison_write(FILE *out, const struct campaign *campaigns, size_t c
             "<p class=\"warning\">These campaigns ran for different times, from %s to %s.</p>\n",
             period_format(shortest_ms).text, period_format(comparison.end_ms).text);
     write_medians(&comparison);
-    page_chart_bands(out, campaigns, count, comparison.end_ms);
+    charts_bands(out, campaigns, count, comparison.end_ms);
     size_t shown = budget_min(json_array_size(failures), most / (comparison.sides.count + 2));
     if (shown)
         write_rates(&comparison, failures, shown);

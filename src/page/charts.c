@@ -1,11 +1,11 @@
 // The data of the report's pictures. page.js draws them.
-#include "reports/page_charts.h"
+#include "page/charts.h"
 
 #include <math.h>
 
 #include "analysis/statistics.h"
 #include "core/budget.h"
-#include "reports/html.h"
+#include "page/html.h"
 
 #define CURVE_STEPS_MAX 1000
 #define BAND_STEPS 100
@@ -33,7 +33,7 @@ static void chart_cost(FILE *out, struct dots *dots, const json_t *budget, bool 
                          "over", sets[1], "budget", budget));
 }
 
-void page_chart_costs(FILE *out, struct dots dots[2], const json_t *budget, size_t most) {
+void charts_costs(FILE *out, struct dots dots[2], const json_t *budget, size_t most) {
     fputs("<div class=\"pair\">", out);
     for (size_t i = 0; i < 2; i++) {
         if (dots[i].count)
@@ -43,7 +43,7 @@ void page_chart_costs(FILE *out, struct dots dots[2], const json_t *budget, size
     fputs("</div>\n", out);
 }
 
-void page_chart_coverage(FILE *out, const struct campaign *campaign) {
+void charts_coverage(FILE *out, const struct campaign *campaign) {
     json_t *curve = json_array();
     json_t *marks = json_array();
     for (size_t i = 0; i < campaign->coverage.count;
@@ -86,7 +86,7 @@ static json_t *band_of(const struct campaign *campaigns, size_t count, uint64_t 
     return json_pack("{so so}", "label", html_label(campaigns->label), "steps", steps);
 }
 
-void page_chart_bands(FILE *out, const struct campaign *campaigns, size_t count, uint64_t end_ms) {
+void charts_bands(FILE *out, const struct campaign *campaigns, size_t count, uint64_t end_ms) {
     json_t *bands = json_array();
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (++end < count && campaigns[end].label == campaigns[first].label)

@@ -1,5 +1,5 @@
 // Writing HTML.
-#include "reports/html.h"
+#include "page/html.h"
 
 #include <string.h>
 
@@ -13,8 +13,8 @@
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
     extern const char name[] // NOLINT(bugprone-macro-parentheses)
 EMBED(chart_js, CHART_JS);
-EMBED(page_js, "src/reports/page.js");
-EMBED(page_css, "src/reports/page.css");
+EMBED(page_js, "src/page/page.js");
+EMBED(page_css, "src/page/page.css");
 
 void html_write(FILE *out, const char *format, ...) {
     va_list arguments;

@@ -1,5 +1,5 @@
 // The HTML report, section by section.
-#include "reports/page.h"
+#include "page/page.h"
 
 #include <string.h>
 
@@ -10,10 +10,10 @@
 #include "basics/terminal.h"
 #include "core/budget.h"
 #include "core/message.h"
-#include "reports/html.h"
-#include "reports/page_charts.h"
-#include "reports/page_comparison.h"
-#include "reports/page_failures.h"
+#include "page/cards.h"
+#include "page/charts.h"
+#include "page/comparison.h"
+#include "page/html.h"
 
 // What a whole page may hold, so that it stays small however much is reported.
 #define DOTS_MAX 8000
@@ -51,7 +51,7 @@ static void write_costs(FILE *out, struct campaigns *all, const struct campaign 
         budget =
             json_equal(budget, json_object_get(campaigns[i].summary, "budget")) ? budget : NULL;
     }
-    page_chart_costs(out, dots, budget, DOTS_MAX * count / all->list.count + 100);
+    charts_costs(out, dots, budget, DOTS_MAX * count / all->list.count + 100);
 }
 
 static void write_one(FILE *out, struct campaigns *all, const struct campaign *campaign) {
@@ -64,18 +64,18 @@ static void write_one(FILE *out, struct campaigns *all, const struct campaign *c
                (size_t)json_get_amount(campaign->summary, "totalSavedInputs"),
                (size_t)campaigns_coverage_at(campaign, BUDGET_NONE));
     write_setup(out, campaign->summary);
-    json_t *sorted = page_failures_sorted(campaign->failures);
+    json_t *sorted = cards_sorted(campaign->failures);
     // With many, the cards after the worst would push the pictures far down.
     json_t *rest = json_array();
-    for (; json_array_size(sorted) > 3; json_array_remove(sorted, json_array_size(sorted) - 1))
+    for (; json_array_size(sorted) > 2; json_array_remove(sorted, json_array_size(sorted) - 1))
         json_array_insert(rest, 0, json_array_get(sorted, json_array_size(sorted) - 1));
-    page_failures_write(out, sorted, CARDS_MAX);
+    cards_write(out, sorted, CARDS_MAX, 1);
     write_costs(out, all, campaign, 1);
     if (json_array_size(rest))
         fputs("<h2>The other failures</h2>\n", out);
-    page_failures_write(out, rest, CARDS_MAX);
+    cards_write(out, rest, CARDS_MAX, 0);
     if (campaign->duration_ms)
-        page_chart_coverage(out, campaign);
+        charts_coverage(out, campaign);
     json_decref(sorted);
     json_decref(rest);
     const json_t *unreproduced = json_object_get(campaign->summary, "notReproduced");
@@ -103,7 +103,7 @@ static json_t *distinct_failures(const struct campaign *campaigns, size_t count)
     json_t *distinct = json_array();
     json_object_foreach (by_key, key, failure)
         json_array_append(distinct, failure);
-    json_t *sorted = page_failures_sorted(distinct);
+    json_t *sorted = cards_sorted(distinct);
     json_decref(distinct);
     json_decref(by_key);
     return sorted;
@@ -123,13 +123,13 @@ static void write_many(FILE *out, struct campaigns *all) {
         size_t count = end - first;
         json_t *failures = distinct_failures(campaigns + first, count);
         html_write(out, "<section id=\"s%zu\"><h2>%s</h2>\n", first, campaigns[first].subject);
-        page_comparison_write(out, campaigns + first, count, failures, CELLS_MAX * count / total);
+        comparison_write(out, campaigns + first, count, failures, CELLS_MAX * count / total);
         write_costs(out, all, campaigns + first, count);
         if (json_array_size(failures)) {
             fputs("<details><summary>The failures, each from the campaign with its smallest "
                   "input</summary>\n",
                   out);
-            page_failures_write(out, failures, budget_max(CARDS_MAX * count / total, 1));
+            cards_write(out, failures, budget_max(CARDS_MAX * count / total, 1), 0);
             fputs("</details>", out);
         }
         fputs("</section>\n", out);
@@ -190,7 +190,7 @@ bool page_save_proposal(const char *path, const result_list *results, char *cons
     html_write(output.file, "<h1>A budget from %zu input%s</h1>\n", results->count,
                plural(results->count));
     write_setup(output.file, header);
-    page_chart_costs(output.file, dots, json_object_get(header, "budget"), DOTS_MAX);
+    charts_costs(output.file, dots, json_object_get(header, "budget"), DOTS_MAX);
     html_end(output.file);
     json_decref(header);
     return files_commit(&output);

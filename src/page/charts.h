@@ -1,14 +1,14 @@
 // The report's pictures.
 #pragma once
 
-#include "reports/campaigns.h"
+#include "page/campaigns.h"
 
 // Cost against size, for bytes and for time, with about `most` dots each. `budget` is as in our
 // JSON, or NULL to draw no line. It frees the dots.
-void page_chart_costs(FILE *out, struct dots dots[2], const json_t *budget, size_t most);
+void charts_costs(FILE *out, struct dots dots[2], const json_t *budget, size_t most);
 
 // One campaign's coverage, with its failures marked.
-void page_chart_coverage(FILE *out, const struct campaign *campaign);
+void charts_coverage(FILE *out, const struct campaign *campaign);
 
 // For each label the median coverage, in a band from the least to the most.
-void page_chart_bands(FILE *out, const struct campaign *campaigns, size_t count, uint64_t end_ms);
+void charts_bands(FILE *out, const struct campaign *campaigns, size_t count, uint64_t end_ms);
