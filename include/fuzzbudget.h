@@ -67,7 +67,9 @@ bool fuzzbudget_check(const fuzzbudget_budget *budget, size_t input_size, void (
  *
  * The call is stopped in flight at four times the budget, or in a second run at the budget: the
  * request isn't granted, and an endless loop ends. A SIGABRT handler still runs, so libFuzzer saves
- * the input. A time limit uses SIGURG, and passes on any SIGURG that is the program's own.
+ * the input. A time limit uses SIGURG, and passes on any SIGURG that is the program's own; if
+ * fn leaves by longjmp or an exception, one stray SIGURG may still end a later sleep with EINTR.
+ * The stack of a time failure is the calling thread's.
  * Thread safety is that of fuzzbudget_measure.
  */
 void fuzzbudget_require(const fuzzbudget_budget *budget, size_t input_size, void (*fn)(void *),

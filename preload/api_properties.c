@@ -36,7 +36,8 @@ static bool agree(const fuzzbudget_properties *properties, fuzzbudget_output fir
     return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
 }
 
-// Both runs get the same address, so that results which point into the input can agree.
+// Results that are compared as bytes may hold addresses in the input, so both runs get the same
+// copy. A comparison may follow such addresses, so then each run gets its own.
 static bool run_twice(const fuzzbudget_properties *properties, const void *data, size_t size,
                       fuzzbudget_cost *used) {
     struct run first = {properties, fuzzbudget_exact_input(data, size), size, {0}, {0}};
@@ -48,7 +49,9 @@ static bool run_twice(const fuzzbudget_properties *properties, const void *data,
         release(properties, first.output);
         first.output.data = saved;
     }
-    if (data)
+    if (properties->equal)
+        second.input = fuzzbudget_exact_input(data, size);
+    else if (data)
         memcpy(second.input, data, size);
     second.cost = fuzzbudget_measure(parse, &second);
     bool agreed = agree(properties, first.output, second.output);
@@ -56,6 +59,8 @@ static bool run_twice(const fuzzbudget_properties *properties, const void *data,
         release(properties, first.output);
     release(properties, second.output);
     fuzzbudget_exact_input_free(saved, first.output.size);
+    if (properties->equal)
+        fuzzbudget_exact_input_free(second.input, size);
     fuzzbudget_exact_input_free(first.input, size);
     *used = (fuzzbudget_cost){budget_max(first.cost.bytes, second.cost.bytes),
                               budget_min(first.cost.time_ns, second.cost.time_ns)};

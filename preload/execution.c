@@ -337,6 +337,7 @@ void execution_begin_marked(uint64_t size) {
         take_over();
     input_give_size(size);
     meter_settle();
+    meter_forget();
     uint64_t epoch = begin();
     input_size(epoch);
     if (config.verbose || supervisor_record)

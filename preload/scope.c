@@ -27,7 +27,8 @@ struct scope {
     _Atomic uint64_t bytes;
     uint64_t started_ns;
     uintptr_t frame;
-    const void *owner; // its thread's lease
+    const volatile uint64_t *cookie; // in that frame
+    const void *owner;               // its thread's lease
 
     // Only a scope with limits is armed.
     _Atomic bool is_armed;
@@ -68,15 +69,19 @@ void scope_start(void) {
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-static bool has_frame(const void *scope) {
-    return stack_has_own_frame(((const struct scope *)scope)->frame);
+// Without unwind tables, all there is to go by is whether the frame has been written over.
+static bool has_frame(const void *argument) {
+    const struct scope *scope = argument;
+    enum stack_answer answer = stack_find_frame((uintptr_t)scope_run, scope->frame);
+    return answer == STACK_UNKNOWN ? *scope->cookie == ~scope->serial : answer == STACK_PRESENT;
 }
 
 static struct scope *claim(uintptr_t frame) {
     struct scope *scope;
-    bool is_full = scope_open_bits == UINT64_MAX;
+    bool is_crowded = scope_open_bits >> SCOPES_MAX / 4;
     EACH_OPEN (scope)
-        if (is_mine(scope) && (scope->frame == frame || (is_full && !aside_run(has_frame, scope))))
+        if (is_mine(scope) && (scope->frame == frame || ((is_crowded || scope->frame < frame) &&
+                                                         !aside_run(has_frame, scope))))
             close_scope(scope);
     uint64_t bits = scope_open_bits;
     do {
@@ -124,13 +129,16 @@ __attribute__((noinline)) void scope_run(const struct scope_limits *limits, void
     scope->owner = &meter_lease;
     scope->timer = -1;
     scope->started_ns = timer_read_ns(CLOCK_MONOTONIC);
-    atomic_store_explicit(&scope->serial, ++scope_serial, memory_order_release);
+    volatile uint64_t cookie = ~++scope_serial;
+    scope->cookie = &cookie;
+    atomic_store_explicit(&scope->serial, ~cookie, memory_order_release);
     if (limits)
         arm(scope, limits);
     fn(context);
     used[RECORD_TIME] = elapsed_ns(scope);
     meter_settle();
     used[RECORD_BYTES] = scope->bytes;
+    scope->cookie = NULL;
     close_scope(scope);
 }
 

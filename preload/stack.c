@@ -61,25 +61,30 @@ void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
 }
 
 struct search {
+    uintptr_t function;
     uintptr_t frame;
-    struct module_span library;
-    uintptr_t last_address;
+    uintptr_t last_function;
+    enum stack_answer answer;
 };
 
 // A context holds the frame address of the function that it called. The last has address 0.
 static _Unwind_Reason_Code look_for_frame(struct _Unwind_Context *context, void *argument) {
     struct search *search = argument;
-    if (_Unwind_GetCFA(context) == search->frame &&
-        module_span_holds(search->library, search->last_address))
+    uintptr_t frame = _Unwind_GetCFA(context);
+    if (frame == search->frame && search->last_function == search->function) {
+        search->answer = STACK_PRESENT;
         return _URC_END_OF_STACK;
-    search->last_address = _Unwind_GetIPInfo(context, &(int){0});
+    }
+    search->last_function = _Unwind_GetRegionStart(context);
+    search->answer = _Unwind_GetIPInfo(context, &(int){0}) && frame < search->frame ? STACK_UNKNOWN
+                                                                                    : STACK_ABSENT;
     return _URC_NO_REASON;
 }
 
-bool stack_has_own_frame(uintptr_t frame) {
-    struct search search = {frame, module_span_of((uintptr_t)visit), 0};
+enum stack_answer stack_find_frame(uintptr_t function, uintptr_t frame) {
+    struct search search = {function, frame, 0, STACK_UNKNOWN};
     _Unwind_Backtrace(look_for_frame, &search);
-    return search.last_address != 0;
+    return search.answer;
 }
 
 const char *stack_path_of(const struct module *module) {

@@ -31,8 +31,11 @@ struct stack {
 // `stack` is valid all along, in case unwinding crashes.
 void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max);
 
-// False only if the whole stack can be walked, and none of our functions has this frame address.
-bool stack_has_own_frame(uintptr_t frame);
+enum stack_answer { STACK_ABSENT, STACK_PRESENT, STACK_UNKNOWN };
+
+// Whether this function is running, with this frame address. It is unknown if the stack can't be
+// unwound that far.
+enum stack_answer stack_find_frame(uintptr_t function, uintptr_t frame);
 
 // A module's path, also for the executable.
 const char *stack_path_of(const struct module *module);

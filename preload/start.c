@@ -29,9 +29,9 @@ static const char *base_name(const char *path) {
 }
 
 // A second copy, from another path, would count everything again.
-static bool is_first_copy(void) {
+static bool is_first_copy(void *scope) {
     return module_span_holds(module_span_of((uintptr_t)is_first_copy),
-                             (uintptr_t)next_lookup(RTLD_DEFAULT, "fuzzbudget_version"));
+                             (uintptr_t)next_lookup(scope, "fuzzbudget_version"));
 }
 
 static bool is_needed_by_any(const char *prefix) {
@@ -58,7 +58,7 @@ static bool is_preloaded(void) {
     if (preload && module_find((uintptr_t)is_preloaded, &self) &&
         strstr(preload, base_name(self.path)))
         return true;
-    return !is_linked();
+    return !is_linked() && is_first_copy(dlopen(NULL, RTLD_LAZY));
 }
 
 static void note_budget(void) {
@@ -149,7 +149,7 @@ __attribute__((constructor)) static void start(int argc, char **argv) {
     const char *executable = base_name((const char *)getauxval(AT_EXECFN));
     config_start(argc > 0 ? base_name(argv[0]) : executable);
     output_start();
-    if (is_first_copy() && !sanitizer_is_symbolizer(executable, argv)) {
+    if (is_first_copy(RTLD_DEFAULT) && !sanitizer_is_symbolizer(executable, argv)) {
         afl_start();
         config_read();
         if (!(is_preloaded() && !afl_is_tool(executable) && guard(argv)) && is_linked())

@@ -12,6 +12,8 @@
 
 #define THREAD_STACK_MAX (64 * BUDGET_MIB)
 #define PROBES_MAX 16
+#define KNOWN_MAX 8192
+#define KEY_FRAMES 8 // a sanitizer's allocator takes four
 
 extern void *__libc_stack_end;
 
@@ -34,19 +36,38 @@ void sites_start(unsigned char *coverage) {
         library = module_span_of((uintptr_t)sites_start);
 }
 
-// Unwinding would cost microseconds. A site is instead the caller's place within its page, which
+static uint32_t mix(uint64_t value) {
+    return (uint32_t)(value * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1;
+}
+
+// Unwinding costs microseconds, so a request is known by its caller's place within its page, which
 // address randomization leaves alone, and the stack's depth, which tells an xmalloc's callers
 // apart. Our own functions all keep frame pointers. A thread's variables lie just above its stack.
-static uint32_t key_of_caller(void) {
+static uint32_t quick_key(void) {
     const uintptr_t *frame = __builtin_frame_address(0);
     while (module_span_holds(library, frame[1]))
         frame = (const uintptr_t *)frame[0];
     uintptr_t depth = (uintptr_t)&meter_lease - (uintptr_t)frame;
     if (depth > THREAD_STACK_MAX)
         depth = (uintptr_t)__libc_stack_end - (uintptr_t)frame;
-    return (uint32_t)(((uint64_t)depth << 12 | frame[1] % 4096) * UINT64_C(0x9e3779b97f4a7c15) >>
-                      32) |
-           1;
+    return mix((uint64_t)depth << 12 | frame[1] % 4096);
+}
+
+// The depth varies with recursion, alloca and aligned frames. A profile's key is therefore of the
+// top frames, which are unwound once for each quick key.
+static uint32_t steady_key(uint32_t quick) {
+    LARGE static _Atomic uint64_t known[KNOWN_MAX];
+    _Atomic uint64_t *slot = &known[quick / 2 % KNOWN_MAX];
+    uint64_t entry = *slot;
+    if (entry >> 32 == quick)
+        return (uint32_t)entry;
+    struct stack stack;
+    stack_capture(&stack, false, 3 * KEY_FRAMES);
+    uint32_t key = 1;
+    for (unsigned i = 0; i < stack.depth && i < KEY_FRAMES; i++)
+        key = mix((uint64_t)key << 12 | stack.frames[i] % 4096);
+    *slot = (uint64_t)quick << 32 | key;
+    return key;
 }
 
 static bool store_watched_stack(const void *unused) {
@@ -80,9 +101,9 @@ uint64_t sites_note(uint64_t epoch, uint64_t size) {
     bool is_profiled = profile && profile->is_wanted;
     if (!is_profiled && !coverage_map)
         return METER_LEASE_MAX;
-    uint32_t key = key_of_caller();
+    uint32_t key = quick_key();
     if (is_profiled)
-        add_to_profile(epoch, key, size);
+        add_to_profile(epoch, steady_key(key), size);
     if (coverage_map) {
         unsigned char *count = &coverage_map[key >> 16 ^ previous_site];
         *count = (unsigned char)(*count + (*count < 255));

@@ -24,9 +24,10 @@ static void place(struct dots *dots, struct dot dot) {
 
 static void coarsen(struct dots *dots) {
     struct dots old = *dots;
-    *dots = (struct dots){.count = old.count,
-                          .cells = memory_zeroed(SIDE * SIDE * 2, sizeof *old.cells),
-                          .coarseness = old.cells ? old.coarseness + 1 : 0};
+    dots->kept.items = NULL;
+    dots->kept.count = 0;
+    dots->coarseness = dots->cells ? dots->coarseness + 1 : 0;
+    dots->cells = memory_zeroed(SIDE * SIDE * 2, sizeof *dots->cells);
     LIST_EACH (dot, &old.kept)
         place(dots, (struct dot){dot->size, dot->used, dot->is_finding, NULL});
     dots_free(&old);

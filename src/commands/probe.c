@@ -40,6 +40,8 @@ struct probe {
     unsigned executions_max;
     size_t executions;
     json_t *result;
+    enum verdict verdict; // of the unchanged file
+    int status;
     bool has_found;
     bool has_failed;
 };
@@ -60,6 +62,10 @@ static const struct profile *run_experiment(void *context, const uint8_t *data, 
     struct outcome outcome;
     bool has_run =
         run_copy(probe, data, size, (struct execution){.profile = &probe->profile}, &outcome);
+    if (probe->executions == 1) {
+        probe->verdict = outcome.verdict;
+        probe->status = outcome.status;
+    }
     outcome_free(&outcome);
     return has_run && probe->executions < probe->executions_max ? &probe->profile : NULL;
 }
@@ -145,7 +151,9 @@ static void report_effort(const struct probe *probe, size_t reached) {
     for (size_t offset = 0; offset < reached; offset = lab_next_offset(lab, offset))
         tried++;
     progress_clear();
-    if (!lab->fields.count)
+    if (lab->baseline.is_over_budget)
+        fputs("  no change was found that brings it within budget\n", probe->out);
+    else if (!lab->fields.count && !json_array_size(json_object_get(probe->result, "written")))
         fputs("  no field was found that decides a request\n", probe->out);
     if (tried < lab->size)
         fprintf(probe->out,
@@ -164,9 +172,18 @@ static void investigate(struct probe *probe, const uint8_t *original) {
     FREED char *shown = quote_printable(probe->path);
     progress_clear();
     fprintf(probe->out, "%s: %zu bytes, %s\n", shown, lab->size,
-            is_finding ? "over budget" : "within budget");
+            is_finding                        ? "over budget"
+            : probe->verdict == VERDICT_CRASH ? "a crash"
+            : probe->verdict == VERDICT_HANG  ? "a hang"
+            : probe->status ? "within budget, but the command exits non-zero on it"
+                            : "within budget");
     json_object_set_new(probe->result, "over_budget", json_boolean(is_finding));
-    probe->has_found |= is_finding;
+    probe->has_found |= probe->verdict != VERDICT_OK;
+    // Every experiment would be as slow, and time has no call site.
+    if (probe->verdict == VERDICT_HANG || probe->verdict == VERDICT_TIME) {
+        fputs("  it runs out of time, and probe sees only the sizes of requests\n", probe->out);
+        return;
+    }
     lab_find_checksums(lab);
     uint32_t culprit = is_finding ? search_tame(lab) : 0;
     size_t reached = search_fields(lab);
@@ -235,7 +252,7 @@ const struct command command_probe = {
     "Changes the bytes of each FILE and watches the requests at each call site. It knows no file "
     "format, and needs no instrumentation.\v"
     "Example:\n  fuzzbudget probe -o found good.png -- pngtopnm @@\n\n"
-    "Exits 1 if a FILE is over budget, or if it has written an input that is.",
+    "Exits 1 if a FILE is a finding, or if it has written an input that is.",
     SHAPE_PATHS_AND_COMMAND,
     own_options,
     run,

@@ -84,7 +84,7 @@ static int triage_or_merge(struct triage *triage) {
     struct options *options = triage->options;
     if (!parse_shard(triage) || !find_paths(triage))
         return STATUS_FAILED;
-    const char *first = triage->paths.items[0];
+    const char *first = triage->paths.count ? triage->paths.items[0] : ".";
     bool is_alone = triage->paths.count == 1;
     if (OWN(options, OPTION_MERGE)) {
         bool is_ready = is_alone && !options->target.command

@@ -131,6 +131,13 @@ uint32_t bits_best_site(struct bits *bits, size_t offset, unsigned *count) {
     return best.site;
 }
 
+static bool matters(struct lab *lab, const struct chain *chain, long low) {
+    struct field below = field_of_bits(chain->kind, chain->base, low, chain->low - 1);
+    double none = observation_bytes(lab_try(lab, &(struct change){below, 0}, 1), chain->site);
+    return observation_bytes(lab_try(lab, &(struct change){below, field_max(&below)}, 1),
+                             chain->site) > none;
+}
+
 // Rounding, or a pool for small blocks, hides a field's low bits. Flags below a field hide too, but
 // then setting them all changes nothing though the site is in use.
 static long true_low(struct bits *bits, const struct chain *chain) {
@@ -142,13 +149,21 @@ static long true_low(struct bits *bits, const struct chain *chain) {
         if (!is_free(lab, position) || weight_of(bits, position, chain->site) > 1.5 * least)
             return chain->low;
     }
-    if (low == chain->low || observation_bytes(&lab->baseline, chain->site) == 0)
-        return low;
-    struct field below = field_of_bits(chain->kind, chain->base, low, chain->low - 1);
-    double none = observation_bytes(lab_try(lab, &(struct change){below, 0}, 1), chain->site);
-    double all =
-        observation_bytes(lab_try(lab, &(struct change){below, field_max(&below)}, 1), chain->site);
-    return all > none ? low : chain->low;
+    // A size is seldom 0, so then its value is in a byte further down.
+    for (long lower = low; lower >= low - 16 && chain->high - lower < 64 &&
+                           is_free(lab, field_bit(chain->kind, chain->base, lower));
+         lower -= 8) {
+        struct field field = field_of_bits(chain->kind, chain->base, lower, chain->high);
+        if (!field_get(&field, lab->base))
+            continue;
+        if (lower < low && matters(lab, chain, lower))
+            return lower;
+        break;
+    }
+    return low == chain->low || observation_bytes(&lab->baseline, chain->site) == 0 ||
+                   matters(lab, chain, low)
+               ? low
+               : chain->low;
 }
 
 // The parser, or the budget, refuses a field's high bits. An aligned field is taken to have the

@@ -8,6 +8,7 @@
 #include "fields/bits.h"
 
 #define TAME_ENOUGH 256 // times less than the finding requested
+#define TAME_VALUE 16
 #define FAILURES_MAX 4
 
 static uint32_t largest_site(const struct observation *observation) {
@@ -31,14 +32,33 @@ static bool lower_byte(struct lab *lab, size_t offset, uint32_t site) {
     return false;
 }
 
+// A loop of small requests is stopped at the budget however large its count is, so no one byte
+// seems to matter. This makes a whole integer small at once.
+static void lower_integer(struct lab *lab, size_t offset, uint32_t site) {
+    for (size_t length = 2; length <= 8 && offset + length <= lab->size; length *= 2)
+        for (enum field_kind kind = FIELD_LITTLE; kind <= FIELD_BIG; kind++) {
+            struct change change = {{kind, offset, length, 0, 8 * (unsigned)length, 0, 0},
+                                    TAME_VALUE};
+            const struct observation *seen =
+                lab->baseline.is_over_budget && field_get(&change.field, lab->base) > 255
+                    ? lab_try(lab, &change, 1)
+                    : NULL;
+            if (seen && !seen->is_over_budget && observation_bytes(seen, site) > 0)
+                lab_adopt(lab);
+        }
+}
+
 uint32_t search_tame(struct lab *lab) {
     uint32_t site = largest_site(&lab->baseline);
     double enough = observation_bytes(&lab->baseline, site) / TAME_ENOUGH;
-    for (size_t offset = 0; offset < lab->size && lab->runs < lab->runs_max / 2;
+    for (size_t offset = 0; offset < lab->size && lab->runs < lab->runs_max / 3;
          offset = lab_next_offset(lab, offset))
         while ((lab->baseline.is_over_budget || observation_bytes(&lab->baseline, site) > enough) &&
                !bits_taken(lab, offset) && lower_byte(lab, offset, site))
             continue;
+    for (size_t offset = 0; offset < lab->size && lab->runs < lab->runs_max / 3 * 2;
+         offset = lab_next_offset(lab, offset))
+        lower_integer(lab, offset, site);
     return site;
 }
 

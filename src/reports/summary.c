@@ -108,12 +108,13 @@ bool summary_save_source_coverage(const char *folder, const char *exported) {
     static const char *const kinds[] = {"lines", "branches", "functions"};
     json_t *all = json_read(exported);
     struct files_output output;
-    bool is_open = all && create_in(&output, folder, "source-coverage.csv");
-    json_t *files =
-        is_open ? json_object_get(json_array_get(json_object_get(all, "data"), 0), "files") : NULL;
-    if (is_open)
-        fputs("file,covered_lines,lines,covered_branches,branches,covered_functions,functions\n",
-              output.file);
+    if (!all || !create_in(&output, folder, "source-coverage.csv")) {
+        json_decref(all);
+        return false;
+    }
+    json_t *files = json_object_get(json_array_get(json_object_get(all, "data"), 0), "files");
+    fputs("file,covered_lines,lines,covered_branches,branches,covered_functions,functions\n",
+          output.file);
     size_t i;
     json_t *file;
     json_array_foreach (files, i, file) {
@@ -127,5 +128,5 @@ bool summary_save_source_coverage(const char *folder, const char *exported) {
         fputc('\n', output.file);
     }
     json_decref(all);
-    return is_open && files_commit(&output);
+    return files_commit(&output);
 }

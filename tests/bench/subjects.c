@@ -34,11 +34,11 @@ static void parse(const uint8_t *data, int size) {
 }
 
 #else
-enum { DIMENSIONS = 4, SIDE_MAX = 150, PLANES = 12, ROWS_MAX = 1000 };
+enum { DIMENSIONS = 4, SIDE_MAX = 150, PLANE_COUNT = 12, ROWS_MAX = 1000 };
 
 // Each number has a limit of its own, and only nearly all at their limits break 256 MiB.
 static void parse(const uint8_t *data, int size) {
-    uint16_t numbers[PLANES];
+    uint16_t numbers[PLANE_COUNT];
     if (size < 8 + (int)sizeof numbers || memcmp(data, "GRID", 4) != 0)
         return;
     memcpy(numbers, data + 8, sizeof numbers);
@@ -48,7 +48,7 @@ static void parse(const uint8_t *data, int size) {
         bytes *= numbers[i] <= SIDE_MAX ? numbers[i] : 0;
 #else
     size_t bytes = 0;
-    for (int i = 0; i < PLANES; i++)
+    for (int i = 0; i < PLANE_COUNT; i++)
         bytes += numbers[i] <= ROWS_MAX ? numbers[i] * 28000 : 0;
 #endif
     void *volatile block = malloc(bytes);

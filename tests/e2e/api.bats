@@ -18,7 +18,7 @@ example() {
 @test "the contract holds, PIE or not, with either ASan, and under the preload" {
     for build in "" -no-pie -gcc-asan -clang-asan; do
         run -0 "$TARGETS/api-contract$build"
-        assert_output --partial "PASSED  ] 8 test"
+        assert_output --partial "PASSED  ] 9 test"
     done
     cp "$LIB" copy.so
     for library in "$LIB" "$PWD/copy.so"; do
@@ -37,6 +37,13 @@ example() {
     run -0 guarded ACTION=log "$CALLS" outside
     assert_output --partial "allocated 1073741824 bytes"
     assert_line "tripped 1"
+}
+
+@test "dlopened, it enforces nothing" {
+    run -0 /usr/bin/python3 -c 'import ctypes, os, sys
+os.putenv("FUZZBUDGET_BYTES", "1")
+ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)
+bytes(1 << 29)' "$LIB"
 }
 
 @test "require stops a huge request in flight, from any thread" {

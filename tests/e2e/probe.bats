@@ -29,6 +29,8 @@ finds() {
     finds le24 100200 "bytes 5-7, little-endian u24 = 528: about 48 bytes per unit"
     finds be32 00000010 "bytes 5-8, big-endian u32 = 16: about 48 bytes per unit"
     finds power 00001000 "bytes 5-8, little-endian u32 = 1048576: about 1.5 "
+    finds rounded 64000000 "bytes 5-8, little-endian u32 = 100: about 48 "
+    finds limited 1000 "bytes 5-6, little-endian u16 = 16: about 48000 "
     finds le64 1000000000000000 "bytes 5-(8|12), little-endian u(32|64) = 16: about 48 "
     finds be64 0000000000000107 "bytes (5|9)-12, big-endian u(32|64) = 263: about 48 "
 }
@@ -65,6 +67,11 @@ finds() {
     made 10000000
     run -1 fuzzbudget probe input -- "$TARGETS/fields" be32
     assert_line --partial "at fault: bytes 5-8, big-endian u32 = 268435456"
+    made 00000001
+    run -1 fuzzbudget probe input -- "$TARGETS/fields" loop
+    assert_line --partial "at fault: bytes 5-8, little-endian u32 = 16777216"
+    run -1 fuzzbudget probe --executions 200 input -- sh -c 'kill -SEGV $$'
+    assert_line --partial "a crash"
     made 3939393939393939
     run -1 fuzzbudget probe input -- "$TARGETS/fields" decimal
     assert_line --partial "at fault: bytes 5-12, decimal = 99999999"

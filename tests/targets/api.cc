@@ -6,6 +6,12 @@
 
 #include "target.h"
 
+// At some depth the library's own frames land where the abandoned call's was.
+NOINLINE static void request_below(size_t depth) {
+    keep(alloca(depth));
+    request(MIB);
+}
+
 int main() {
     const fuzzbudget_budget budget = {"thrower", 10000, 0, 50000000, 0};
     auto leave = [&] {
@@ -18,6 +24,10 @@ int main() {
     for (int i = 0; i < 200; i++)
         leave();
     request(GIB);
+    for (size_t depth = 16; depth < 600; depth += 16) {
+        leave();
+        request_below(depth);
+    }
     leave();
     std::thread(request, GIB).join();
     leave();

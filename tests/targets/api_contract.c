@@ -197,7 +197,24 @@ TEST(each_property_is_reported_on_its_own) {
     assert_int_equal(broken_by((struct plan){{11, 0}, {3, 3}, {"a", "b"}, 0, 0}, 9, strict), 7);
 }
 
+static fuzzbudget_output count_in_place(const void *input, size_t size, void *runs) {
+    *(char *)input = ++*(char *)runs;
+    return (fuzzbudget_output){input, size};
+}
+
+static bool same_byte(fuzzbudget_output first, fuzzbudget_output second, void *runs) {
+    return runs && *(const char *)first.data == *(const char *)second.data;
+}
+
+TEST(results_that_lie_in_the_input_are_kept_apart) {
+    fuzzbudget_properties properties = {
+        .parse = count_in_place, .context = &(char){0}, .equal = same_byte};
+    assert_int_equal(fuzzbudget_check_properties(&properties, "a", 1, &(fuzzbudget_findings){0}),
+                     FUZZBUDGET_RESULTS_DIFFER);
+}
+
 RUN(T(allowance_is_pro_rata_and_saturates), T(measure_is_exact_and_nests),
     T(measure_counts_other_threads), T(a_call_that_was_left_by_longjmp_is_over),
     T(check_runs_a_near_miss_again), T(the_message_has_the_parts_that_broke),
-    T(an_exact_copy_is_equal_and_free_of_charge), T(each_property_is_reported_on_its_own))
+    T(an_exact_copy_is_equal_and_free_of_charge), T(each_property_is_reported_on_its_own),
+    T(results_that_lie_in_the_input_are_kept_apart))

@@ -40,6 +40,15 @@ int main(int argc, char **argv) {
         value = strtoul((const char *)field, NULL, 10);
     for (int i = 0; is(kind, "varint") && i < 8 && (!i || field[i - 1] & 0x80); i++)
         value |= (uint64_t)(field[i] & 0x7f) << 7 * i;
+    if (is(kind, "rounded"))
+        value = (integer(field, 4, false) + 4095) / 4096 * 4096;
+    if (is(kind, "limited") && integer(field, 2, false) <= 5600)
+        value = integer(field, 2, false) * 1000;
+    for (uint64_t i = 0; is(kind, "loop") && i < integer(field, 4, false); i++)
+        request(100000);
+    // The stack's depth now varies from run to run, and with the field.
+    _Alignas(256) char row[value % 1000 + 1];
+    keep(row);
     read_rows(value);
     return 0;
 }

@@ -79,16 +79,10 @@ int main(void) {
     static const char *const files[] = {"cmdline",       "plot_data",          "fuzzer_stats",
                                         "campaign.json", "shards/1-of-1.json", "summary.json",
                                         "failures.json", "coverage.csv",       "inputs.csv"};
-    static const char *const usual[] = {"",
-                                        "",
-                                        "",
-                                        "",
-                                        "",
-                                        "{\"configuration\": {\"testClassName\": \"S\", "
-                                        "\"duration\": 9}, \"frameworkClassName\": \"F\"}",
-                                        "[]",
-                                        "time, covered_branches\n0, 1\n",
-                                        ""};
+    static const char summary[] = "{\"configuration\": {\"testClassName\": \"S\", \"duration\": "
+                                  "9}, \"frameworkClassName\": \"F\"}";
+    static const char *const usual[] = {
+        "", "", "", "", "", summary, "[]", "time, covered_branches\n0, 1\n", ""};
     size_t size;
     char *input = files_read("/dev/stdin", BUDGET_MIB, &size);
     FREED char *scratch = files_temporary_folder();
