@@ -3,11 +3,14 @@
 
 #include "aside.h"
 #include "core/budget.h"
+#include "core/units.h"
 #include "meter.h"
 #include "supervisor.h"
 #include "timer.h"
 
 #define SAMPLES_PER_ALLOWANCE 256
+#define BURST_SAMPLES 800
+#define BURST_INTERVAL_NS (100 * UNITS_US)
 #define MIXER UINT64_C(0x9e3779b97f4a7c15)
 
 LARGE static struct stack ticks[RECORD_SAMPLES_MAX];
@@ -63,10 +66,11 @@ uint64_t sampler_wait_ns(uint64_t elapsed_ns, uint64_t allowed_ns) {
                       allowed_ns / 2 / RECORD_SAMPLES_MAX);
 }
 
-static unsigned count_still(const struct stack *now, const struct stack *before) {
+static unsigned count_still(const struct stack *now, const struct stack *before, bool by_state) {
     unsigned still = 0;
     for (unsigned i = now->depth, j = before->depth;
-         i-- && j-- && now->frames[i] == before->frames[j] && now->states[i] == before->states[j];)
+         i-- && j-- && now->frames[i] == before->frames[j] &&
+         (!by_state || now->states[i] == before->states[j]);)
         still++;
     return still;
 }
@@ -75,8 +79,9 @@ static bool sample_tick(const void *unused) {
     (void)unused;
     struct stack *stack = &ticks[tick_count % RECORD_SAMPLES_MAX];
     capture(stack, true);
-    stack->still = tick_count ? count_still(stack, &ticks[(tick_count - 1) % RECORD_SAMPLES_MAX])
-                              : stack->depth;
+    stack->still = tick_count
+                       ? count_still(stack, &ticks[(tick_count - 1) % RECORD_SAMPLES_MAX], true)
+                       : stack->depth;
     tick_count++;
     return true;
 }
@@ -90,4 +95,35 @@ void sampler_store_ticks(void) {
     supervisor_record->sample_count = budget_min(tick_count, RECORD_SAMPLES_MAX);
     for (uint64_t i = 0; i < supervisor_record->sample_count; i++)
         supervisor_store_stack(&supervisor_record->samples[i], &ticks[i]);
+}
+
+LARGE static struct stack burst_origin;
+static int burst_timer;
+static _Atomic bool has_burst;
+
+static bool sample_burst(const void *unused) {
+    LARGE static struct stack stack;
+    static uint32_t pending[RECORD_FRAMES_MAX + 1];
+    (void)unused;
+    capture(burst_origin.depth ? &stack : &burst_origin, true);
+    unsigned shared = count_still(stack.depth ? &stack : &burst_origin, &burst_origin, false);
+    pending[shared]++;
+    for (unsigned i = 0; i < shared; i++) {
+        supervisor_record->burst_returns[i] += pending[i];
+        pending[i] = 0;
+    }
+    return ++supervisor_record->burst_count < BURST_SAMPLES;
+}
+
+// One shot at a time, so that a slow unwind can't starve the target.
+void sampler_note_burst(void) {
+    if (aside_run(sample_burst, NULL))
+        timer_arm(burst_timer, BURST_INTERVAL_NS, 0);
+}
+
+void sampler_start_burst(void) {
+    if (atomic_exchange(&has_burst, true))
+        return;
+    burst_timer = timer_make_for_thread(RECORD_SIGNAL_BURST);
+    sampler_note_burst();
 }

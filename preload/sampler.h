@@ -14,3 +14,9 @@ void sampler_note_tick(uint64_t elapsed_ns, uint64_t allowed_ns);
 
 // Copies the samples of time to the record. It is called aside.
 void sampler_store_ticks(void);
+
+// Sixteen samples can't tell a loop that spends 95% of its time in a callee from that callee's own.
+// So an execution that goes on past its time is sampled in a burst. These run in the signal
+// handler.
+void sampler_start_burst(void);
+void sampler_note_burst(void);

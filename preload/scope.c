@@ -112,7 +112,7 @@ static void arm(struct scope *scope, const struct scope_limits *limits) {
     signals_start();
     if (limits->allowed[RECORD_TIME] == BUDGET_NONE)
         return;
-    scope->timer = timer_make_for_scope(scope->thread);
+    scope->timer = timer_make_for_thread(RECORD_SIGNAL_SCOPE);
     if (scope->timer < 0)
         output_abort("timer_create failed, so time can't be limited");
     timer_arm(scope->timer, stop_at(scope, RECORD_TIME), RETRY_NS);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "sampler.h"
 #include "scope.h"
 #include "supervisor.h"
 #include "timer.h"
@@ -50,6 +51,8 @@ static void handle(int number, siginfo_t *info, void *context) {
         supervisor_store_crash(0);
     else if (value == RECORD_SIGNAL_SCOPE)
         scope_tick();
+    else if (value == RECORD_SIGNAL_BURST)
+        sampler_note_burst();
     else
         timer_tick(value == RECORD_SIGNAL_SPINNER);
     errno = saved_errno;

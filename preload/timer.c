@@ -48,10 +48,10 @@ int timer_make(clockid_t clock, int number) {
                 RECORD_SIGNAL_TICK);
 }
 
-int timer_make_for_scope(pid_t thread) {
+int timer_make_for_thread(enum record_signal value) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = RECORD_SIGNAL};
-    event._sigev_un._tid = thread;
-    return make(CLOCK_MONOTONIC, event, RECORD_SIGNAL_SCOPE);
+    event._sigev_un._tid = (pid_t)NEXT(syscall)(SYS_gettid);
+    return make(CLOCK_MONOTONIC, event, value);
 }
 
 static struct timespec timespec_of(uint64_t duration_ns) {
@@ -148,6 +148,8 @@ void timer_tick(bool is_spinner) {
             tick_after(elapsed_ns, allowed_ns);
     } else if (is_spinner || !forward_to_spinner(epoch)) {
         trip_time(epoch, elapsed_ns, allowed_ns);
+        if (supervisor_record && supervisor_record->overshoot > 1)
+            sampler_start_burst();
         if (!is_looping && config.action == SETTINGS_LOG)
             timer_arm(timer_id, 0, 0);
     }

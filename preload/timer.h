@@ -13,8 +13,8 @@ uint64_t timer_read_ns(clockid_t clock);
 
 // A kernel timer that sends `number` with RECORD_SIGNAL_TICK. Returns its id, or -1.
 int timer_make(clockid_t clock, int number);
-// The same on the wall clock, sending RECORD_SIGNAL_SCOPE to one thread.
-int timer_make_for_scope(pid_t thread);
+// One on the wall clock that sends RECORD_SIGNAL with this value to the calling thread.
+int timer_make_for_thread(enum record_signal value);
 void timer_arm(int id, uint64_t first_ns, uint64_t interval_ns);
 
 // Starts this process's timer; a forked child has none. An execution's first tick comes when the

@@ -34,6 +34,7 @@ $(eval $(call target,vector,vector.rs,MAKEFLAGS= rustc,HOST_TARGETS))
 
 $(call plain,defects,defects.c,$(CC),HOST_TARGETS)
 $(call plain,defects-stripped,defects.c,$(CC) -s -fvisibility=hidden,HOST_TARGETS)
+$(foreach level,-O0 -O2,$(call plain,defects$(level),defects.c,$(CC),HOST_TARGETS,$(level)))
 $(call plain,defects-asan,defects.c,clang -fsanitize=address,HOST_TARGETS)
 $(call plain,defects-coverage,defects.c,clang -fprofile-instr-generate -fcoverage-mapping,HOST_TARGETS)
 $(call plain,gesture-mutator.so,gesture_mutator.c,$(CC) -shared -fPIC,HOST_TARGETS)

@@ -26,6 +26,7 @@ enum record_signal {
     RECORD_SIGNAL_SPINNER,           // this thread is the busy one: report its stack
     RECORD_SIGNAL_HANG,              // the supervisor is about to kill it, and wants its stack
     RECORD_SIGNAL_SCOPE,             // look at this thread's calls of fuzzbudget_require
+    RECORD_SIGNAL_BURST,             // take one sample of a burst
     RECORD_SIGNAL_END,
 };
 
@@ -175,6 +176,10 @@ struct record_supervised {
     struct record_crash crash;
     uint64_t sample_count; // stacks from the second half of the time allowance
     struct record_stack samples[RECORD_SAMPLES_MAX];
+    // Of many quick samples after the time ran out: how many had only N outer frames in common with
+    // the trip's stack, and were followed by one that had more.
+    uint32_t burst_count;
+    uint32_t burst_returns[RECORD_FRAMES_MAX + 1];
     struct record_path paths[RECORD_PATHS_MAX];
     struct record_site sites[RECORD_SITES_MAX];
     struct profile profile;

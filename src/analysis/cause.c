@@ -11,6 +11,7 @@
 
 #define OVERFLOW_REPEATS 1000 // a crash under this many recursive frames is the recursion's
 #define PATH_FRAMES_MAX 256
+#define BURST_MIN 100 // samples; and a loop shows in one of this many
 
 // The target's own frames, outermost first.
 struct path {
@@ -56,6 +57,10 @@ static void follow(const struct trace *trace, size_t most, struct path *path) {
             continue;
         most--;
         const struct symbol *symbol = trace->frames.items[i];
+        // _start, in a stripped program.
+        if (i && i + 1 == trace->frames.count && !symbol->linker_name &&
+            frames_is_runtime(trace->frames.items[i - 1]))
+            continue;
         size_t innermost = symbol->has_own_lines ? 0 : symbol->lines.count - 1;
         for (size_t j = symbol->lines.count; !frames_is_runtime(symbol) && j-- > innermost;)
             if (!frames_is_runtime_line(&symbol->lines.items[j]))
@@ -91,6 +96,7 @@ static struct cause make_cause(const char *type, const struct trace *trace,
         cause.frames[i] = path->frames[path->depth - 1 - i];
         const char *module = files_base_name(cause.frames[i].symbol->module);
         const char *suffix = strstr(module, ".so");
+        suffix = suffix && (!suffix[3] || suffix[3] == '.') ? suffix : NULL;
         hash = hash_frame(hash_string(hash, module, suffix ? (size_t)(suffix - module) : 0),
                           &cause.frames[i]);
     }
@@ -130,22 +136,26 @@ static struct cause cause_of_bytes(const char *type, const struct evidence *evid
     return causes[chosen % count];
 }
 
-// How many frames, from the outside, reach the one whose loop goes round between most samples.
+// How many frames, from the outside, reach the one whose loop is going round: its registers
+// change between most samples, or the burst keeps finding it outside its callee.
 static size_t depth_of_loop(const struct evidence *evidence) {
     size_t count = evidence->samples.count;
+    uint64_t returns = 0;
     for (size_t depth = 1; depth <= RECORD_FRAMES_MAX; depth++) {
         size_t moved = 0;
         LIST_EACH (sample, &evidence->samples)
             moved += sample->still < depth;
-        if (2 * moved > count)
+        returns += evidence->burst_returns[depth - 1];
+        if (2 * moved > count ||
+            (evidence->burst_count >= BURST_MIN && returns * BURST_MIN >= evidence->burst_count))
             return depth;
     }
     return SIZE_MAX;
 }
 
-// The frames of paths[chosen] that the others have too. One stray sample in an inlined function's
-// caller doesn't count against it.
-static size_t shared_depth(const struct path *paths, size_t count, size_t chosen) {
+// The frames of paths[chosen] that the others have too. One stray sample is forgiven if the burst
+// would have shown a loop there, or if it can't, because the function is inlined.
+static size_t shared_depth(const struct path *paths, size_t count, size_t chosen, bool has_burst) {
     const struct path *path = &paths[chosen];
     size_t depth = 0;
     for (; depth < path->depth; depth++) {
@@ -154,7 +164,7 @@ static size_t shared_depth(const struct path *paths, size_t count, size_t chosen
         for (const struct path *other = paths; other < paths + count; other++)
             strays += depth >= other->depth || !is_same_function(frame, &other->frames[depth]) ||
                       (depth && !is_same_place(frame - 1, &other->frames[depth - 1]));
-        if (strays > (is_inlined(frame) && count > 4 ? 1 : 0))
+        if (strays > ((has_burst || is_inlined(frame)) && count > 4 ? 1 : 0))
             break;
     }
     return depth;
@@ -166,8 +176,10 @@ static struct cause cause_of_time(const char *type, const struct evidence *evide
     FREED struct path *paths = memory_zeroed(count, sizeof *paths);
     for (size_t i = 0; i < count; i++)
         follow(i ? &evidence->samples.items[i - 1] : &evidence->trace, most, &paths[i]);
-    size_t chosen = count > 1 && shared_depth(paths, count, 1) > shared_depth(paths, count, 0);
-    size_t depth = shared_depth(paths, count, chosen);
+    bool has_burst = evidence->burst_count >= BURST_MIN;
+    size_t chosen = count > 1 && shared_depth(paths, count, 1, has_burst) >
+                                     shared_depth(paths, count, 0, has_burst);
+    size_t depth = shared_depth(paths, count, chosen, has_burst);
     struct path *path = &paths[chosen];
     if (depth)
         path->depth = depth;

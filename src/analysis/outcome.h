@@ -60,6 +60,8 @@ struct evidence {
     struct trace trace;
     LIST(struct site) sites; // most bytes first
     LIST(struct trace) samples;
+    uint32_t burst_count; // these two as in the record
+    uint32_t burst_returns[RECORD_FRAMES_MAX + 1];
 };
 
 struct outcome {

@@ -9,6 +9,7 @@
 #include "basics/process.h"
 #include "core/budget.h"
 #include "core/units.h"
+#include "reports/campaign_file.h"
 
 enum {
     OPTION_BUDGET = 512,
@@ -156,7 +157,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
     }
 }
 
-bool command_settle_budget(struct options *options, const char *stored) {
+static bool settle_budget(struct options *options, const char *stored) {
     struct budget *budget = &options->target.budget;
     if (!budget_from_environment(budget) || (stored && !budget_read_file(budget, stored)) ||
         (options->budget_file && !budget_read_file(budget, options->budget_file)))
@@ -165,6 +166,14 @@ bool command_settle_budget(struct options *options, const char *stored) {
         if (options->flags.given[i])
             budget_force(budget, (enum setting_index)i, options->flags.given[i]);
     return true;
+}
+
+bool command_adopt_budget(struct options *options, const char *path) {
+    FREED char *folder = campaign_file_find(path);
+    FREED char *stored = folder ? memory_format("%s/" CAMPAIGN_BUDGET_NAME, folder) : NULL;
+    if (stored)
+        tell("the budget is that of %s, unless a flag changes it", stored);
+    return !stored || settle_budget(options, stored);
 }
 
 bool command_parse(const struct command *command, int argc, char **argv, struct options *options) {
@@ -182,7 +191,7 @@ bool command_parse(const struct command *command, int argc, char **argv, struct 
     argp_err_exit_status = STATUS_FAILED;
     return argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL,
                       &(struct parsing){command, options}) == 0 &&
-           (!has_target || command_settle_budget(options, NULL));
+           (!has_target || settle_budget(options, NULL));
 }
 
 struct batch command_batch(struct options *options) {

@@ -61,8 +61,9 @@ extern const struct command command_run, command_replay, command_calibrate, comm
 // Ends the program after --help, or on bad usage.
 bool command_parse(const struct command *command, int argc, char **argv, struct options *options);
 
-// The defaults, then the variables, then `stored` if it isn't NULL, then --budget, then the flags.
-bool command_settle_budget(struct options *options, const char *stored);
+// If `path` is in a campaign's folder, takes that campaign's budget. It beats the variables, but
+// not --budget or a flag.
+bool command_adopt_budget(struct options *options, const char *path);
 
 bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most,
                           unsigned *number);

@@ -47,8 +47,7 @@ static bool open_campaign(struct triage *triage) {
     struct campaign_file *campaign = &triage->campaign;
     const char *folder = options->output;
     if (campaign_file_exists(folder)) {
-        FREED char *budget = memory_format("%s/" CAMPAIGN_BUDGET_NAME, folder);
-        if (!campaign_file_read(folder, campaign) || !command_settle_budget(options, budget))
+        if (!campaign_file_read(folder, campaign) || !command_adopt_budget(options, folder))
             return false;
         FREED char *earlier = quote_command(campaign->command.items);
         FREED char *now = quote_command(options->target.command);
@@ -88,11 +87,16 @@ static bool sort_seeds(const struct triage *triage, struct fuzzer *fuzzer, size_
     FREED char *failing = memory_format("%s/failing-seeds", triage->folder);
     result_list seeds = {0};
     struct batch batch = command_batch(options);
-    bool is_well = corpus_add(&seeds, given && strcmp(given, "-") != 0 ? given : triage->folder);
-    // Resuming without seeds: the queue takes their place, and its findings are kept already.
+    bool is_resumed = !given || !strcmp(given, "-");
+    FREED char *source = is_resumed ? NULL : realpath(given, NULL);
+    FREED char *inside = memory_format("%s/", triage->folder);
+    bool is_well = corpus_add(&seeds, is_resumed ? triage->folder : source ? source : given);
+    if (!is_resumed && files_is_folder("%s/campaign/default/queue", triage->folder))
+        tell("afl-fuzz goes on from its queue, so the seeds are only checked");
+    // Without seeds the queue takes their place. The campaign's own findings are kept already.
     size_t kept = 0;
     LIST_EACH (seed, &seeds)
-        if (text_after(seed->path, triage->folder) && afl_folder_is_finding(seed->path))
+        if (text_after(seed->path, inside) && afl_folder_is_finding(seed->path))
             free(seed->path);
         else
             seeds.items[kept++] = *seed;
@@ -101,6 +105,8 @@ static bool sort_seeds(const struct triage *triage, struct fuzzer *fuzzer, size_
     for (struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count; seed++) {
         const struct outcome *outcome = &seed->outcome;
         bool is_good = outcome->verdict == VERDICT_OK;
+        if (!is_good && text_after(seed->path, inside))
+            continue;
         FREED char *headline = finding_headline(outcome, &options->target.budget.settings);
         if (!is_good)
             tell("the seed %s is kept as a finding: %s", seed->path, headline);
@@ -126,7 +132,8 @@ static void choose_mode(struct fuzzer *fuzzer) {
          fuzzer->mode == FUZZER_STOCK ? " of its code; allocation sites take its place" : "");
 }
 
-static bool fuzz(struct triage *triage, struct fuzzer *fuzzer) {
+// A resumed campaign's command and budget are replaced only by ones that have worked.
+static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, bool *is_worth_triage) {
     struct campaign_file *campaign = &triage->campaign;
     struct budget stored = triage->options->target.budget;
     const char *preload = getenv("AFL_PRELOAD");
@@ -134,18 +141,18 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer) {
         setenv("LD_PRELOAD", preload, 1);
     size_t usable = 0;
     if (!batch_prepare(&triage->options->target) || !sort_seeds(triage, fuzzer, &usable) ||
-        !campaign_file_write(triage->folder, campaign, &stored))
+        (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, &stored)))
         return false;
     if (!usable) {
         tell("nothing is fuzzed, because every seed is a finding or empty");
-        return files_is_folder("%s/failing-seeds", triage->folder);
+        return *is_worth_triage = files_is_folder("%s/failing-seeds", triage->folder);
     }
     choose_mode(fuzzer);
     fuzzer->earlier_ms = campaign->duration_ms;
     uint64_t started_ns = process_now_ns();
-    bool has_fuzzed = fuzzer_run(fuzzer);
+    bool is_well = fuzzer_run(fuzzer, is_worth_triage);
     campaign->duration_ms += (process_now_ns() - started_ns) / UNITS_MS;
-    return campaign_file_write(triage->folder, campaign, &stored) && has_fuzzed;
+    return *is_worth_triage && campaign_file_write(triage->folder, campaign, &stored) && is_well;
 }
 
 static bool check_usage(const struct options *options) {
@@ -155,6 +162,10 @@ static bool check_usage(const struct options *options) {
     if (settings->action == SETTINGS_LOG || settings->input || settings->input_size != BUDGET_NONE)
         return fail("fuzz can't take --action log, --input or --input-size: AFL++ must see "
                     "crashes, and gives the input itself");
+    LIST_EACH (word, &options->repeated)
+        if (text_after(*word, "-f"))
+            return fail(
+                "findings couldn't be replayed with afl-fuzz -f; use @@, and -e for an extension");
     return true;
 }
 
@@ -172,15 +183,16 @@ static int run(struct options *options) {
                       open_campaign(&triage) && (seeds = files_temporary_folder());
     fuzzer.seeds = seeds;
     fuzzer.folder = triage.folder;
-    has_fuzzed = has_fuzzed && fuzz(&triage, &fuzzer);
+    bool is_worth_triage = false;
+    has_fuzzed = has_fuzzed && fuzz(&triage, &fuzzer, &is_worth_triage);
     if (seeds)
         files_remove_tree(seeds);
     // Ctrl-C is how a campaign ends. A second one stops the triage.
-    if (has_fuzzed)
+    if (is_worth_triage)
         process_forget_interruption();
-    int status = has_fuzzed ? triage_run(&triage) : command_failure(options);
+    int status = is_worth_triage ? triage_run(&triage) : STATUS_FAILED;
     triage_free(&triage);
-    return status;
+    return has_fuzzed ? status : command_failure(options);
 }
 
 const struct command command_fuzz = {

@@ -130,7 +130,8 @@ static int run(struct options *options) {
     FREED char *scratch = NULL;
     if (!check_usage(options, input) ||
         !command_parse_duration(OWN(options, OPTION_DURATION), &search.duration_ns) ||
-        !batch_prepare(&options->target) || !(scratch = files_temporary_folder()))
+        !command_adopt_budget(options, input) || !batch_prepare(&options->target) ||
+        !(scratch = files_temporary_folder()))
         return command_failure(options);
     search.copy = memory_format("%s/%s", scratch, files_base_name(input));
     bool is_done = minimize(options, &search, input);

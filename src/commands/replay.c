@@ -18,6 +18,7 @@ static bool replay(struct options *options, result_list *results) {
     const char *junit = OWN(options, OPTION_JUNIT);
     const struct settings *settings = &options->target.budget.settings;
     if (!files_can_create(options->json) || !files_can_create(junit) ||
+        !command_adopt_budget(options, options->paths.items[0]) ||
         !corpus_add_all(results, &options->paths) ||
         !command_run_batch(options, OWN(options, OPTION_TWICE), results))
         return false;

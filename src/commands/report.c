@@ -1,4 +1,6 @@
 // fuzzbudget report: one HTML page for a campaign, or for comparing many.
+#include <string.h>
+
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "commands/command.h"
@@ -6,7 +8,10 @@
 
 static int run(struct options *options) {
     char **paths = options->paths.items;
-    bool is_saved = options->paths.count != 2
+    const char *suffix = options->paths.count == 2 ? strrchr(paths[1], '.') : NULL;
+    bool is_saved = suffix && (!strcmp(suffix, ".json") || !strcmp(suffix, ".csv"))
+                        ? fail("the report is HTML, and would replace %s", paths[1])
+                    : options->paths.count != 2
                         ? fail("report takes a folder, and then the page to write")
                     : !files_is_folder("%s", paths[0])
                         ? fail("%s is not a folder", paths[0])

@@ -50,12 +50,6 @@ static bool find_paths(struct triage *triage) {
     return true;
 }
 
-static bool read_campaign(struct triage *triage, const char *folder) {
-    FREED char *budget = memory_format("%s/" CAMPAIGN_BUDGET_NAME, folder);
-    return campaign_file_read(folder, &triage->campaign) &&
-           command_settle_budget(triage->options, budget);
-}
-
 static bool find_command(struct triage *triage) {
     struct campaign_file *campaign = &triage->campaign;
     if (triage->options->target.command)
@@ -77,6 +71,8 @@ static bool find_command(struct triage *triage) {
                      chdir(campaign->directory) == 0;
     tell("running the folder's own command: %s%s%s", shown, has_moved ? ", in " : "",
          has_moved ? campaign->directory : "");
+    if (strchr(campaign->command.items[0], '/') && !files_exists("%s", campaign->command.items[0]))
+        tell("that program isn't found from here; change folder, or give the command after --");
     return true;
 }
 
@@ -87,13 +83,17 @@ static int triage_or_merge(struct triage *triage) {
     const char *first = triage->paths.count ? triage->paths.items[0] : ".";
     bool is_alone = triage->paths.count == 1;
     if (OWN(options, OPTION_MERGE)) {
-        bool is_ready = is_alone && !options->target.command
+        bool is_ready = is_alone && !options->target.command && !OWN(options, OPTION_SUBJECT) &&
+                                !OWN(options, OPTION_LABEL)
                             ? triage_start(triage, options->output ? options->output : first)
-                            : fail("--merge takes one folder, and no command");
+                            : fail("--merge takes one folder; the command, --subject and --label "
+                                   "go with the shards");
         return is_ready ? triage_merge(triage) : STATUS_FAILED;
     }
-    bool is_campaign = is_alone && campaign_file_exists(first);
-    if ((is_campaign && !read_campaign(triage, first)) ||
+    FREED char *campaign = campaign_file_find(first);
+    bool is_campaign = is_alone && campaign && !strcmp(campaign, first);
+    if ((campaign && !campaign_file_read(campaign, &triage->campaign)) ||
+        !command_adopt_budget(options, first) ||
         !triage_start(triage, options->output ? options->output
                               : is_campaign   ? first
                                               : DEFAULT_FOLDER) ||

@@ -14,6 +14,8 @@
 #include "targets/corpus.h"
 #include "targets/source_coverage.h"
 
+#define PROGRAM_MAX (2047 * BUDGET_MIB)
+
 static void replace(char **name, const char *given) {
     if (given) {
         free(*name);
@@ -67,7 +69,12 @@ static bool gather(const struct triage *triage, result_list *results, json_t *he
             LIST_ADD(results, {.path = memory_string(input->path)});
     }
     outcome_free_results(&all);
-    json_object_set_new(header, "inputsDigest", json_sprintf("%016" PRIx64, hash));
+    size_t size;
+    FREED char *program =
+        triage->shard ? files_read(triage->options->target.path, PROGRAM_MAX, &size) : NULL;
+    if (program)
+        json_object_set_new(header, LEDGER_DIGEST,
+                            json_sprintf("%016" PRIx64, hash_bytes(hash, program, size)));
     return is_read;
 }
 

@@ -112,11 +112,14 @@ static void read_campaign(struct campaigns *campaigns, const char *folder) {
 static bool search(struct campaigns *campaigns, const char *folder, unsigned depth) {
     static const char *const signs[] = {"summary.json",  "failures.json",  "coverage.csv",
                                         "campaign.json", "campaign/queue", "campaign/default"};
+    size_t sign_count = 0;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (files_exists("%s/%s", folder, signs[i])) {
-            read_campaign(campaigns, folder);
-            return true;
-        }
+        sign_count += files_exists("%s/%s", folder, signs[i]);
+    if (sign_count)
+        read_campaign(campaigns, folder);
+    // One sign alone may be a stray file among campaigns.
+    if (sign_count > 1 || (sign_count && depth))
+        return true;
     struct dirent **entries = NULL;
     int count = depth < CAMPAIGNS_DEPTH_MAX ? scandir(folder, &entries, NULL, versionsort) : 0;
     bool has_any = false;

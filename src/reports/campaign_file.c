@@ -1,12 +1,26 @@
 // campaign.json.
 #include "reports/campaign_file.h"
 
+#include <string.h>
+
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "reports/json.h"
 
 bool campaign_file_exists(const char *folder) {
     return files_exists("%s/campaign.json", folder);
+}
+
+char *campaign_file_find(const char *path) {
+    char *folder = realpath(path, NULL);
+    // The deepest is campaign/INSTANCE/crashes/FILE.
+    for (int depth = 0; folder && *folder && depth <= 4; depth++) {
+        if (campaign_file_exists(folder) && files_exists("%s/" CAMPAIGN_BUDGET_NAME, folder))
+            return folder;
+        *strrchr(folder, '/') = '\0';
+    }
+    free(folder);
+    return NULL;
 }
 
 bool campaign_file_read(const char *folder, struct campaign_file *campaign) {

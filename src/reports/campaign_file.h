@@ -16,6 +16,8 @@ struct campaign_file {
 };
 
 bool campaign_file_exists(const char *folder);
+// The campaign folder that `path` is, or lies in, as a new string; or NULL.
+char *campaign_file_find(const char *path);
 bool campaign_file_read(const char *folder, struct campaign_file *campaign);
 bool campaign_file_write(const char *folder, const struct campaign_file *campaign,
                          const struct budget *budget);

@@ -132,9 +132,9 @@ bool ledger_save_shard(const struct ledger *ledger, const char *folder, unsigned
         json_array_append_new(plot, json_pack("{sI sI}", "time_ms", (json_int_t)point->time_ms,
                                               "edges", (json_int_t)point->edges));
     FREED char *path = memory_format("%s/%u-of-%u.json", shards, index, count);
-    return json_save(path,
-                     json_pack("{si sO so so so}", "schema_version", JSON_SCHEMA_VERSION, "header",
-                               ledger->header, "rows", rows, "edges", edges, "plot", plot));
+    return json_save(path, json_pack("{si si sO so so so}", "schema_version", JSON_SCHEMA_VERSION,
+                                     "shard", (int)index, "header", ledger->header, "rows", rows,
+                                     "edges", edges, "plot", plot));
 }
 
 static bool read_row(struct ledger *ledger, const json_t *object) {
@@ -156,12 +156,13 @@ static bool read_row(struct ledger *ledger, const json_t *object) {
     return true;
 }
 
-static bool read_shard(struct ledger *ledger, const char *path) {
+static bool read_shard(struct ledger *ledger, const char *path, unsigned index) {
     json_t *shard = json_read_own(path, JSON_SCHEMA_VERSION);
     if (!shard)
         return false;
     json_t *header = json_object_get(shard, "header");
-    bool is_whole = json_is_object(header) && json_is_array(json_object_get(shard, "rows"));
+    bool is_whole = json_get_amount(shard, "shard") == index && json_is_object(header) &&
+                    json_is_array(json_object_get(shard, "rows"));
     size_t i;
     json_t *item;
     if (is_whole && !ledger->header) {
@@ -176,10 +177,12 @@ static bool read_shard(struct ledger *ledger, const char *path) {
         note_edge(ledger, i % RECORD_EDGES_MAX, (uint64_t)json_integer_value(item));
     bool agrees = json_equal(header, ledger->header);
     json_decref(shard);
-    return !is_whole ? fail("%s is not a whole shard; run that shard again", path)
-                     : agrees || fail("%s is of other inputs, or another command or budget, than "
-                                      "the shards before it",
-                                      path);
+    return !is_whole
+               ? fail("%s is not the whole of that shard; run that shard again", path)
+               : agrees ||
+                     fail("%s is of other inputs, or another program, command or budget, than "
+                          "the shards before it",
+                          path);
 }
 
 // N, or 0 if the shards don't agree on one.
@@ -212,9 +215,10 @@ bool ledger_merge_shards(struct ledger *ledger, const char *folder) {
     for (unsigned i = 1; i <= count; i++) {
         FREED char *path = memory_format("%s/%u-of-%u.json", shards, i, count);
         is_whole &= files_exists("%s", path)
-                        ? read_shard(ledger, path)
+                        ? read_shard(ledger, path, i)
                         : fail("shard %u/%u is missing; run it, and merge again", i, count);
     }
+    json_object_del(ledger->header, LEDGER_DIGEST);
     return is_whole;
 }
 

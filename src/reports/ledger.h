@@ -7,6 +7,8 @@
 #include "targets/afl_folder.h"
 
 #define LEDGER_SHARDS_MAX 100000
+// A key in a shard's header: a hash of the inputs' names and of the program.
+#define LEDGER_DIGEST "digest"
 
 struct ledger_row {
     char *path;

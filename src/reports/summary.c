@@ -102,6 +102,10 @@ void summary_print(FILE *out, const struct ledger *ledger, const json_t *failure
     if (unreproduced)
         fprintf(out, "; %zu did not reproduce (all are in summary.json)", unreproduced);
     fputc('\n', out);
+    if (unreproduced && !findings)
+        fputs("Nothing reproduced. Unless it has been fixed, check that the command and the budget "
+              "are the fuzzer's.\n",
+              out);
 }
 
 bool summary_save_source_coverage(const char *folder, const char *exported) {

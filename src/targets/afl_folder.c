@@ -43,12 +43,15 @@ static uint64_t time_at(const char *digits) {
     return budget_min(strtoull(digits, NULL, 10), TIME_MAX_MS);
 }
 
+// What follows "orig:" is a seed's own name, and says nothing of this campaign.
+static char *name_of(const char *input) {
+    const char *name = files_base_name(input);
+    const char *original = strstr(name, ",orig:");
+    return memory_copy(name, original ? (size_t)(original - name) : strlen(name));
+}
+
 uint64_t afl_folder_time_of(const char *input) {
-    // What follows "orig:" is a seed's own name.
-    FREED char *name = memory_string(files_base_name(input));
-    char *original = strstr(name, ",orig:");
-    if (original)
-        *original = '\0';
+    FREED char *name = name_of(input);
     const char *time = strstr(name, ",time:");
     if (!time)
         return strstr(name, ",sync:") ? BUDGET_NONE : 0;
@@ -58,23 +61,41 @@ uint64_t afl_folder_time_of(const char *input) {
 }
 
 bool afl_folder_is_finding(const char *input) {
+    FREED char *name = name_of(input);
     const char *folder = tail_of(input, 2);
     return text_after(folder, "crashes") || text_after(folder, "hangs/") ||
            text_after(folder, "hangs.") || text_after(folder, "failing-seeds/") ||
-           strstr(files_base_name(input), ",sig:");
+           strstr(name, ",sig:");
 }
 
-uint64_t afl_folder_statistic(const char *instance, const char *name) {
+// A new string: the rest of that line of fuzzer_stats, or "".
+static char *read_statistic(const char *instance, const char *name) {
     char text[8192] = "\n";
     FREED char *path = memory_format("%s/fuzzer_stats", instance);
     FREED char *key = memory_format("\n%s ", name);
     files_read_start(path, text + 1, sizeof text - 2);
     const char *line = strstr(text, key);
-    return line ? strtoull(line + strlen(key) + strspn(line + strlen(key), " :"), NULL, 10) : 0;
+    line = line ? line + strlen(key) + strspn(line + strlen(key), " :") : "";
+    return memory_copy(line, strcspn(line, "\n"));
+}
+
+uint64_t afl_folder_statistic(const char *instance, const char *name) {
+    FREED char *value = read_statistic(instance, name);
+    return strtoull(value, NULL, 10);
+}
+
+// The file that afl-fuzz -f wrote each input to, as a new string; or "".
+static char *fixed_input_of(const char *instance) {
+    FREED char *line = read_statistic(instance, "command_line");
+    const char *flag = strstr(line, " -f");
+    const char *end = strstr(line, " -- ");
+    const char *file = flag && end && flag < end ? flag + 3 + (flag[3] == ' ') : "";
+    return memory_copy(file, strcspn(file, " "));
 }
 
 // One word a line.
 bool afl_folder_command(const char *instance, string_list *command) {
+    FREED char *fixed = fixed_input_of(instance);
     FREED char *path = memory_format("%s/cmdline", instance);
     size_t length;
     FREED char *text = files_read(path, BUDGET_MIB, &length);
@@ -83,7 +104,7 @@ bool afl_folder_command(const char *instance, string_list *command) {
     text[length - 1] = '\0';
     char *rest = text;
     for (const char *word; (word = strsep(&rest, "\n"));)
-        LIST_ADD(command, memory_string(word));
+        LIST_ADD(command, memory_string(*fixed && !strcmp(word, fixed) ? "@@" : word));
     return true;
 }
 

@@ -78,6 +78,8 @@ static void read_trip(const struct record_supervised *shared, enum record_kind k
     TERMINATE(evidence->finding.what);
     evidence->trace = channel_stack(shared, &shared->trips[kind].stack);
     if (kind == RECORD_TIME) {
+        evidence->burst_count = shared->burst_count;
+        memcpy(evidence->burst_returns, shared->burst_returns, sizeof evidence->burst_returns);
         for (size_t i = 0; i < budget_min(shared->sample_count, RECORD_SAMPLES_MAX); i++)
             LIST_ADD(&evidence->samples, channel_stack(shared, &shared->samples[i]));
         return;

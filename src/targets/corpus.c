@@ -32,7 +32,7 @@ static enum folder kind_of(const FTSENT *entry) {
     FREED char *parent = memory_format("%s/..", entry->fts_path);
     if (corpus_is_instance(parent))
         return FOLDER_SAVED;
-    return files_is_folder("%s/campaign", entry->fts_path) &&
+    return files_exists("%s/campaign.budget", entry->fts_path) &&
                    files_exists("%s/campaign.json", entry->fts_path)
                ? FOLDER_CAMPAIGN
                : FOLDER_PLAIN;

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "basics/fail.h"
@@ -33,6 +34,7 @@ struct session {
     string_list warnings;
     char *target_log;
     long log_read;
+    bool has_begun;
 };
 
 static void set_default(string_list *environment, const char *name, const char *value) {
@@ -102,14 +104,22 @@ static void add_option(string_list *words, const char *flag, const char *value) 
 // Instances that were given one seed would all do the same.
 static void add_own_arguments(string_list *words, const struct fuzzer *fuzzer, unsigned index) {
     bool has_timeout = false;
+    bool has_end = false;
     LIST_EACH (word, fuzzer->arguments) {
         has_timeout |= text_after(*word, "-t") != NULL;
+        has_end |= text_after(*word, "-V") != NULL;
         const char *seed =
             !strcmp(words->items[words->count - 1], "-s") ? *word : text_after(*word, "-s");
         LIST_ADD(words, index && seed && *seed
                             ? memory_format("%.*s%llu", (int)(seed - *word), *word,
                                             strtoull(seed, NULL, 10) + index)
                             : memory_string(*word));
+    }
+    // In case we are killed. Some versions count the earlier runs too.
+    if (!has_end && fuzzer->duration_ns != BUDGET_NONE) {
+        FREED char *seconds = memory_format(
+            "%" PRIu64, fuzzer->earlier_ms / 1000 + fuzzer->duration_ns / UNITS_SECOND + 10);
+        add_option(words, "-V", seconds);
     }
     // afl-fuzz refuses a seed that takes a second.
     if (!has_timeout && fuzzer->slowest_seed_ns > UNITS_SECOND / 5) {
@@ -170,17 +180,33 @@ static void show_last_words(const char *log) {
             fputc(*at, stderr);
 }
 
+static bool has_begun_fuzzing(const char *log) {
+    FILE *file = fopen(log, "re");
+    char line[512];
+    bool has_begun = false;
+    while (file && !has_begun && fgets(line, sizeof line, file))
+        has_begun = strstr(line, "All set and ready to roll");
+    if (file)
+        fclose(file);
+    return has_begun;
+}
+
 // Returns false if one has failed.
 static bool reap(struct session *session, bool is_stopping, unsigned *running) {
     bool is_well = true;
     *running = 0;
     LIST_EACH (instance, &session->instances) {
         if (instance->pid && process_has_ended(instance->pid)) {
-            if (process_wait(instance->pid) != 0 && !is_stopping) {
+            int status = process_wait(instance->pid);
+            if (status && !is_stopping) {
                 progress_clear();
-                show_last_words(instance->log);
-                is_well = fail("afl-fuzz failed; all that it said is in %s", instance->log);
+                if (WIFEXITED(status))
+                    show_last_words(instance->log);
+                is_well = fail("afl-fuzz failed with status %d; all that it said is in %s",
+                               WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                               instance->log);
             }
+            session->has_begun |= !status || has_begun_fuzzing(instance->log);
             instance->pid = 0;
         }
         *running += instance->pid != 0;
@@ -239,11 +265,11 @@ static bool watch(struct session *session) {
     uint64_t elapsed_ns = 0;
     bool on_terminal = isatty(STDERR_FILENO);
     bool is_well = true;
-    for (unsigned running = 1; is_well && running && !process_interruption() &&
-                               elapsed_ns < session->fuzzer->duration_ns;) {
+    for (unsigned running = 1;
+         running && !process_interruption() && elapsed_ns < session->fuzzer->duration_ns;) {
         poll(&(struct pollfd){process_interruption_fd(), POLLIN, 0}, 1, 50);
         elapsed_ns = process_now_ns() - started_ns;
-        is_well = reap(session, false, &running);
+        is_well &= reap(session, false, &running);
         pass_warnings_on(session);
         if (elapsed_ns - shown_ns >= (on_terminal ? UNITS_SECOND : QUIET_PROGRESS_NS))
             show_progress(session, shown_ns = elapsed_ns, !on_terminal);
@@ -265,7 +291,7 @@ static void stop(struct session *session) {
     process_kill_descendants();
 }
 
-bool fuzzer_run(const struct fuzzer *fuzzer) {
+bool fuzzer_run(const struct fuzzer *fuzzer, bool *has_begun) {
     FREED char *program = process_find("afl-fuzz");
     if (!program)
         return fail("afl-fuzz isn't on the PATH; Debian's package is afl++");
@@ -285,6 +311,7 @@ bool fuzzer_run(const struct fuzzer *fuzzer) {
         is_well = start(&session, program, environment.items, i);
     is_well = is_well && watch(&session);
     stop(&session);
+    *has_begun = is_well || session.has_begun;
     LIST_EACH (instance, &session.instances) {
         free(instance->folder);
         free(instance->log);

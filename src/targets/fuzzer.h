@@ -22,5 +22,6 @@ struct fuzzer {
     bool has_hints;
 };
 
-// Until the time is up, the user interrupts, or afl-fuzz ends. False if that failed.
-bool fuzzer_run(const struct fuzzer *fuzzer);
+// Until the time is up, the user interrupts, or afl-fuzz ends. False if an instance failed;
+// the others go on. `has_begun` says whether any got as far as fuzzing.
+bool fuzzer_run(const struct fuzzer *fuzzer, bool *has_begun);

@@ -20,7 +20,7 @@ seed() {
     seed good 'a\0'
     seed bad 'd\x09'
     fuzz_to_crash -i seeds --bytes 1M --time 10s -- "$TARGETS/defects-afl" @@
-    assert_line --partial "the seed seeds/bad is kept as a finding"
+    assert_line --partial "seeds/bad is kept as a finding"
     assert_output --partial read_rows
     ls out/{failures.json,summary.json,coverage.csv,inputs.csv,report.html}
     grep -q '^AFL_HANG_TMOUT=23000$' out/campaign/default/fuzzer_setup
@@ -30,6 +30,8 @@ seed() {
     run -1 fuzzbudget fuzz -o out --duration 2s -- "$TARGETS/defects-afl" @@
     assert_line --partial "resuming"
     assert_equal "$(comm -23 <(echo "$before") <(saved))" ""
+    run -125 fuzzbudget fuzz -o out --afl-arg=-xmissing -- true
+    run -1 fuzzbudget replay out/failing-seeds -- "$TARGETS/defects-afl" @@
     run -1 env -C / fuzzbudget triage "$PWD/out"
     assert_equal "$(jq .budget.bytes out/summary.json)" 1048576
 }
@@ -48,6 +50,18 @@ seed() {
     grep "0 distinct failures" said
     refute pgrep -f "harness$$"
     rmdir tmp
+}
+
+@test "when an instance is killed, what it found is still triaged" {
+    seed good 'a\0'
+    fuzzbudget fuzz -i seeds -o out --duration 2m -- "$TARGETS/defects-afl" @@ >said 2>&1 3>&- &
+    pid=$! fate=0
+    timeout 60 sh -c 'until ls out/campaign/default/crashes/id*; do sleep 0.1; done' >/dev/null 2>&1
+    kill -KILL "$(pgrep -P $pid -x afl-fuzz)"
+    wait $pid || fate=$?
+    assert_equal $fate 125
+    grep "afl-fuzz failed with status 137" said
+    jq -e 'length > 0' out/failures.json
 }
 
 @test "a custom mutator from the environment, and a dictionary, reach afl-fuzz" {
@@ -80,6 +94,7 @@ seed() {
     seed good 'a\xff'
     run -1 fuzzbudget fuzz -i seeds -o other -- "$TARGETS/defects-afl" @@
     assert_line --partial "nothing is fuzzed"
+    assert_line "1 input: 1 finding, 1 distinct failure"
 }
 
 @test "a campaign folder of the first format version opens whole" {

@@ -11,7 +11,7 @@ whole_groups() {
 
 @test "six planted defects give six groups, in every build" {
     plant in a b c d e f g
-    for build in -stripped -afl ""; do
+    for build in -stripped -afl -O0 -O2 ""; do
         run -1 fuzzbudget triage "${TIGHT[@]}" -o out in -- "$DEFECTS$build" @@
         assert_line "28 inputs: 24 findings, 6 distinct failures"
         assert_equal "$(groups out)" "$(whole_groups a b c d e f)"
@@ -70,7 +70,7 @@ whole_groups() {
 
 @test "an AFL++ folder gives its command, times and coverage, and what doesn't reproduce" {
     mkdir -p afl/default/{queue,crashes,hangs}
-    printf 'g0' >afl/default/queue/id:000000,time:0,execs:0,orig:id:9,time:77
+    printf 'g0' >afl/default/queue/id:000000,time:0,execs:0,orig:id:9,sig:06,time:77
     printf 'e\0\4' >afl/default/queue/id:000001,src:000000,time:1500,execs:9
     printf 'a\377' >afl/default/crashes/id:000000,sig:06,src:000000,time:2500,execs:9
     printf 'g1' >afl/default/hangs/id:000000,src:000000,time:3000,execs:9
@@ -78,10 +78,12 @@ whole_groups() {
     printf '# relative_time, edges_found\n4, 9\n5' >afl/default/plot_data
     run -125 fuzzbudget triage -o out afl
     assert_output --partial "give the command after --"
-    printf '%s\n' "$DEFECTS-afl" @@ >afl/default/cmdline
+    printf '%s\n' "$DEFECTS-afl" cur.bin >afl/default/cmdline
+    echo 'command_line : afl-fuzz -f cur.bin -- parser cur.bin' >afl/default/fuzzer_stats
     run -1 fuzzbudget triage -o out afl
     assert_line --partial "own command: $DEFECTS-afl @@"
     assert_line --regexp "^did not reproduce: .*/hangs/id:000000"
+    assert_line --partial "; 1 did not reproduce"
     assert_equal "$(jq '.[0].firstTime' out/failures.json)" 2500
     assert_equal "$(cut -d, -f1 out/coverage.csv | xargs)" "time 0 1500"
     run jq -c '[.configuration, .frameworkClassName, .totalSavedInputs, .totalBranches > .numberOfCoveredBranches]' out/summary.json
@@ -111,6 +113,8 @@ whole_groups() {
     shard 2/3 --bytes 2M
     run -125 fuzzbudget triage --merge parts
     assert_output --partial "2-of-3.json is of other inputs"
+    cp parts/shards/{1,2}-of-3.json
+    run -125 fuzzbudget triage --merge parts
     truncate -s 100 parts/shards/2-of-3.json
     run -125 fuzzbudget triage --merge parts
     assert_output --regexp "2-of-3.json:[0-9]+ is not valid JSON"
