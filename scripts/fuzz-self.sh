@@ -9,8 +9,10 @@ AFL_QUIET=1 make -s -j"$(nproc)" BUILD=build/self CC=afl-clang-fast \
     CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all" build/self/own-readers
 PATH=$PWD/build:$PATH
 cd build/self
-rm -rf seeds made out tmp
-mkdir -p seeds tmp
+rm -rf seeds made out
+mkdir seeds
+scratch=$(mktemp -d -p /dev/shm)
+trap 'rm -rf "$scratch"' EXIT
 
 # The seeds are the files of a short real campaign. Their first byte picks the reader.
 printf 'a\0' >seed
@@ -28,4 +30,5 @@ printf '9blind-0-from-5/crashes/id:1,time:3,orig:x' >seeds/name
 printf ':export FUZZBUDGET_BYTES="1M" # note\r\nFUZZBUDGET_TIME = 2s\n' >seeds/budget
 printf ';\1\340\3\4\0\2\5\0\1\5\20\2\3\100\2' >seeds/record
 
-TMPDIR=$PWD/tmp fuzzbudget fuzz -i seeds -o out --duration "${1:-5m}" --bytes 64M --time 2s -- ./own-readers
+TMPDIR=$scratch fuzzbudget fuzz -i seeds -o out --duration "${1:-5m}" --no-hints \
+    --bytes 64M --time 2s -- ./own-readers

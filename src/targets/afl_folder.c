@@ -43,9 +43,13 @@ static uint64_t time_at(const char *digits) {
     return budget_min(strtoull(digits, NULL, 10), TIME_MAX_MS);
 }
 
-// What follows "orig:" is a seed's own name, and says nothing of this campaign.
+// What follows "orig:" is a seed's own name, and says nothing of this campaign. But when AFL++
+// 4.2 resumes, it takes its own queue for seeds; those of `fuzz` never start with "id:".
 static char *name_of(const char *input) {
     const char *name = files_base_name(input);
+    const char *resumed =
+        text_after(tail_of(input, 4), "campaign/") ? strstr(name, ",orig:id:") : NULL;
+    name = resumed ? resumed + strlen(",orig:") : name;
     const char *original = strstr(name, ",orig:");
     return memory_copy(name, original ? (size_t)(original - name) : strlen(name));
 }

@@ -99,7 +99,7 @@ seed() {
 
 @test "a campaign folder of the first format version opens whole" {
     mkdir -p out/campaign/default/{queue,crashes} out/failing-seeds
-    printf 'a\1' >out/campaign/default/crashes/id:000000,sig:06,time:40
+    printf 'a\1' >out/campaign/default/queue/id:000000,time:0,orig:id:000007,time:40
     printf 'b\1' >out/failing-seeds/0badc0de-seed
     echo 'export FUZZBUDGET_BYTES=1M' >out/campaign.budget
     echo '{"schema_version": 1, "command": ["./defects", "@@"], "directory": "'"$TARGETS"'",
@@ -107,6 +107,7 @@ seed() {
     run -1 fuzzbudget triage out
     run jq -c '[.configuration[], .frameworkClassName, .numberOfUniqueFailures]' out/summary.json
     assert_output '["S",9000,"L",2]'
+    assert_equal "$(jq -c 'map(.firstTime)' out/failures.json)" "[0,40]"
     sed -i 's/"schema_version": 1/"schema_version": 2/' out/campaign.json
     run -125 fuzzbudget triage out
     assert_output --partial "from a later release"

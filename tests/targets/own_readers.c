@@ -75,7 +75,7 @@ static void read_results(void) {
     page_save(".", "/dev/null");
 }
 
-int main(void) {
+static void read_input(void) {
     static const char *const files[] = {"cmdline",       "plot_data",          "fuzzer_stats",
                                         "campaign.json", "shards/1-of-1.json", "summary.json",
                                         "failures.json", "coverage.csv",       "inputs.csv"};
@@ -84,11 +84,9 @@ int main(void) {
     static const char *const usual[] = {
         "", "", "", "", "", summary, "[]", "time, covered_branches\n0, 1\n", ""};
     size_t size;
-    char *input = files_read("/dev/stdin", BUDGET_MIB, &size);
-    FREED char *scratch = files_temporary_folder();
-    if (!input || !size || !scratch || chdir(scratch) != 0 || !files_make_folder("shards"))
-        return 1;
-    sink = fopen("/dev/null", "w");
+    FREED char *input = files_read("/dev/stdin", BUDGET_MIB, &size);
+    if (!input || !size)
+        return;
     size_t which = (size_t)(input[0] & 15);
     for (size_t i = 0; i < COUNT_OF(files) && which < COUNT_OF(files); i++)
         files_write(files[i], i == which ? input + 1 : usual[i],
@@ -103,6 +101,15 @@ int main(void) {
         budget_parse(&(struct budget){0}, "file", input + 1, size - 1);
     else
         read_record((const uint8_t *)input + 1, size - 1);
+}
+
+int main(void) {
+    FREED char *scratch = files_temporary_folder();
+    if (!scratch || chdir(scratch) != 0 || !files_make_folder("shards"))
+        return 1;
+    sink = fopen("/dev/null", "w");
+    while (__AFL_LOOP(1000))
+        read_input();
     files_remove_tree(scratch);
     return 0;
 }
