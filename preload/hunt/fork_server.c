@@ -12,6 +12,19 @@ static bool send_word(uint32_t word) {
     return write(HANDSHAKE_STATUS_FD, &word, sizeof word) == sizeof word;
 }
 
+// At a timeout afl-fuzz kills only the child, whose own children would spin on. Until it is waited
+// for, its group's id can't be anyone else's.
+static int wait_for(pid_t child) {
+    siginfo_t info = {0};
+    while (waitid(P_PID, (id_t)child, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR)
+        continue;
+    if (info.si_code != CLD_EXITED)
+        kill(-child, SIGKILL);
+    int status = 0;
+    waitpid(child, &status, 0);
+    return status;
+}
+
 // Every AFL++ still understands the old protocol.
 void fork_server_run(void) {
     if (!send_word(handshake_old_with_size(HANDSHAKE_OLD_WITH_SIZE,
@@ -21,16 +34,12 @@ void fork_server_run(void) {
          read(HANDSHAKE_CONTROL_FD, &was_killed, sizeof was_killed) == sizeof was_killed;) {
         pid_t child = fork();
         if (child == 0) {
+            setpgid(0, 0);
             close(HANDSHAKE_CONTROL_FD);
             close(HANDSHAKE_STATUS_FD);
             return;
         }
-        int status = 0;
-        if (child < 0 || !send_word((uint32_t)child))
-            break;
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-            continue;
-        if (!send_word((uint32_t)status))
+        if (child < 0 || !send_word((uint32_t)child) || !send_word((uint32_t)wait_for(child)))
             break;
     }
     _exit(0);

@@ -172,7 +172,9 @@ static void write_card(FILE *out, const json_t *failure, bool is_open) {
     if (*replay)
         html_write(out, "<p class=\"replay\"><code>%s</code><button hidden>Copy</button></p>\n",
                    replay);
-    html_write(out, "<details%s><summary>Stack and input</summary><p>%s</p><div class=\"pair\">",
+    html_write(out,
+               "<details%s><summary>Stack and input</summary><p class=\"note\">First message: "
+               "%s</p><div class=\"pair\">",
                is_open ? " open" : "", message);
     write_stack(out, failure);
     write_hex(out, failure);

@@ -13,6 +13,7 @@
 
 #define LEVEL 0.05
 #define EARLY_DIVISOR 10
+#define PAIRS_SHOWN_MAX 6 // with more, the tables start folded
 
 // The campaigns of one label, and what was last measured of each. A miss takes INFINITY.
 struct side {
@@ -177,10 +178,13 @@ static void write_tests(struct comparison *comparison, const json_t *failures, s
         "p below %g, which is 0.05 "
         "divided by the number of pairs, %zu. A campaign that missed a failure ranks last.</p>",
         comparison->level, pairs);
-    fputs(head, out);
-    for (enum measure what = COVERAGE_EARLY; what <= TIME_TO_FIND; what++)
+    for (enum measure what = COVERAGE_EARLY; what <= TIME_TO_FIND; what++) {
+        html_write(out, "<details%s><summary>%s</summary>", pairs <= PAIRS_SHOWN_MAX ? " open" : "",
+                   titles[what]);
+        fputs(head, out);
         test_pairs(comparison, titles[what], what, NULL, false);
-    fputs("</table></div>\n", out);
+        fputs("</table></div></details>\n", out);
+    }
     count = budget_min(count, most / pairs / 2);
     if (!count)
         return;

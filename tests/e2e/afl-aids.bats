@@ -58,6 +58,14 @@ map_of() {
     done
 }
 
+@test "the fork server leaves no child of a target that timed out" {
+    cp "$TARGETS/behave" "spinner$$"
+    FUZZBUDGET_FORK_SERVER=1 AFL_SKIP_BIN_CHECK=1 FUZZBUDGET_TIME=none WORK=system \
+        COMMAND="ulimit -t 20; touch spun; ./spinner$$ time" start_fuzzer -t 300 -E 40 -- "$TARGETS/uninstrumented"
+    [[ -e spun ]]
+    timeout 5 sh -c "while pgrep -r R -x spinner$$; do sleep 0.1; done"
+}
+
 @test "the mutator pushes four fields together" {
     mkdir seeds
     printf 'GRID\0\0\0\0\24\0\24\0\24\0\24\0%016d' 0 >seeds/seed

@@ -42,7 +42,8 @@ load afl
     COMMAND="$TARGETS/behave request=600000; $TARGETS/behave request=600000; true" \
         fuzz_until_crash bytes -- "$TARGETS/loop-shared"
     assert_only_true_crashes
-    COMMAND="$TARGETS/behave time; true" FUZZBUDGET_TIME=50ms fuzz_until_crash time -- "$TARGETS/loop-shared"
+    COMMAND="ulimit -t 2; $TARGETS/behave time; true" FUZZBUDGET_TIME=50ms \
+        fuzz_until_crash time -t 5000 -- "$TARGETS/loop-shared"
 }
 
 @test "a child that outlives its iteration is charged to no other" {
