@@ -11,7 +11,7 @@
 #define TAIL_MAX 256
 
 static struct record_finding finding;
-static struct stack stack;
+LARGE static struct stack stack;
 static _Atomic bool is_pending;
 
 void report_begin(const struct record_finding *broken, const char *what, const char *call) {

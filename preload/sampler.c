@@ -26,8 +26,8 @@ static void capture(struct stack *stack, bool interrupted) {
 }
 
 static bool sample_request(const void *bytes) {
-    static struct stack stack;
-    static struct record_stack stored;
+    LARGE static struct stack stack;
+    LARGE static struct record_stack stored;
     capture(&stack, false);
     supervisor_store_stack(&stored, &stack);
     uint64_t hash = 1;

@@ -71,7 +71,7 @@ void supervisor_store_trip(const struct record_finding *finding, const struct st
 }
 
 static bool store_crash(const void *number) {
-    static struct stack stack;
+    LARGE static struct stack stack;
     struct record_crash *crash = &supervisor_record->crash;
     crash->signal = (uint32_t) * (const int *)number;
     struct text text = TEXT_IN(crash->sanitizer_error);

@@ -71,7 +71,7 @@ static uint32_t steady_key(uint32_t quick) {
 }
 
 static bool store_watched_stack(const void *unused) {
-    static struct stack stack;
+    LARGE static struct stack stack;
     (void)unused;
     stack_capture(&stack, false, STACK_WALK_QUICK);
     supervisor_store_stack(&supervisor_record->watched_stack, &stack);
