@@ -52,6 +52,10 @@ for package in $wanted; do
     dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
 done
 ((${#missing[@]})) || exit 0
+if [[ -n ${INSTALL_NOTHING:-} ]]; then
+    echo "deps.sh: these packages are missing: ${missing[*]}" >&2
+    exit 1
+fi
 
 as_root=()
 ((EUID == 0)) || as_root=(sudo)

@@ -21,7 +21,9 @@ files '*.cc' | tidy -std=c++17
 files '*.sh' '*.bash' '*.bats' .ci/run scripts/fuzzbudget-slurm | xargs shellcheck -x
 files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100
 files 'tests/bench/*.py' 'scripts/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary
-files '*.js' | xargs eslint --no-eslintrc -c /usr/share/nodejs/eslint/conf/eslint-recommended.js --env browser,es2020
-files '*.js' | xargs tsc --noEmit --allowJs --checkJs --strict --target es2020 --types ""
+export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs # for a node that isn't Debian's
+files '*.js' | xargs /usr/bin/eslint --format unix --no-eslintrc \
+    -c /usr/share/nodejs/eslint/conf/eslint-recommended.js --env browser,es2020
+files '*.js' | xargs /usr/bin/tsc --noEmit --allowJs --checkJs --strict --target es2020
 scripts/check-layers.sh
 scripts/check-preload.sh

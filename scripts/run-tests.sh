@@ -5,7 +5,7 @@ set -uo pipefail
 
 results=$(mktemp)
 trap 'rm -f "$results"' EXIT
-export BATS_LIB_PATH=${BATS_LIB_PATH:-/usr/lib/bats}
+export INSTALL_NOTHING=1 BATS_LIB_PATH=${BATS_LIB_PATH:-/usr/lib/bats}
 
 for test in "$@"; do
     echo "# $test"

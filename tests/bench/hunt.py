@@ -21,10 +21,10 @@ from samples import MAKERS
 SECONDS = 10
 CAMPAIGNS = 7
 HUNT = WORK / "hunt"
-SEEDS = {"stb_image": ["png", "bmp", "gif", "jpeg", "ppm"], "stb_vorbis": ["ogg"], "qoi": ["qoi"],
-         "volume": [], "planes": []}
+SEEDS: dict[str, list[str]] = {"stb_image": ["png", "bmp", "gif", "jpeg", "ppm"],
+                               "stb_vorbis": ["ogg"], "qoi": ["qoi"], "volume": [], "planes": []}
 GRID = b"GRID\0\0\0\0" + struct.pack("<12H", *[20] * 12)
-AFL_ALONE = {
+AFL_ALONE: dict[str, dict[str, str]] = {
     "AFL++": {},
     "libdislocator": {"AFL_PRELOAD": "/usr/lib/afl/libdislocator.so", "AFL_LD_LIMIT_MB": "256",
                       "AFL_LD_HARD_FAIL": "1"},

@@ -40,7 +40,7 @@ def study(name: str) -> list[str]:
     command, kind = PARSERS[name]
     folder = fresh(STUDY / name)
     (folder / "seed").write_bytes(MAKERS[kind](Random(1), 200))
-    for arguments in (["triage", "-j1", "-o", "random", STUDY / "random-files"],
+    for arguments in (["triage", "-j1", "-o", "random", str(STUDY / "random-files")],
                       ["fuzz", "-o", "fuzzed", "-i", "seed", "--duration", DURATION]):
         run(["env", "-C", folder, FUZZBUDGET, *arguments, "--", *command.split()],
             {"AFL_NO_AFFINITY": "1"}, (0, 1))

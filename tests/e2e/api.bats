@@ -85,7 +85,7 @@ bytes(1 << 29)' "$LIB"
 }
 
 @test "if it can't count, it says so and fails" {
-    LD_PRELOAD=libjemalloc.so.2 run -$ABORTED "$CALLS" require once
+    LD_PRELOAD=libjemalloc.so.2 run -"$ABORTED" "$CALLS" require once
     assert_output --partial "bytes can't be counted"
 }
 
