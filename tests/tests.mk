@@ -17,7 +17,7 @@ afl = $(eval $(call target,$(1),$(2),AFL_QUIET=1 $(3) -D_GNU_SOURCE -O1 -g -pthr
 
 $(call plain,allocate,allocate.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
 $(call plain,behave,behave.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
-$(call plain,own-malloc,own_malloc.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
+$(call plain,own-malloc,own_malloc.c,$(CC) $(PRELOAD_ARCH) -fno-builtin,BASIC_TARGETS)
 
 $(call plain,allocate-no-pie,allocate.c,$(CC) -no-pie -fno-pie,HOST_TARGETS)
 $(call plain,behave-static,misbehave.c,$(CC) -static,HOST_TARGETS)
