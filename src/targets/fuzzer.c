@@ -28,7 +28,7 @@ struct instance {
     char *log;
 };
 
-struct session {
+struct fleet {
     const struct fuzzer *fuzzer;
     LIST(struct instance) instances;
     string_list warnings;
@@ -76,13 +76,13 @@ static bool add_aids(string_list *environment, const struct fuzzer *fuzzer) {
     return true;
 }
 
-static string_list make_environment(const struct session *session) {
-    const struct target *target = session->fuzzer->target;
+static string_list make_environment(const struct fleet *fleet) {
+    const struct target *target = fleet->fuzzer->target;
     string_list environment = environment_copy(target->environment.items);
     environment_set(&environment, "AFL_PRELOAD", environment_value(&environment, "LD_PRELOAD"));
     environment_set(&environment, "LD_PRELOAD", NULL);
     environment_set(&environment, SETTINGS_PREFIX "LOOP_ONLY", NULL);
-    environment_set(&environment, SETTINGS_PREFIX "LOG", session->target_log);
+    environment_set(&environment, SETTINGS_PREFIX "LOG", fleet->target_log);
     // Without AFL_AUTORESUME, afl-fuzz deletes a short campaign's findings.
     environment_set(&environment, "AFL_AUTORESUME", "1");
     environment_set(&environment, "AFL_NO_UI", "1");
@@ -128,9 +128,8 @@ static void add_own_arguments(string_list *words, const struct fuzzer *fuzzer, u
     }
 }
 
-static bool start(struct session *session, const char *program, char **environment,
-                  unsigned index) {
-    const struct fuzzer *fuzzer = session->fuzzer;
+static bool start(struct fleet *fleet, const char *program, char **environment, unsigned index) {
+    const struct fuzzer *fuzzer = fleet->fuzzer;
     FREED char *name = fuzzer->mode == FUZZER_BLIND
                            ? memory_format(AFL_BLIND_FOLDER, index, fuzzer->earlier_ms)
                        : index ? memory_format("secondary-%u", index)
@@ -159,7 +158,7 @@ static bool start(struct session *session, const char *program, char **environme
     instance.pid = pid < 0 ? 0 : pid;
     close(log);
     strings_free(&words);
-    LIST_ADD(&session->instances, instance);
+    LIST_ADD(&fleet->instances, instance);
     return pid > 0;
 }
 
@@ -192,10 +191,10 @@ static bool has_begun_fuzzing(const char *log) {
 }
 
 // Returns false if one has failed.
-static bool reap(struct session *session, bool is_stopping, unsigned *running) {
+static bool reap(struct fleet *fleet, bool is_stopping, unsigned *running) {
     bool is_well = true;
     *running = 0;
-    LIST_EACH (instance, &session->instances) {
+    LIST_EACH (instance, &fleet->instances) {
         if (instance->pid && process_has_ended(instance->pid)) {
             int status = process_wait(instance->pid);
             if (status && !is_stopping) {
@@ -206,7 +205,7 @@ static bool reap(struct session *session, bool is_stopping, unsigned *running) {
                                WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                                instance->log);
             }
-            session->has_begun |= !status || has_begun_fuzzing(instance->log);
+            fleet->has_begun |= !status || has_begun_fuzzing(instance->log);
             instance->pid = 0;
         }
         *running += instance->pid != 0;
@@ -215,37 +214,37 @@ static bool reap(struct session *session, bool is_stopping, unsigned *running) {
 }
 
 // AFL++ hides the library's warnings. Our own log is emptied when large: every crash adds to it.
-static void pass_warnings_on(struct session *session) {
+static void pass_warnings_on(struct fleet *fleet) {
     FILE *file =
-        files_size(session->target_log, &(uint64_t){0}) ? fopen(session->target_log, "re") : NULL;
+        files_size(fleet->target_log, &(uint64_t){0}) ? fopen(fleet->target_log, "re") : NULL;
     if (!file)
         return;
-    fseek(file, session->log_read, SEEK_SET);
+    fseek(file, fleet->log_read, SEEK_SET);
     char line[2048];
     while (fgets(line, sizeof line, file)) {
         static const char mark[] = "==WARNING: fuzzbudget: ";
         line[strcspn(line, "\n")] = '\0';
         const char *warning = strstr(line, mark);
-        LIST_EACH (earlier, &session->warnings)
+        LIST_EACH (earlier, &fleet->warnings)
             warning = warning && strcmp(*earlier, warning) != 0 ? warning : NULL;
         if (warning) {
-            LIST_ADD(&session->warnings, memory_string(warning));
+            LIST_ADD(&fleet->warnings, memory_string(warning));
             progress_clear();
             tell("%s", warning + strlen(mark));
         }
     }
-    session->log_read = ftell(file);
+    fleet->log_read = ftell(file);
     fclose(file);
-    if (!session->fuzzer->target->budget.settings.log && session->log_read > (long)LOG_KEPT_MAX &&
-        truncate(session->target_log, 0) == 0)
-        session->log_read = 0;
+    if (!fleet->fuzzer->target->budget.settings.log && fleet->log_read > (long)LOG_KEPT_MAX &&
+        truncate(fleet->target_log, 0) == 0)
+        fleet->log_read = 0;
 }
 
-static void show_progress(const struct session *session, uint64_t elapsed_ns, bool as_line) {
+static void show_progress(const struct fleet *fleet, uint64_t elapsed_ns, bool as_line) {
     size_t queued = 0;
     size_t crashes = 0;
     size_t hangs = 0;
-    LIST_EACH (instance, &session->instances) {
+    LIST_EACH (instance, &fleet->instances) {
         queued += afl_folder_count(instance->folder, "queue");
         crashes += afl_folder_count(instance->folder, "crashes");
         hangs += afl_folder_count(instance->folder, "hangs");
@@ -256,37 +255,37 @@ static void show_progress(const struct session *session, uint64_t elapsed_ns, bo
     if (as_line)
         tell("%s", label);
     else
-        progress_show(label, elapsed_ns, session->fuzzer->duration_ns);
+        progress_show(label, elapsed_ns, fleet->fuzzer->duration_ns);
 }
 
-static bool watch(struct session *session) {
+static bool watch(struct fleet *fleet) {
     uint64_t started_ns = process_now_ns();
     uint64_t shown_ns = 0;
     uint64_t elapsed_ns = 0;
     bool on_terminal = isatty(STDERR_FILENO);
     bool is_well = true;
     for (unsigned running = 1;
-         running && !process_interruption() && elapsed_ns < session->fuzzer->duration_ns;) {
+         running && !process_interruption() && elapsed_ns < fleet->fuzzer->duration_ns;) {
         poll(&(struct pollfd){process_interruption_fd(), POLLIN, 0}, 1, 50);
         elapsed_ns = process_now_ns() - started_ns;
-        is_well &= reap(session, false, &running);
-        pass_warnings_on(session);
+        is_well &= reap(fleet, false, &running);
+        pass_warnings_on(fleet);
         if (elapsed_ns - shown_ns >= (on_terminal ? UNITS_SECOND : QUIET_PROGRESS_NS))
-            show_progress(session, shown_ns = elapsed_ns, !on_terminal);
+            show_progress(fleet, shown_ns = elapsed_ns, !on_terminal);
     }
     progress_clear();
     if (is_well)
-        show_progress(session, elapsed_ns, true);
+        show_progress(fleet, elapsed_ns, true);
     return is_well;
 }
 
-static void stop(struct session *session) {
-    LIST_EACH (instance, &session->instances)
+static void stop(struct fleet *fleet) {
+    LIST_EACH (instance, &fleet->instances)
         if (instance->pid)
             kill(instance->pid, SIGINT);
     uint64_t deadline_ns = process_now_ns() + STOP_WAIT_NS;
     unsigned running;
-    while (reap(session, true, &running) && running && process_now_ns() < deadline_ns)
+    while (reap(fleet, true, &running) && running && process_now_ns() < deadline_ns)
         usleep(10000);
     process_kill_descendants();
 }
@@ -302,22 +301,21 @@ bool fuzzer_run(const struct fuzzer *fuzzer, bool *has_begun) {
         own_log ? memory_string(own_log) : memory_format("%s/target.log", logs);
     uint64_t log_size = 0;
     files_size(target_log, &log_size);
-    struct session session = {
-        .fuzzer = fuzzer, .target_log = target_log, .log_read = (long)log_size};
-    string_list environment = make_environment(&session);
+    struct fleet fleet = {.fuzzer = fuzzer, .target_log = target_log, .log_read = (long)log_size};
+    string_list environment = make_environment(&fleet);
     bool is_well =
         add_aids(&environment, fuzzer) && files_make_folder(logs) && files_make_folder(output);
     for (unsigned i = 0; is_well && i < fuzzer->jobs; i++)
-        is_well = start(&session, program, environment.items, i);
-    is_well = is_well && watch(&session);
-    stop(&session);
-    *has_begun = is_well || session.has_begun;
-    LIST_EACH (instance, &session.instances) {
+        is_well = start(&fleet, program, environment.items, i);
+    is_well = is_well && watch(&fleet);
+    stop(&fleet);
+    *has_begun = is_well || fleet.has_begun;
+    LIST_EACH (instance, &fleet.instances) {
         free(instance->folder);
         free(instance->log);
     }
-    free(session.instances.items);
-    strings_free(&session.warnings);
+    free(fleet.instances.items);
+    strings_free(&fleet.warnings);
     strings_free(&environment);
     return is_well;
 }
