@@ -15,14 +15,15 @@ USER_NAMESPACE=()
 ((EUID == 0)) || USER_NAMESPACE=(--user --preserve-credentials)
 
 setup_file() {
-    local state=$BATS_FILE_TMPDIR/cluster as_root=()
-    ((EUID == 0)) || as_root=(--map-root-user)
+    local state=$BATS_FILE_TMPDIR/cluster as_user=()
+    ((EUID == 0)) || as_user=(--map-current-user --keep-caps)
     export SLURM_CONF=$state/slurm.conf PATH=$PATH:/usr/sbin HOLDER
     mkdir -p "$state"/{control,node}
     cat >"$SLURM_CONF" <<END
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
-SlurmUser=root
+SlurmUser=$(id -un)
+SlurmdUser=$(id -un)
 AuthInfo=socket=$state/munge
 StateSaveLocation=$state/control
 SlurmdSpoolDir=$state/node
@@ -41,7 +42,7 @@ END
     # The holder is process 1 of a namespace, so every daemon and job ends with it. The second
     # address is for getaddrinfo, which resolves nothing on a host that has only 127.0.0.1.
     # shellcheck disable=SC2016
-    unshare "${as_root[@]}" --net --pid --mount-proc --kill-child bash -ec '
+    unshare "${as_user[@]}" --net --pid --mount-proc --kill-child bash -ec '
         ip link set lo up
         ip address add 127.0.0.2/8 dev lo
         munged -F -f -S "$0/munge" --key-file "$0/key" --pid-file "$0/munge.pid" --seed-file "$0/seed" &
