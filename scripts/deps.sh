@@ -25,7 +25,7 @@ packages_of() {
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     bench)
         packages_of test && echo valgrind libc-devtools time libqoi-dev vorbis-tools
-        echo file unzip bzip2 zstd libtiff-tools sqlite3
+        echo file unzip bzip2 zstd libtiff-tools
         command -v jar >/dev/null || echo default-jdk-headless
         ;;
     *) echo "deps.sh: there is no group '$1'" >&2 && exit 2 ;;

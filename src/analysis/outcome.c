@@ -36,6 +36,10 @@ double outcome_share(const struct outcome *outcome) {
     return bytes > time ? bytes : time;
 }
 
+int outcome_compare_paths(const void *a, const void *b) {
+    return strcmp(((const struct result *)a)->path, ((const struct result *)b)->path);
+}
+
 int outcome_compare_worst_first(const void *a, const void *b) {
     const struct result *first = a;
     const struct result *second = b;

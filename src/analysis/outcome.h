@@ -97,6 +97,7 @@ double outcome_share(const struct outcome *outcome);
 
 // For qsort on results: findings first, and then by share.
 int outcome_compare_worst_first(const void *a, const void *b);
+int outcome_compare_paths(const void *a, const void *b);
 
 size_t outcome_count_findings(const result_list *results);
 

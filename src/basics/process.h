@@ -20,6 +20,8 @@ struct process_request {
 pid_t process_start(const struct process_request *request);
 // The wait status.
 int process_wait(pid_t pid);
+// A wait status as a shell gives it: the exit status, or 128 + the signal.
+int process_shell_status(int status);
 // Whether it has ended. It is left to be waited for, so its pid stays its own.
 bool process_has_ended(pid_t pid);
 

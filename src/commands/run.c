@@ -1,7 +1,6 @@
 // fuzzbudget run: one guarded execution, in the foreground.
 #include <fcntl.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "basics/fail.h"
@@ -100,8 +99,7 @@ static int status_of(const struct outcome *outcome, const struct settings *setti
         (outcome->verdict != VERDICT_OK && settings->action != SETTINGS_LOG &&
          outcome_share_of(outcome, RECORD_TIME) > 1))
         return STATUS_TIME;
-    return WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status)
-                                      : 128 + WTERMSIG(outcome->status);
+    return process_shell_status(outcome->status);
 }
 
 static int run(struct options *options) {

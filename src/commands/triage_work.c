@@ -37,10 +37,6 @@ bool triage_start(struct triage *triage, const char *folder) {
     return triage->folder && files_can_create(summary);
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(((const struct result *)a)->path, ((const struct result *)b)->path);
-}
-
 // Our own files are no inputs, should the output folder be inside a folder of loose ones.
 static bool is_own_output(const struct triage *triage, const char *path) {
     static const char *const names[] = {"/failures.json", "/summary.json",        "/inputs.csv",
@@ -57,11 +53,11 @@ static bool is_own_output(const struct triage *triage, const char *path) {
 static bool gather(const struct triage *triage, result_list *results, json_t *header) {
     result_list all = {0};
     bool is_read = corpus_add_all(&all, &triage->paths);
-    LIST_SORT(&all, compare_paths);
+    LIST_SORT(&all, outcome_compare_paths);
     uint64_t hash = HASH_START;
     size_t count = 0;
     LIST_EACH (input, &all) {
-        if ((input > all.items && !compare_paths(input - 1, input)) ||
+        if ((input > all.items && !outcome_compare_paths(input - 1, input)) ||
             is_own_output(triage, input->path))
             continue;
         hash = hash_bytes(hash, input->path, strlen(input->path) + 1);

@@ -79,10 +79,6 @@ static bool visit(FTS *walk, FTSENT *entry, result_list *results) {
     }
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(((const struct result *)a)->path, ((const struct result *)b)->path);
-}
-
 bool corpus_add(result_list *results, const char *path) {
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!walk)
@@ -94,7 +90,8 @@ bool corpus_add(result_list *results, const char *path) {
     fts_close(walk);
     if (results->count == before)
         return is_read && fail("%s holds no input", path);
-    qsort(results->items + before, results->count - before, sizeof *results->items, compare_paths);
+    qsort(results->items + before, results->count - before, sizeof *results->items,
+          outcome_compare_paths);
     return is_read;
 }
 

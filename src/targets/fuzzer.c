@@ -202,8 +202,7 @@ static bool reap(struct fleet *fleet, bool is_stopping, unsigned *running) {
                 if (WIFEXITED(status))
                     show_last_words(instance->log);
                 is_well = fail("afl-fuzz failed with status %d; all that it said is in %s",
-                               WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                               instance->log);
+                               process_shell_status(status), instance->log);
             }
             fleet->has_begun |= !status || has_begun_fuzzing(instance->log);
             instance->pid = 0;

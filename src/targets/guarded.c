@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "basics/fail.h"
 #include "basics/process.h"
@@ -71,9 +70,7 @@ static bool check(const struct target *target, const struct record_supervised *s
         FREED char *message =
             memory_format("can't guard %s: the library never loaded, and it ended with status %d; "
                           "run it with LD_PRELOAD=%s to see the loader's reason",
-                          target->path,
-                          WIFEXITED(outcome->status) ? WEXITSTATUS(outcome->status)
-                                                     : 128 + WTERMSIG(outcome->status),
+                          target->path, process_shell_status(outcome->status),
                           environment_value(&target->environment, "LD_PRELOAD"));
         tell_once(message);
         return false;
