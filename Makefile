@@ -1,5 +1,5 @@
 # make          the library, the command line and the mutator, in build/
-# make preload  the library alone, which needs only a C compiler
+# make preload  the library alone, which needs only a C compiler; PLAIN=1 leaves out api/ and hunt/
 # make install  under PREFIX, and DESTDIR; also install-preload and uninstall
 # make test     all tests; scripts/test.sh installs what they need first
 # make bench    the benchmarks of docs/performance.md
@@ -28,26 +28,33 @@ all: preload $(BUILD)/fuzzbudget $(BUILD)/fuzzbudget-mutator.so
 # and for the same reason no afl-cc. PRELOAD_ARCH picks another machine, as in -m32.
 PRELOAD_CC ?= $(if $(findstring afl-,$(CC)),cc,$(CC))
 PRELOAD_ARCH ?=
+# -Os: starting costs by the page, and the fast path is the same.
 # -fno-builtin: gcc would turn a wrapper into a call of itself.
-# -fno-stack-clash-protection: aside.c moves the stack pointer with alloca.
+# -fno-stack-clash-protection: sys/exclusive.c moves the stack pointer with alloca.
 # Frame pointers: ASan's fast unwinder has to get through the realloc hook.
-PRELOAD_CFLAGS := $(PRELOAD_ARCH) $(LANGUAGE) $(WARNINGS) -O2 -g -fPIC -fvisibility=hidden \
+PRELOAD_CFLAGS := $(PRELOAD_ARCH) $(LANGUAGE) $(WARNINGS) -iquote preload -Os -g -fPIC -fvisibility=hidden \
     -fno-builtin -fno-plt -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE \
     -fasynchronous-unwind-tables -fno-omit-frame-pointer -ffunction-sections -fdata-sections
 PRELOAD_LDFLAGS := $(PRELOAD_ARCH) -shared -static-libgcc -Wl,-z,defs,-z,now,-z,relro,-z,nodelete \
-    -Wl,-z,noseparate-code,--gc-sections,--sort-section=name,--version-script=preload/exports.map
+    -Wl,-z,noseparate-code,--gc-sections,--sort-section=name,--version-script=preload/exports.map \
+    -Wl,-T,preload/layout.ld
 # Before glibc 2.34 these are libraries of their own.
 PRELOAD_LIBS := -Wl,--as-needed -ldl -lpthread
 
 CORE_SOURCES := $(wildcard preload/core/*.c)
-PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard preload/*.c preload/hunt/*.c) $(CORE_SOURCES))
+PRELOAD_FOLDERS := . core sys process report budget engines engines/afl hooks $(if $(PLAIN),,api hunt)
+PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,\
+    $(subst /./,/,$(wildcard $(PRELOAD_FOLDERS:%=preload/%/*.c))))
+
+# These run in every measured call and every iteration.
+$(patsubst %,$(BUILD)/obj/preload/%.o,sys/kernel budget/meter): PRELOAD_CFLAGS += -O2
 
 preload: $(BUILD)/libfuzzbudget.so $(BUILD)/$(SONAME)
 
 $(BUILD)/$(SONAME): $(BUILD)/libfuzzbudget.so
 	ln -sf $(<F) $@
 
-$(BUILD)/libfuzzbudget.so: $(PRELOAD_OBJECTS) preload/exports.map
+$(BUILD)/libfuzzbudget.so: $(PRELOAD_OBJECTS) preload/exports.map preload/layout.ld
 	$(PRELOAD_CC) $(PRELOAD_LDFLAGS) -Wl,-soname,$(SONAME) -o $@ $(PRELOAD_OBJECTS) $(PRELOAD_LIBS)
 
 $(BUILD)/obj/preload/%.o: preload/%.c Makefile
@@ -58,7 +65,7 @@ $(BUILD)/obj/preload/%.o: preload/%.c Makefile
 
 HOST_SOURCES := $(filter-out src/mutator/%,$(wildcard src/*/*.c)) $(CORE_SOURCES)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
-HOST_LIBS := -ljansson -lelf -lz -lm -pthread
+HOST_LIBS := -ljansson -lcsv -lelf -lZydis -lz -lm -pthread
 PLACES = -DCHART_JS='"$(CHART_JS)"' -DLIBRARY_FROM_BINARY='"../$(LIB)"'
 
 $(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)
@@ -84,7 +91,7 @@ $(BUILD)/fuzzbudget-mutator.so: $(MUTATOR_OBJECTS)
 
 $(BUILD)/obj/mutator/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(PRELOAD_CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload -O2 -g -fPIC -fvisibility=hidden \
+	$(PRELOAD_CC) $(LANGUAGE) $(WARNINGS) -Isrc -Ipreload $(PLACES) -O2 -g -fPIC -fvisibility=hidden \
 	    -ffunction-sections -MMD -MP -c -o $@ $<
 
 include scripts/packaging/install.mk
@@ -96,4 +103,4 @@ lint: all
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d))
+-include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d */*/*/*/*.d))

@@ -38,7 +38,7 @@ typedef struct {
     unsigned runs;                 /* 1, or 2 after a near miss */
 } fuzzbudget_result;
 
-/* The library's release, as "0.1.0". Thread-safe. */
+/* The library's release, as "0.2.0". Thread-safe. */
 const char *fuzzbudget_version(void);
 
 /* floor + rate x input_size, saturating; time pro rata per MiB. Thread-safe. */
@@ -74,6 +74,37 @@ bool fuzzbudget_check(const fuzzbudget_budget *budget, size_t input_size, void (
  */
 void fuzzbudget_require(const fuzzbudget_budget *budget, size_t input_size, void (*fn)(void *),
                         void *context);
+
+/* The same three, with bytes written and stack depth as well. */
+
+typedef struct {
+    fuzzbudget_budget base;
+    uint64_t written, written_per_input_byte, stack;
+} fuzzbudget_full_budget;
+
+typedef struct {
+    uint64_t bytes, time_ns, written, stack;
+} fuzzbudget_full_cost;
+
+typedef struct {
+    fuzzbudget_full_cost used, allowed;
+    char message[512];
+    unsigned runs;
+} fuzzbudget_full_result;
+
+/* `written` is what the process handed to the kernel during the call, in all threads and in the
+ * children that it waited for. What fn leaves in stdio's buffers is not in it. `stack` is how far
+ * the calling thread went below the call, to within 2 KiB.
+ *
+ * Both are known only when fn returns, so fuzzbudget_require_full doesn't stop a call for them;
+ * fuzzbudget_begin does. One with FUZZBUDGET_NO_LIMIT isn't measured, and is given as 0. These
+ * abort with a message if /proc/self/io can't be read, or if they are called in a coroutine.
+ */
+fuzzbudget_full_cost fuzzbudget_measure_full(void (*fn)(void *), void *context);
+bool fuzzbudget_check_full(const fuzzbudget_full_budget *budget, size_t input_size,
+                           void (*fn)(void *), void *context, fuzzbudget_full_result *result);
+void fuzzbudget_require_full(const fuzzbudget_full_budget *budget, size_t input_size,
+                             void (*fn)(void *), void *context);
 
 /* Whether a check has failed, a property's limit was passed, or the preload has reported, in this
  * process. A harness can then make the run its last. Thread-safe, and safe in a signal handler.
@@ -128,6 +159,39 @@ typedef struct {
  */
 unsigned fuzzbudget_check_properties(const fuzzbudget_properties *properties, const void *data,
                                      size_t size, fuzzbudget_findings *findings);
+
+#define FUZZBUDGET_GROWTH_SIZE ((size_t)4 << 20)
+#define FUZZBUDGET_GROWTH_TIME_NS UINT64_C(25000000)
+
+typedef struct {
+    const char *what; /* NULL for the program's name */
+    /* Writes the input for n, which is 1 or more, and returns its size. If that is above
+     * `capacity`, it needn't write anything. A larger n must give a larger input. */
+    size_t (*generate)(size_t n, void *buffer, size_t capacity, void *context);
+    /* The input has a NUL after it. */
+    void (*parse)(const void *input, size_t size, void *context);
+    void *context;
+    double exponent; /* the largest that is allowed, from 1; 1.5 tells linear from quadratic */
+    /* Inputs grow up to this size, or until one takes this long; up to 20 times as long if the
+     * curve is steep. 0 stands for the constant. */
+    size_t size_max;
+    uint64_t time_ns;
+} fuzzbudget_growth;
+
+typedef struct {
+    double bytes_exponent, time_exponent; /* 0 if that cost stayed too small to measure */
+    size_t size;                          /* of the largest input */
+    char message[512];                    /* empty if the check passed */
+} fuzzbudget_growth_result;
+
+/* For unit tests: whether bytes and time grow no faster than size^exponent, on any machine.
+ *
+ * It parses ever larger inputs, and fits the largest. It fails if a fit is more than 0.15 above the
+ * exponent, or if the inputs don't grow, or if the time leaps with no curve before it. Time is the
+ * process's CPU time here, so other threads should be idle. `parse` must be repeatable, and is
+ * never interrupted. A message goes to `result`, or to standard error if that is NULL.
+ */
+bool fuzzbudget_check_growth(const fuzzbudget_growth *growth, fuzzbudget_growth_result *result);
 
 /* Mark one execution in a loop that AFL++ doesn't mark.
  *

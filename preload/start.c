@@ -1,163 +1,195 @@
-// The library's constructor and destructor: decides what this process is, and starts the parts.
+// The library's constructor and destructor: decides what this process is, and wires the parts up.
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "afl.h"
-#include "allocator.h"
-#include "api.h"
-#include "config.h"
+#include "api/api.h"
+#include "budget/execution.h"
+#include "budget/launch.h"
+#include "budget/meter.h"
 #include "core/budget.h"
-#include "core/message.h"
-#include "environment.h"
-#include "execution.h"
-#include "hunt/feedback.h"
-#include "hunt/fork_server.h"
-#include "hunt/sites.h"
-#include "input.h"
-#include "meter.h"
-#include "output.h"
-#include "replay.h"
-#include "sanitizer.h"
-#include "supervisor.h"
-#include "tree.h"
+#include "core/version.h"
+#include "engines/afl/test_case.h"
+#include "engines/afl_server.h"
+#include "engines/loop_only.h"
+#include "engines/plain.h"
+#include "hooks/counting.h"
+#include "hunt/hunt.h"
+#include "process/config.h"
+#include "process/fuzzer.h"
+#include "process/input.h"
+#include "process/limits.h"
+#include "process/output.h"
+#include "process/supervisor.h"
+#include "report/evidence.h"
+#include "report/sampler.h"
+#include "sys/environment.h"
+#include "sys/forks.h"
+#include "sys/module.h"
+#include "sys/sanitizer.h"
+
+// Every build has this one, because it is also how a copy of the library finds another.
+const char *fuzzbudget_version(void) {
+    return FUZZBUDGET_RELEASE;
+}
 
 static const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
-// A second copy, from another path, would count everything again.
-static bool is_first_copy(void *scope) {
-    return module_span_holds(module_span_of((uintptr_t)is_first_copy),
-                             (uintptr_t)next_lookup(scope, "fuzzbudget_version"));
-}
-
-static bool is_needed_by_any(const char *prefix) {
+static bool is_linked(void) {
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         struct module module = {.base = map->l_addr, .dynamic = map->l_ld};
         const char *names = module_table(&module, DT_STRTAB);
         for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
             if (entry->d_tag == DT_NEEDED &&
-                text_after(base_name(names + entry->d_un.d_val), prefix))
+                text_after(base_name(names + entry->d_un.d_val), "libfuzzbudget.so"))
                 return true;
     }
     return false;
 }
 
-static bool is_linked(void) {
-    return is_needed_by_any("libfuzzbudget.so");
-}
-
 // Merely linked or dlopened, the library enforces nothing. /etc/ld.so.preload and ld.so --preload
 // leave no variable, but then it is in the global scope though nothing needs it.
 static bool is_preloaded(void) {
-    struct module self;
     const char *preload = environment_get("LD_PRELOAD");
-    if (preload && module_find((uintptr_t)is_preloaded, &self) &&
-        strstr(preload, base_name(self.path)))
+    if (preload && strstr(preload, base_name(module_own()->l_name)))
         return true;
-    return !is_linked() && is_first_copy(dlopen(NULL, RTLD_LAZY));
-}
-
-static void note_budget(void) {
-    char buffer[256];
-    struct text text = TEXT_IN(buffer);
-    message_add_budget(&text, &config);
-    output_note("guarding %s; %s", config.what, buffer);
+    if (is_linked())
+        return false;
+    void *found = dlsym(dlopen(NULL, RTLD_LAZY), "fuzzbudget_version");
+    while (dlerror()) // the target must not find our error there
+        continue;
+    return module_is_ours((uintptr_t)found);
 }
 
 static bool start_counting(void) {
     meter_start();
-    if (!allocator_start() || (is_linked() && !allocator_passes_test()))
+    if (!counting_start() || (is_linked() && !counting_passes_test()))
         return false;
-    api_start();
+    if (api_start)
+        api_start();
     return true;
 }
 
 static void limit_only_time(void) {
-    if (config.bytes == BUDGET_NONE && config.bytes_max == BUDGET_NONE)
+    if (limits_floor(RESOURCE_BYTES) == BUDGET_NONE)
         return;
-    config.bytes = config.bytes_max = BUDGET_NONE;
-    if (supervisor_record)
-        supervisor_record->not_guarding = true;
+    limits_lift(RESOURCE_BYTES);
     output_warn(OUTPUT_NOT_COUNTING,
                 "bytes are NOT counted in %s: another malloc comes before this library's, in the "
                 "executable or earlier in LD_PRELOAD; only time is limited",
-                config.what);
+                config->what);
 }
 
-static void start_hunting(void) {
-    bool is_stock = config.fork_server && afl_is_running_us() && !afl_is_instrumented();
-    size_t room = 0;
-    unsigned char *map = is_stock ? afl_attach_map(&room) : NULL;
-    sites_start(room >= FORK_SERVER_MAP_SIZE ? map : NULL);
-    if (is_stock && afl_has_fork_server())
-        fork_server_run();
-    else if (config.feedback && afl_has_fork_server())
-        feedback_hook_handshake();
-    else if (afl_is_running_us() && execution_is_top())
-        feedback_check();
-    // afl-fuzz refuses a seed that leaves the map empty.
-    if (map)
-        map[0] = 1;
+// Returns this process's role, and its execution's epoch if it has joined one.
+static enum shared_record_role find_record(uint64_t *epoch) {
+    enum shared_record_role role = fuzzer_has_fork_server() ? ROLE_NONE : shared_record_join(epoch);
+    if (role == ROLE_LOST)
+        output_warn(OUTPUT_NO_RECORD, "a child process can't reach its execution, which is over or "
+                                      "another user's, so it is not guarded");
+    if (role == ROLE_OUTSIDER && shared_record->supervised)
+        ((struct record_supervised *)shared_record)->is_partial = true;
+    if (role == ROLE_NONE && fuzzer_is_running_us() && !shared_record_create())
+        output_warn(OUTPUT_NO_RECORD,
+                    "no shared memory (%s), so child processes are each guarded alone",
+                    strerror(errno));
+    return role;
+}
+
+static uint64_t sample_request(const struct meter_request *request) {
+    return request->epoch && request->call && !supervisor_record->profile.is_wanted
+               ? sampler_note_request(request->call, request->spent, request->size,
+                                      request->allowed)
+               : BUDGET_NONE;
+}
+
+static void report_to_command_line(char **argv) {
+    supervisor_start();
+    evidence_start(execution_note_usage);
+    launch_answer(argv);
+    meter_add_observer(sample_request);
+    execution_observer = afl_store_edges;
+}
+
+static void start_engine(char **argv, enum shared_record_role role, uint64_t epoch) {
+    enum afl_harness harness = afl_inspect(argv);
+    struct engine sizer = {.input_size = fuzzer_is_running_us() ? test_case_size : input_found_size,
+                           .notes = afl_harness_loops(harness) ? RECORD_NOTE_WHOLE_HARNESS : 0};
+    if (fuzzer_is_running_us())
+        test_case_find(argv);
+    else
+        input_find(argv, launch_earlier_usage()->input_size, NULL);
+    if (fuzzer_has_fork_server())
+        afl_server_start(harness, argv);
+    else if (!config->loop_only || (role == ROLE_CHILD && fuzzer_is_running_us()) ||
+             !loop_only_start(harness, argv, sizer.input_size))
+        plain_start(role, epoch, sizer);
 }
 
 // Returns false if this process belongs to no execution.
 static bool guard(char **argv) {
     uint64_t epoch = 0;
-    enum tree_role role = afl_has_fork_server() ? TREE_NONE : tree_join(&epoch);
-    enum afl_harness harness = afl_inspect(argv);
-
-    if (role == TREE_OUTSIDER)
+    enum shared_record_role role = find_record(&epoch);
+    if (role == ROLE_OUTSIDER || role == ROLE_LOST)
         return false;
-    if (role == TREE_NONE && afl_is_running_us())
-        tree_create();
-    if (tree_record->supervised)
-        supervisor_start();
-    else if (!afl_is_running_us())
+    if (shared_record->supervised)
+        report_to_command_line(argv);
+    else if (!fuzzer_is_running_us())
         output_keep_stderr();
     config_warn_of_unknown();
     if (!start_counting())
         limit_only_time();
     // Logging comparisons is many times slower, and says nothing about the target.
-    if (afl_is_cmplog())
-        config.time_ns = BUDGET_NONE;
-    if (config.verbose && role != TREE_CHILD)
-        note_budget();
-    input_start(argv);
-
-    if (afl_has_fork_server())
-        execution_start_server(harness);
-    else if (config.loop_only && (role != TREE_CHILD || !afl_is_running_us()) &&
-             replay_prepare(harness))
-        execution_start_replay(harness);
-    else if (role == TREE_CHILD)
-        execution_start_child(epoch);
-    else
-        execution_start_top(role == TREE_TOP ? epoch : 0, harness);
-    start_hunting();
+    if (fuzzer_is_cmplog())
+        limits_lift(RESOURCE_TIME);
+    if (config->verbose && role != ROLE_CHILD)
+        limits_note_budget();
+    start_engine(argv, role, epoch);
+    if (hunt_start)
+        hunt_start();
+    else if (config->feedback || config->fork_server)
+        output_warn(OUTPUT_NO_FEEDBACK, "this build of the library has no FEEDBACK or FORK_SERVER");
     return true;
+}
+
+static bool finishes_last;
+
+// The last bytes are written by other libraries' destructors, and then by libc as it flushes stdio.
+// A handler that a constructor registers runs between the two, and fcloseall is that same flush.
+static void finish_last(int status, void *unused) {
+    (void)status, (void)unused;
+    fcloseall();
+    execution_finish();
 }
 
 // Settings are read here and not in the first malloc: under gcc's ASan that comes before libc has
 // the environment. glibc passes a constructor the program's arguments.
 __attribute__((constructor)) static void start(int argc, char **argv) {
     int saved_errno = errno;
-    next_resolve();
     const char *executable = base_name((const char *)getauxval(AT_EXECFN));
-    config_start(argc > 0 ? base_name(argv[0]) : executable);
+    const char *program = argc > 0 ? base_name(argv[0]) : executable;
     output_start();
-    if (is_first_copy(RTLD_DEFAULT) && !sanitizer_is_symbolizer(executable, argv)) {
-        afl_start();
-        config_read();
-        if (!(is_preloaded() && !afl_is_tool(executable) && guard(argv)) && is_linked())
+    // A second copy, from another path, would count everything again. A sanitizer starts its
+    // symbolizer past our hooks, and so with no launch.
+    if (module_is_ours((uintptr_t)module_lookup("fuzzbudget_version")) &&
+        (launch_receive() || !sanitizer_is_symbolizer(executable, argv))) {
+        forks_start();
+        fuzzer_look();
+        config_read(program);
+        limits_start();
+        finishes_last = resource_is_on(config, RESOURCE_WRITTEN) && on_exit(finish_last, NULL) == 0;
+        if (!(is_preloaded() && !fuzzer_is_tool(executable) && guard(argv)) && is_linked())
             start_counting();
     }
     errno = saved_errno;
 }
 
 __attribute__((destructor)) static void finish(void) {
-    execution_finish();
+    if (!finishes_last)
+        execution_finish();
 }

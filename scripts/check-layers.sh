@@ -4,14 +4,17 @@ set -euo pipefail
 cd "$(dirname "$0")/../src"
 
 declare -A may_use=(
-    [basics]='' [analysis]=basics [fields]=basics [mutator]='basics|fields' [targets]='basics|analysis'
-    [reports]='basics|analysis|targets' [page]='basics|analysis|targets|reports'
-    [commands]='basics|analysis|fields|targets|reports|page'
+    [basics]='' [analysis]='' [fields]='' [mutator]=fields [symbols]=analysis [corpus]=analysis
+    [output]=analysis [running]='analysis|symbols' [afl]='analysis|corpus|running'
+    [defects]='analysis|symbols|output'
+    [campaign]='analysis|defects|output|running|afl' [page]='analysis|output|afl|campaign'
+    [patterns]='' [growth]='analysis|symbols|corpus|output|defects|running|afl|patterns'
+    [triage]='analysis|defects|corpus|output|running|afl|campaign|page|growth' [commands]='[a-z]+'
 )
 status=0
 for folder in */; do
     folder=${folder%/}
-    if grep -rn '^#include "' "$folder" | grep -vE "\"(core|$folder|${may_use[$folder]})/"; then
+    if grep -rn '^#include "' "$folder" | grep -vE "\"(core|basics|$folder|${may_use[$folder]})/"; then
         echo "check-layers: src/$folder may not use that" >&2
         status=1
     fi

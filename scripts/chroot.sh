@@ -14,13 +14,13 @@ shift
 root=${CHROOTS:-/var/cache/fuzzbudget}/$suite
 ((EUID == 0)) || exec sudo --preserve-env=CHROOTS,MIRROR,CI scripts/chroot.sh "$suite" "$@"
 
-tests=(tests/e2e/{counting,input,settings,awkward}.bats)
+tests=(tests/e2e/{counting,input,settings,awkward,escapes,written,stack}.bats)
 goals=basic-targets
-packages=$(scripts/deps.sh --list preload)
+packages="$(scripts/deps.sh --list preload) strace"
 if [[ $suite != bullseye ]]; then
-    tests+=(tests/e2e/afl-{loop,tools,aids}.bats)
-    goals+=" afl-targets build/$suite/fuzzbudget-mutator.so"
-    packages+=" $(scripts/deps.sh --list afl bats) zlib1g-dev"
+    tests+=(tests/e2e/{afl-loop,afl-tools,afl-aids,fuzz-verdicts}.bats)
+    goals+=" afl-targets all"
+    packages+=" $(scripts/deps.sh --list afl bats build)"
 fi
 
 # shellcheck source=scripts/chroot.bash

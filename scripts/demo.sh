@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and shows fuzzbudget on two real parsers.
+# Installs what is missing, builds, and shows fuzzbudget on three real parsers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -54,3 +54,8 @@ if [[ -z $crash ]]; then
 fi
 say "AFL++ saved a crash of $(wc -c <"$crash") bytes. Replay it in the shell."
 show 134 "LD_$preload build/demo/stb <$crash"
+
+say "Quadratic time needs long inputs. Grow them from three ordinary lines of YAML, for libyaml."
+printf 'name: corner shop\nhours: [9, 17]\nopen: true\n' >build/demo/shop.yaml
+show 0 'cc -O2 -o build/demo/yaml_load scripts/demo/yaml_load.c -lyaml'
+show 1 'build/fuzzbudget grow --first -o build/demo/grown build/demo/shop.yaml -- build/demo/yaml_load @@'

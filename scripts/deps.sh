@@ -6,15 +6,16 @@ set -euo pipefail
 packages_of() {
     case $1 in
     preload) echo make gcc libc6-dev ;;
-    build) packages_of preload && echo libjansson-dev libelf-dev zlib1g-dev libjs-chart.js binutils ;;
+    build) packages_of preload && echo libjansson-dev libcsv-dev libelf-dev libzydis-dev zlib1g-dev libjs-chart.js binutils ;;
     afl) echo afl++ clang lld libclang-rt-dev ;;
-    demo) packages_of build && packages_of afl && echo xz-utils libstb-dev ;;
+    demo) packages_of build && packages_of afl && echo xz-utils libstb-dev libyaml-dev ;;
     bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
     test)
         packages_of demo && packages_of bats && packages_of package
         echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
         echo pkgconf man-db iproute2 procps slurmctld slurmd slurm-client munge chromium python3-scipy
         echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
+        echo zstd libmd4c-dev libmd4c-html0-dev rapidjson-dev cmake python3-yaml
         command -v node >/dev/null || echo nodejs
         rustc --version >/dev/null 2>&1 || echo rustc
         ;;
@@ -25,7 +26,7 @@ packages_of() {
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     bench)
         packages_of test && echo valgrind libc-devtools time libqoi-dev vorbis-tools
-        echo file unzip bzip2 zstd libtiff-tools
+        echo file unzip bzip2 zstd libtiff-tools discount cmark python3-markdown libcmark-dev libmarkdown2-dev libxml2-dev
         command -v jar >/dev/null || echo default-jdk-headless
         ;;
     *) echo "deps.sh: there is no group '$1'" >&2 && exit 2 ;;

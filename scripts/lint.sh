@@ -19,6 +19,11 @@ files '*.c' | tidy -std=gnu11 '-D__AFL_FUZZ_INIT()=' '-D__AFL_LOOP(n)=(n)' \
     -D__AFL_FUZZ_TESTCASE_LEN=0 '-D__AFL_FUZZ_TESTCASE_BUF=(unsigned char *)""'
 files '*.cc' | tidy -std=c++17
 files '*.sh' '*.bash' '*.bats' .ci/run scripts/fuzzbudget-slurm | xargs shellcheck -x
+# bash goes on after a failure on the left of &&, and after any command that starts with "!".
+if files '*.bats' 'tests/*.bash' | xargs grep -nE '(assert|refute)[a-z_]*( [^;]*)? &&|\]\] &&|^ *! '; then
+    echo "lint: these assertions can't fail; give each a line of its own" >&2
+    exit 1
+fi
 files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100
 files 'tests/bench/*.py' 'scripts/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary
 export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs # for a node that isn't Debian's

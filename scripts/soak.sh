@@ -20,10 +20,11 @@ for _ in $(seq "$(nproc)"); do
     started+=($!)
 done
 
-# An iteration requests exactly its allowance, so a single byte counted wrongly is a finding.
+# An iteration requests and writes exactly its allowance, so one byte too many is a finding.
 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
     AFL_PRELOAD=$PWD/build/libfuzzbudget.so FUZZBUDGET_LOG=$work/log FUZZBUDGET_TIME=100ms \
     FUZZBUDGET_BYTES=20000 FUZZBUDGET_BYTES_PER_BYTE=10 SOAK_PID_FILE=$work/pid \
+    FUZZBUDGET_WRITTEN=1000 FUZZBUDGET_WRITTEN_PER_BYTE=1 FUZZBUDGET_STACK=64K \
     afl-fuzz -i $work/seeds -o $work/out -s 1 -t 10000 -E "$iterations" -- $work/harness >$work/afl.log &
 fuzzer=$!
 started+=("$fuzzer")

@@ -1,19 +1,22 @@
 // The command line: picks the command, and the exit status.
+#include <argp.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "basics/cleanup.h"
 #include "basics/fail.h"
-#include "basics/process.h"
+#include "basics/interrupt.h"
 #include "commands/command.h"
 #include "core/version.h"
+#include "running/stage.h"
 
 const char *argp_program_version = "fuzzbudget " FUZZBUDGET_RELEASE;
 
 static const struct command *const commands[] = {
-    &command_run,    &command_replay,   &command_calibrate, &command_fuzz,
-    &command_triage, &command_minimize, &command_probe,     &command_report};
+    &command_run,      &command_replay, &command_calibrate, &command_fuzz,  &command_triage,
+    &command_minimize, &command_probe,  &command_grow,      &command_report};
 
 static void print_help(FILE *out) {
     fputs("Usage: fuzzbudget COMMAND [OPTION...] ... -- TARGET...\n"
@@ -27,18 +30,21 @@ static void print_help(FILE *out) {
           out);
 }
 
+static void die_of(int number) {
+    fflush(NULL);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 static int run_command(const struct command *command, int argc, char **argv) {
     static struct options options;
     int status =
         command_parse(command, argc, argv, &options) ? command->run(&options) : STATUS_FAILED;
+    stage_remove();
     // What `run` leaves in the background is the user's, as it would be in a shell.
-    if (command != &command_run)
-        process_kill_descendants();
-    if (process_interruption()) {
-        fflush(NULL);
-        signal(process_interruption(), SIG_DFL);
-        raise(process_interruption());
-    }
+    cleanup_finish(command == &command_run);
+    if (interrupt_signal())
+        die_of(interrupt_signal());
     return status;
 }
 
@@ -63,13 +69,17 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    // Our own files must not take the place of a standard stream that is closed.
+    // Our own files must not take the place of a standard stream that is closed. A target finds it
+    // closed all the same.
     for (int fd = 0; fd < 3; fd++)
         if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+    interrupt_catch_broken_pipe();
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
+    if (interrupt_has_broken_pipe())
+        die_of(SIGPIPE);
     fail("can't write standard output");
     return STATUS_FAILED;
 }

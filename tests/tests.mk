@@ -18,11 +18,15 @@ afl = $(eval $(call target,$(1),$(2),AFL_QUIET=1 $(3) -D_GNU_SOURCE -O1 -g -pthr
 $(call plain,allocate,allocate.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
 $(call plain,behave,behave.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
 $(call plain,own-malloc,own_malloc.c,$(CC) $(PRELOAD_ARCH) -fno-builtin,BASIC_TARGETS)
+$(call plain,writer,writer.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
+$(call plain,recurse,recurse.c,$(CC) $(PRELOAD_ARCH),BASIC_TARGETS)
 
 $(call plain,allocate-no-pie,allocate.c,$(CC) -no-pie -fno-pie,HOST_TARGETS)
 $(call plain,behave-static,misbehave.c,$(CC) -static,HOST_TARGETS)
 $(call plain,behave-musl,misbehave.c,musl-gcc,HOST_TARGETS)
 $(call plain,culprit,culprit.cc,g++ -std=c++17,HOST_TARGETS)
+$(call plain,openmp,openmp.c,gcc -fopenmp,HOST_TARGETS)
+$(call plain,small-runtime,small_runtime.c,gcc,HOST_TARGETS)
 $(call plain,host,host.c,$(CC),HOST_TARGETS)
 $(call plain,cxx,cxx.cc,g++ -std=c++17,HOST_TARGETS)
 $(call plain,cxx-plugin.so,cxx.cc,g++ -std=c++17 -shared -fPIC,HOST_TARGETS)
@@ -31,16 +35,27 @@ $(call plain,cxx-clang-asan,cxx.cc,clang++ -std=c++17 -fsanitize=address,HOST_TA
 $(foreach compiler,gcc clang,$(foreach name,allocate memory_error,\
     $(call plain,$(name)-$(compiler)-asan,$(name).c,$(compiler) -fsanitize=address,HOST_TARGETS)))
 $(eval $(call target,vector,vector.rs,MAKEFLAGS= rustc,HOST_TARGETS))
+$(eval $(call target,recurse-rust,recurse.rs,MAKEFLAGS= rustc,HOST_TARGETS))
+$(foreach compiler,gcc clang,$(foreach kind,address thread,\
+    $(call plain,recurse-$(compiler)-$(kind),recurse.c,$(compiler) -fsanitize=$(kind),HOST_TARGETS)))
+$(call plain,md-html,md_html.c,$(CC),HOST_TARGETS,-lmd4c-html)
+$(call plain,growing,growing.c,$(CC),HOST_TARGETS)
+$(call plain,json-parse,json_parse.cc,g++ -std=c++14,HOST_TARGETS)
 
 $(call plain,defects,defects.c,$(CC),HOST_TARGETS)
 $(call plain,defects-stripped,defects.c,$(CC) -s -fvisibility=hidden,HOST_TARGETS)
 $(foreach level,-O0 -O2,$(call plain,defects$(level),defects.c,$(CC),HOST_TARGETS,$(level)))
+$(foreach compiler,gcc clang,$(foreach level,-O0 -O2,$(foreach symbols,-g -s,$(eval $(call target,near-$(compiler)$(level)$(symbols),near_defects.c,\
+    $(compiler) -D_GNU_SOURCE $(level) $(symbols),HOST_TARGETS)))))
 $(call plain,defects-asan,defects.c,clang -fsanitize=address,HOST_TARGETS)
 $(call plain,defects-coverage,defects.c,clang -fprofile-instr-generate -fcoverage-mapping,HOST_TARGETS)
 $(call plain,gesture-mutator.so,gesture_mutator.c,$(CC) -shared -fPIC,HOST_TARGETS)
 $(call plain,fields,fields.c,$(CC),HOST_TARGETS,-lz)
 $(call afl,defects-afl,defects.c,afl-clang-fast)
 $(call afl,gestures,gestures.c,afl-clang-fast)
+$(call afl,growing-afl,growing.c,afl-clang-fast)
+$(call afl,growing-loop,growing.c,afl-clang-fast -DLOOP)
+$(call afl,growing-driver,growing.c,afl-clang-fast -DDRIVER -fsanitize=fuzzer)
 
 LINK_API := -Iinclude -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) -lfuzzbudget -lcmocka
 api = $(eval $(call target,api-$(1),$(2),$(3) $(TARGET_FLAGS),API_TARGETS,$(LINK_API)))
@@ -74,9 +89,16 @@ $(call plain,uninstrumented,harness.c,$(CC),AFL_TARGETS)
 # ---- Unit tests: one program for each file, linked with the code that does no hooking
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
-UNIT_OBJECTS := $(HOST_OBJECTS) $(BUILD)/obj/host/preload/ranges.o
 
-$(BUILD)/unit/%: $(BUILD)/obj/host/tests/unit/%.o $(UNIT_OBJECTS)
+# Parts of the preload. A test stands in for whatever else they call.
+parts = $(1:%=$(BUILD)/obj/host/preload/%.o)
+KERNEL_PARTS := sys/kernel sys/seccomp sys/next sys/module
+$(BUILD)/unit/ranges: $(call parts,sys/ranges)
+$(BUILD)/unit/afl_futex: $(call parts,engines/afl/futex $(KERNEL_PARTS))
+$(BUILD)/unit/state: $(call parts,process/state)
+$(BUILD)/unit/meter: $(call parts,budget/meter process/state process/engine)
+
+$(BUILD)/unit/%: $(BUILD)/obj/host/tests/unit/%.o $(HOST_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(HOST_LIBS)
 

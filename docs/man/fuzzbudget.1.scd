@@ -34,10 +34,11 @@ T. Durations need one of us, ms, s, m and h. *none* turns a limit off.
 # EXIT STATUS
 
 *0*, *1*
-	Nothing, or something, was found. *run* passes on the target's own status.
+	Nothing, or something, was found. A defect that *--known* or *--baseline*
+	lists doesn't count. *run* passes on the target's own status.
 
-*70*, *71*
-	In *run*: the time, or the allocation, budget was exceeded.
+*70*, *71*, *72*, *73*
+	In *run*: the budget of time, allocation, output or stack depth was exceeded.
 
 *125*
 	Bad usage, a failure of its own, or a target that can't be guarded.

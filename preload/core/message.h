@@ -1,18 +1,15 @@
 // The lines of a report, around its stack. The library and the command line both print them.
 #pragma once
 
-#include "record.h"
-#include "settings.h"
-
-// "allocation-budget-exceeded" or "time-budget-exceeded"
-const char *message_type(enum record_kind kind);
+#include "core/record.h"
+#include "core/settings.h"
 
 // A name, cut short so that the numbers after it fit the C API's messages.
 void message_add_name(struct text *text, const char *name);
 
 // The C API's form of the line below, with each part that broke.
 void message_add_overrun(struct text *text, const char *what, uint64_t input_size,
-                         const uint64_t used[RECORD_KINDS], const uint64_t allowed[RECORD_KINDS]);
+                         const uint64_t used[RESOURCES], const uint64_t allowed[RESOURCES]);
 
 // "xz over budget for a 72-byte input: allocated ... (budget ...)", without a newline.
 void message_add_headline(struct text *text, const struct record_finding *finding,
@@ -21,10 +18,26 @@ void message_add_headline(struct text *text, const struct record_finding *findin
 // Everything before the stack, and everything after it.
 void message_add_head(struct text *text, const struct record_finding *finding,
                       const struct record_input *input, const struct settings *settings);
+// For a finding of depth. The calls are those of the cycle, innermost first. The last is the one
+// through which the recursion was entered, so that it reads the same wherever the stack ran out.
+struct message_call {
+    unsigned number;  // of its frame in the report
+    const char *name; // or NULL
+};
+void message_add_cycle(struct text *text, const struct record_recursion *recursion,
+                       const struct message_call *calls, size_t count);
 void message_add_tail(struct text *text, const struct record_finding *finding,
                       const struct settings *settings);
 
+// What follows a stack from which this many recursive frames were left out.
+void message_add_recursion(struct text *text, unsigned repeats);
+
+// Whether a warning of the library's says that part of an execution goes unseen. It goes by the
+// words, because under AFL++ the log is all that the command line has.
+bool message_tells_of_gap(const char *warning);
+
 // The two lines of VERBOSE, without a prefix or a newline.
 void message_add_budget(struct text *text, const struct settings *settings);
-void message_add_usage(struct text *text, const struct settings *settings, uint64_t bytes,
-                       uint64_t elapsed_ns, const struct record_input *input, uint64_t input_size);
+void message_add_usage(struct text *text, const struct settings *settings,
+                       const uint64_t used[RESOURCES], const struct record_input *input,
+                       uint64_t input_size);

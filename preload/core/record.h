@@ -1,21 +1,25 @@
 // The record: what the processes of one execution share with each other and with the command line.
 //
-// It lives in a System V segment that is marked for removal as soon as it is made. Linux still
-// lets others attach it by id, so it needs no descriptor and can't be left behind. 32-bit and
+// It lives in a System V segment (segment.h). 32-bit and
 // 64-bit processes share one record: every field has a fixed width and its natural alignment.
 #pragma once
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-#include "profile.h"
+#include "core/profile.h"
+#include "core/resources.h"
 
-#define RECORD_VERSION 1
+#define RECORD_VERSION 2
 
 // Holds "SEGMENT:TOKEN:OWNER:EPOCH" in hexadecimal, with the epoch in which the child was started.
 #define RECORD_VARIABLE "__FUZZBUDGET_RECORD"
 #define RECORD_VALUE_FORMAT "%08x:%016llx:%08x:%016llx"
+
+// Passed from one program to the next at an exec, and removed by the library as it starts.
+#define RECORD_LAUNCH_VARIABLE "__FUZZBUDGET_LAUNCH"
 
 // Ignored by default, so it can't kill a program that was exec'd, and gdb passes it on silently.
 #define RECORD_SIGNAL SIGURG
@@ -27,6 +31,8 @@ enum record_signal {
     RECORD_SIGNAL_HANG,              // the supervisor is about to kill it, and wants its stack
     RECORD_SIGNAL_SCOPE,             // look at this thread's calls of fuzzbudget_require
     RECORD_SIGNAL_BURST,             // take one sample of a burst
+    RECORD_SIGNAL_WRITES,            // look at the bytes written
+    RECORD_SIGNAL_SERVE,             // become a fork server, here and now
     RECORD_SIGNAL_END,
 };
 
@@ -54,6 +60,7 @@ enum record_source {
     RECORD_SOURCE_AFL_FILE,
     RECORD_SOURCE_FILES, // on standard input and the command line
     RECORD_SOURCE_BEGIN, // given to fuzzbudget_begin
+    RECORD_SOURCE_EXEC,  // found by the program that exec'd this one
 };
 
 // Where the input's size comes from.
@@ -62,10 +69,17 @@ struct record_input {
     uint32_t named_files; // `name` is the first of them
     uint32_t stdin_is_file;
     uint32_t stdin_is_pipe;
+    uint64_t smallest_size; // of the files that were counted
     char name[512];
 };
 
-enum record_kind { RECORD_BYTES, RECORD_TIME, RECORD_KINDS };
+// Bits for what else a report should say.
+enum record_note {
+    RECORD_NOTE_WHOLE_HARNESS = 1, // a persistent harness was charged for more than its loop
+    RECORD_NOTE_AT_END = 2,        // it was found only as the execution ended
+    RECORD_NOTE_FROM_OUTSIDE = 4,  // the command line found it, not the library
+    RECORD_NOTE_OPENMP = 8,        // idle threads may have been spinning
+};
 
 // A broken budget. Amounts are bytes or nanoseconds, by `kind`.
 struct record_finding {
@@ -76,36 +90,74 @@ struct record_finding {
     uint64_t before;  // what had been charged until then
     uint32_t kind;
     uint32_t pid;
-    uint32_t whole_harness; // a persistent harness was charged for more than its loop
-    uint32_t of_call;       // by fuzzbudget_require, which gives the other kind's amounts too
-    uint64_t other_used;
-    uint64_t other_allowed;
-    char call[24]; // empty if the sum was found to be too large between requests
+    uint32_t notes;
+    uint32_t of_call; // by fuzzbudget_require, which gives all amounts in the next two
+    uint64_t call_used[RESOURCES];
+    uint64_t call_allowed[RESOURCES];
+    uint64_t resident_peak; // of the process, in bytes; 0 if it isn't known
+    uint64_t page_faults;   // not 0 if they took most of the time
+    uint64_t kernel_ns;     // how much of it the kernel took, if so
+    char call[24];          // empty if the sum was found to be too large between requests
     char what[128];
+};
+
+// `run` passes a pipe on without consuming it, and so learns its size only bit by bit.
+enum record_pipe {
+    RECORD_PIPE_NONE,
+    RECORD_PIPE_OPEN,  // more may come
+    RECORD_PIPE_ASKED, // a verdict depends on the size; the command line answers with another state
+    RECORD_PIPE_SIZED,
 };
 
 struct record {
     uint32_t version;
-    _Atomic uint32_t warned;      // a bit for each warning that has been given
-    uint64_t token;               // tells this record from a later segment with the same id
-    _Atomic uint64_t epoch;       // changes whenever an execution begins
-    _Atomic uint64_t bytes;       // tagged
-    _Atomic uint64_t input_size;  // tagged: 0 until it is looked up, then the size + 1
-    _Atomic uint64_t fatal_epoch; // the last in which a process died of the budget
-    _Atomic uint64_t reported_epoch[RECORD_KINDS];
+    _Atomic uint32_t warned;          // a bit for each warning that has been given
+    uint64_t token;                   // tells this record from a later segment with the same id
+    _Atomic uint64_t epoch;           // changes whenever an execution begins
+    _Atomic uint64_t sums[RESOURCES]; // tagged; of the resources that are summed
+    _Atomic uint64_t input_size;      // tagged: 0 until it is looked up, then the size + 1
+    _Atomic uint64_t fatal_epoch;     // the last in which a process died of the budget
+    _Atomic uint64_t reported_epoch[RESOURCES];
     _Atomic uint32_t top_pid;
-    uint32_t supervised; // by the command line: the segment is then a record_supervised
+    uint32_t supervised;            // by the command line: the segment is then a record_supervised
+    _Atomic uint32_t timer_is_lost; // its signal doesn't arrive, so each iteration reads the clock
+    _Atomic uint32_t has_marks;     // some process has called fuzzbudget_begin
+    _Atomic uint32_t pipe_state;
+    uint32_t reserved;
+    _Atomic uint64_t piped_size;      // adds to input_size
+    _Atomic uint64_t unreaped_writes; // see budget/written.c
     struct record_input input;
 };
 
 #define RECORD_FRAMES_MAX 64
 #define RECORD_SITES_MAX 128
 #define RECORD_SAMPLES_MAX 16
+#define RECORD_BURST_MAX 800
 #define RECORD_PATHS_MAX 128
 #define RECORD_EDGES_MAX (1U << 20)
 
 // A frame is an offset in a module, tagged with the module's index in `paths`.
 #define RECORD_NO_MODULE 0xffff
+
+// The cycle of calls that takes up most of a stack.
+struct record_recursion {
+    uint64_t frames; // a bit for each of the stack's frames that is in it
+    uint32_t turns;
+    uint32_t is_cut; // the walk ended before the stack did, so there were more turns
+};
+
+// Those of x86-64 that a call needn't keep, with their numbers in DWARF.
+#define RECORD_SCRATCH_REGISTERS(X) \
+    X(RAX, 0)                       \
+    X(RDX, 1)                       \
+    X(RCX, 2)                       \
+    X(RSI, 4)                       \
+    X(RDI, 5)                       \
+    X(R8, 8)                        \
+    X(R9, 9)                        \
+    X(R10, 10)                      \
+    X(R11, 11)
+#define RECORD_SCRATCH_COUNT 9
 
 struct record_stack {
     uint32_t depth;
@@ -113,12 +165,22 @@ struct record_stack {
     // Of those, the outermost is frames[cycle_frame] again, and frames[cycle_end] called it.
     uint16_t cycle_frame;
     uint16_t cycle_end;
-    uint32_t still; // in a sample of time, the outer frames that haven't moved since the last one
+    // For a sample of time, how it differs from the one before.
+    uint16_t still; // the outer frames that haven't moved
+    uint16_t
+        changed_registers;   // a bit for each of RECORD_SCRATCH_REGISTERS, in the innermost frame
+    uint64_t changed_locals; // a bit for each frame, outermost first, whose variables changed
+    struct record_recursion recursion;
     uint64_t frames[RECORD_FRAMES_MAX];
 };
 
 // An entry is claimed, filled, and then marked ready.
 enum record_state { RECORD_FREE, RECORD_CLAIMED, RECORD_READY };
+
+static inline bool record_claim(_Atomic uint32_t *state) {
+    uint32_t expected = RECORD_FREE;
+    return atomic_compare_exchange_strong(state, &expected, RECORD_CLAIMED);
+}
 
 struct record_trip {
     _Atomic uint32_t state;
@@ -131,6 +193,7 @@ struct record_trip {
 struct record_crash {
     _Atomic uint32_t state;
     uint32_t signal;
+    uint64_t is_overflow;     // the thread had no stack left
     char sanitizer_error[56]; // as "heap-buffer-overflow"
     struct record_stack stack;
 };
@@ -139,6 +202,8 @@ struct record_crash {
 struct record_site {
     _Atomic uint64_t hash; // 0 while free
     _Atomic uint64_t bytes;
+    uint64_t largest; // of the requests that were sampled
+    char call[24];
     struct record_stack stack;
 };
 
@@ -151,7 +216,30 @@ enum record_path_use {
 struct record_path {
     _Atomic uint32_t state;
     uint32_t use;
-    char text[1016];
+    _Atomic uint32_t unanswered; // times that the program was started, and the library wasn't
+    char text[1012];
+};
+
+// The command line's fork server (hunt/input_server.c). The state is a futex.
+enum record_server_state {
+    RECORD_SERVER_NONE,
+    RECORD_SERVER_WANTED,
+    RECORD_SERVER_REFUSES,
+    RECORD_SERVER_WAITS,
+    RECORD_SERVER_ASKED,
+};
+
+struct record_request {
+    uint64_t input_size;
+    uint64_t time_ns;        // the child's TIME
+    char record[96];         // its value of RECORD_VARIABLE
+    char standard_input[64]; // a path, or empty
+};
+
+struct record_server {
+    _Atomic uint32_t state;
+    int32_t child; // the answer to the last request
+    struct record_request request;
 };
 
 // Raw facts only. Symbols, grouping and wording are the command line's work.
@@ -159,20 +247,31 @@ struct record_supervised {
     struct record record;
 
     // Set by the command line.
-    uint32_t overshoot;   // an execution is stopped only at this many times its budget
-    uint32_t wants_crash; // the stack of an ordinary crash
-    uint32_t wants_edges; // those that AFL++'s instrumentation saw
-    uint32_t edge_count;  // the size of its map, set by the library
+    uint32_t overshoot;      // an execution is stopped only at this many times its budget
+    uint32_t wants_edges;    // those that AFL++'s instrumentation saw
+    uint32_t optional_kinds; // a bit for each resource that may go unmeasured without a warning
+    _Atomic uint32_t unmeasured_kinds; // those that did, set by the library
+    uint32_t edge_count;               // the size of its map, set by the library
 
-    _Atomic uint32_t loaded;       // processes that are guarded
-    _Atomic uint32_t not_guarding; // one of them can't count, or ended in set-up
+    _Atomic uint32_t loaded;       // programs that are guarded
+    _Atomic uint32_t not_guarding; // a warning has said that something goes unseen
     _Atomic uint32_t concluded;    // the top process said what it had used
     _Atomic uint32_t warnings_length;
-    _Atomic uint64_t used[RECORD_KINDS]; // the most that any process saw
-    uint64_t time_broke_first;
     char warnings[2048]; // lines
 
-    struct record_trip trips[RECORD_KINDS];
+    // For comparing what the library saw with the kernel's figures.
+    _Atomic uint32_t is_partial;    // some work is left out on purpose, such as a harness's set-up
+    _Atomic uint32_t processes;     // that were timed
+    _Atomic uint32_t ended;         // of those, the ones whose CPU time is in `seen_ns`
+    _Atomic uint32_t has_signalled; // so a program may have been killed before the library started
+    _Atomic uint32_t own_call;      // the library's system call that is under way, + 1; or 0
+    _Atomic uint64_t used[RESOURCES]; // the most that any process saw
+    _Atomic uint64_t seen_ns;
+    _Atomic uint64_t mapped_bytes;  // the most that one process has in files and stacks
+    _Atomic uint64_t resident_peak; // the most that one process had in memory
+
+    struct record_server server;
+    struct record_trip trips[RESOURCES];
     struct record_crash crash;
     uint64_t sample_count; // stacks from the second half of the time allowance
     struct record_stack samples[RECORD_SAMPLES_MAX];
@@ -180,6 +279,7 @@ struct record_supervised {
     // the trip's stack, and were followed by one that had more.
     uint32_t burst_count;
     uint32_t burst_returns[RECORD_FRAMES_MAX + 1];
+    struct record_stack burst[RECORD_BURST_MAX];
     struct record_path paths[RECORD_PATHS_MAX];
     struct record_site sites[RECORD_SITES_MAX];
     struct profile profile;

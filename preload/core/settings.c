@@ -1,12 +1,12 @@
 // The settings of settings.def: their values, and how text becomes one.
-#include "settings.h"
+#include "core/settings.h"
 
-#include "budget.h"
-#include "units.h"
+#include "core/budget.h"
+#include "core/units.h"
 
 const struct setting settings_table[SETTINGS_COUNT] = {
 #define SETTING(field, name, flag, kind, argument, fallback, help) \
-    {name, argument, fallback, SETTING_##kind, offsetof(struct settings, field)},
+    {name, #field, argument, fallback, SETTING_##kind, offsetof(struct settings, field)},
 #include "settings.def"
 #undef SETTING
 };
@@ -128,13 +128,4 @@ void settings_explain(struct text *text, const struct setting *setting, const ch
         return;
     }
     text_format(text, ", not '%s'", value);
-}
-
-uint64_t settings_allowed_bytes(const struct settings *settings, uint64_t input_size) {
-    return budget_min(budget_bytes(settings->bytes, settings->bytes_per_byte, input_size),
-                      settings->bytes_max);
-}
-
-uint64_t settings_allowed_ns(const struct settings *settings, uint64_t input_size) {
-    return budget_time_ns(settings->time_ns, settings->time_per_mib_ns, input_size);
 }

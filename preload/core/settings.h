@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "text.h"
+#include "core/text.h"
 
 #define SETTINGS_PREFIX "FUZZBUDGET_"
 #define SETTINGS_TEXT_MAX 4000 // bytes in a path or a name
@@ -44,7 +44,8 @@ enum setting_index {
 
 // Arrays, not pointers: the table then needs no relocation when the library loads.
 struct setting {
-    char name[16];
+    char name[20];
+    char key[20]; // in JSON
     char argument[16];
     char fallback[8];
     enum setting_kind kind;
@@ -65,5 +66,12 @@ bool settings_set(struct settings *settings, const struct setting *setting, cons
 // Adds "takes ..., not 'value'", to follow the name under which the user gave the setting.
 void settings_explain(struct text *text, const struct setting *setting, const char *value);
 
-uint64_t settings_allowed_bytes(const struct settings *settings, uint64_t input_size);
-uint64_t settings_allowed_ns(const struct settings *settings, uint64_t input_size);
+// For a setting that isn't text.
+static inline uint64_t settings_number(const struct settings *settings, enum setting_index index) {
+    return *(const uint64_t *)((const char *)settings + settings_table[index].offset);
+}
+
+static inline void settings_set_number(struct settings *settings, enum setting_index index,
+                                       uint64_t number) {
+    *(uint64_t *)((char *)settings + settings_table[index].offset) = number;
+}

@@ -1,5 +1,7 @@
 // Text built in a fixed buffer.
-#include "text.h"
+#include "core/text.h"
+
+#include "core/budget.h"
 
 struct text text_in(char *buffer, size_t capacity) {
     buffer[0] = '\0';
@@ -98,10 +100,28 @@ bool text_is_word(const char *string, size_t length, const char *word) {
     return !word[length];
 }
 
-uint64_t text_read_hex(const char **string) {
+bool text_starts_with_word(const char *string, const char *word) {
+    for (; *word; word++, string++)
+        if (lower(*string) != lower(*word))
+            return false;
+    return true;
+}
+
+static unsigned digit_value(char digit) {
+    return digit >= '0' && digit <= '9'   ? (unsigned)(digit - '0')
+           : digit >= 'a' && digit <= 'f' ? (unsigned)(digit - 'a' + 10)
+                                          : UINT8_MAX;
+}
+
+uint64_t text_read_number(const char **string, unsigned base) {
     uint64_t value = 0;
-    for (char digit; ((digit = **string) >= '0' && digit <= '9') || (digit >= 'a' && digit <= 'f');
-         ++*string)
-        value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+    for (; digit_value(**string) < base; ++*string)
+        value = budget_add(budget_multiply(value, base), digit_value(**string));
+    return value;
+}
+
+uint64_t text_read_field(const char **string) {
+    uint64_t value = text_read_number(string, 16);
+    *string += **string == ':';
     return value;
 }

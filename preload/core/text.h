@@ -28,8 +28,12 @@ void text_vformat(struct text *text, const char *format, va_list arguments);
 // Returns what follows `prefix` in `string`, or NULL if it starts otherwise.
 const char *text_after(const char *string, const char *prefix);
 
-// Reads lower-case hexadecimal digits, and moves `string` past them.
-uint64_t text_read_hex(const char **string);
+// Reads digits of base 10 or 16, in lower case, and moves `string` past them. It saturates.
+uint64_t text_read_number(const char **string, unsigned base);
+// Reads one field of a list such as "1f:0:a2", in base 16, with the colon after it.
+uint64_t text_read_field(const char **string);
 
 // Whether the first `length` bytes of `string` are `word`, ignoring ASCII case.
 bool text_is_word(const char *string, size_t length, const char *word);
+// The same for as many bytes as `word` has.
+bool text_starts_with_word(const char *string, const char *word);

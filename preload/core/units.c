@@ -1,10 +1,10 @@
 // Sizes and durations, as people type and read them.
-#include "units.h"
+#include "core/units.h"
 
 #include <inttypes.h>
 
-#include "budget.h"
-#include "text.h"
+#include "core/budget.h"
+#include "core/text.h"
 
 struct unit {
     char name[6];

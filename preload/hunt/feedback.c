@@ -1,15 +1,22 @@
 // Slots after the end of AFL++'s map.
-#include "feedback.h"
+#include "hunt/feedback.h"
 
-#include <dlfcn.h>
 #include <string.h>
+#include <sys/types.h>
 
-#include "../afl.h"
-#include "../config.h"
-#include "../core/budget.h"
-#include "../output.h"
-#include "../redirect.h"
-#include "handshake.h"
+#include "budget/meter.h"
+#include "core/budget.h"
+#include "engines/afl/runtime.h"
+#include "engines/afl_server.h"
+#include "hunt/handshake.h"
+#include "process/config.h"
+#include "process/fuzzer.h"
+#include "process/limits.h"
+#include "process/output.h"
+#include "process/state.h"
+#include "sys/forks.h"
+#include "sys/module.h"
+#include "sys/redirect.h"
 
 // Smaller shares than these octaves reach would move with a process's one-time requests.
 #define OCTAVES 12
@@ -24,7 +31,7 @@ static ssize_t (*next_write)(int, const void *, size_t);
 
 // The slots start at a multiple of 64, which is how far the runtime may clear.
 uint32_t feedback_enlarge(uint32_t map_size) {
-    if (!config.feedback)
+    if (!config->feedback)
         return map_size;
     size_t room;
     unsigned char *map = afl_attach_map(&room);
@@ -55,31 +62,29 @@ static uint32_t rewrite(uint32_t word) {
 
 static ssize_t hook_write(int fd, const void *data, size_t length) {
     uint32_t word;
-    if (fd != HANDSHAKE_STATUS_FD || length != sizeof word)
+    if (fd != FUZZER_STATUS_FD || length != sizeof word)
         return next_write(fd, data, length);
     memcpy(&word, data, sizeof word);
     word = rewrite(word);
     return next_write(fd, &word, sizeof word);
 }
 
-void feedback_hook_handshake(void) {
-    next_write = next_lookup(RTLD_NEXT, "write");
-    redirect("write", next_write, hook_write);
-}
-
-void feedback_check(void) {
-    if (config.feedback && (!slots || config.bytes == BUDGET_NONE))
+static void warn_if_off(void) {
+    if (!slots || limits_floor(RESOURCE_BYTES) == BUDGET_NONE)
         output_warn(OUTPUT_NO_FEEDBACK, "feedback is off, because %s",
-                    !afl_has_fork_server() ? "there is no fork server"
-                    : slots                ? "bytes have no limit"
-                                           : obstacle);
+                    !fuzzer_has_fork_server() ? "there is no fork server"
+                    : slots                   ? "bytes have no limit"
+                                              : obstacle);
 }
 
 // Every slot up to the level is set. With only its own, a smaller request would be new too.
-uint64_t feedback_note(uint64_t used_bytes, uint64_t allowed_bytes) {
+// The next lease ends at the next level, so that none is passed unseen.
+static uint64_t note_request(const struct meter_request *request) {
     enum { WHOLE = 1 << (OCTAVES + STEP_BITS), LEAST = 1 << STEP_BITS };
-    if (!slots)
+    if (!slots || !request->epoch || request->total > request->allowed)
         return BUDGET_NONE;
+    uint64_t used_bytes = request->total;
+    uint64_t allowed_bytes = limits_allowed(request->epoch, RESOURCE_BYTES);
     uint64_t share = budget_multiply(used_bytes, WHOLE) / budget_max(allowed_bytes, 1);
     uint64_t next_share = LEAST;
     if (share >= LEAST) {
@@ -89,4 +94,21 @@ uint64_t feedback_note(uint64_t used_bytes, uint64_t allowed_bytes) {
         next_share = ((share >> octave) + 1) << octave;
     }
     return budget_subtract((budget_multiply(next_share, allowed_bytes) - 1) / WHOLE, used_bytes);
+}
+
+// By the fork server's first fork the slots must have their place.
+static void before_fork(void) {
+    if (afl_server_is_forking())
+        warn_if_off();
+}
+
+void feedback_start(bool has_own_server) {
+    meter_add_observer(note_request);
+    forks_watch(before_fork, NULL);
+    if (!fuzzer_has_fork_server() && state_is_top())
+        warn_if_off();
+    if (fuzzer_has_fork_server() && has_own_server) {
+        next_write = module_lookup_next("write");
+        redirect("write", next_write, hook_write);
+    }
 }

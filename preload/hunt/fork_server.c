@@ -1,15 +1,17 @@
 // A fork server for a binary that has none.
-#include "fork_server.h"
+#include "hunt/fork_server.h"
 
 #include <errno.h>
 #include <sys/wait.h>
 
-#include "../next.h"
-#include "feedback.h"
-#include "handshake.h"
+#include "hunt/feedback.h"
+#include "hunt/handshake.h"
+#include "process/fuzzer.h"
+#include "sys/kernel.h"
+#include "sys/next.h"
 
 static bool send_word(uint32_t word) {
-    return write(HANDSHAKE_STATUS_FD, &word, sizeof word) == sizeof word;
+    return kernel_write(FUZZER_STATUS_FD, &word, sizeof word) == sizeof word;
 }
 
 // At a timeout afl-fuzz kills only the child, whose own children would spin on. Until it is waited
@@ -19,7 +21,7 @@ static int wait_for(pid_t child) {
     while (waitid(P_PID, (id_t)child, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR)
         continue;
     if (info.si_code != CLD_EXITED)
-        kill(-child, SIGKILL);
+        NEXT(kill)(-child, SIGKILL);
     int status = 0;
     waitpid(child, &status, 0);
     return status;
@@ -31,16 +33,16 @@ void fork_server_run(void) {
                                            feedback_enlarge(FORK_SERVER_MAP_SIZE))))
         return;
     for (uint32_t was_killed;
-         read(HANDSHAKE_CONTROL_FD, &was_killed, sizeof was_killed) == sizeof was_killed;) {
+         kernel_read(FUZZER_CONTROL_FD, &was_killed, sizeof was_killed) == sizeof was_killed;) {
         pid_t child = fork();
         if (child == 0) {
             setpgid(0, 0);
-            close(HANDSHAKE_CONTROL_FD);
-            close(HANDSHAKE_STATUS_FD);
+            kernel_close(FUZZER_CONTROL_FD);
+            kernel_close(FUZZER_STATUS_FD);
             return;
         }
         if (child < 0 || !send_word((uint32_t)child) || !send_word((uint32_t)wait_for(child)))
             break;
     }
-    _exit(0);
+    kernel_exit(0);
 }

@@ -3,9 +3,6 @@
 
 #include <stdint.h>
 
-#define HANDSHAKE_CONTROL_FD 198
-#define HANDSHAKE_STATUS_FD 199
-
 // The old protocol greets with one word, which has the map's size - 1 in bits 1 to 23.
 #define HANDSHAKE_OLD_WITH_SIZE UINT32_C(0xc0000001)
 #define HANDSHAKE_OLD_SIZE_MAX (UINT32_C(1) << 23)

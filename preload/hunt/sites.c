@@ -1,14 +1,16 @@
 // Each request's call site.
-#include "sites.h"
+#include "hunt/sites.h"
 
 #include <string.h>
-#include <sys/shm.h>
 
-#include "../aside.h"
-#include "../core/budget.h"
-#include "../environment.h"
-#include "../meter.h"
-#include "../supervisor.h"
+#include "budget/meter.h"
+#include "core/budget.h"
+#include "core/segment.h"
+#include "process/supervisor.h"
+#include "report/evidence.h"
+#include "report/trip.h"
+#include "sys/environment.h"
+#include "sys/exclusive.h"
 
 #define THREAD_STACK_MAX (64 * BUDGET_MIB)
 #define PROBES_MAX 16
@@ -17,23 +19,19 @@
 
 extern void *__libc_stack_end;
 
-bool sites_are_watched;
-
 static struct profile *profile;
 static unsigned char *coverage_map;
-static struct module_span library;
 static THREAD_LOCAL uint16_t previous_site;
 
-void sites_start(unsigned char *coverage) {
-    const char *id = environment_get(PROFILE_VARIABLE);
-    if (supervisor_record)
-        profile = supervisor_record->profile.is_wanted ? &supervisor_record->profile : NULL;
-    else if (id && (profile = shmat((int)text_read_hex(&id), NULL, 0)) == MAP_FAILED)
-        profile = NULL;
-    coverage_map = coverage;
-    sites_are_watched = profile || coverage;
-    if (sites_are_watched)
-        library = module_span_of((uintptr_t)sites_start);
+// The variable may have outlived its segment, whose id may be another's by now.
+static struct profile *attach_profile(void) {
+    size_t size;
+    struct profile *found = segment_attach(segment_read_id(environment_get(PROFILE_VARIABLE), 16),
+                                           sizeof *found, &size);
+    if (!found || size == sizeof *found)
+        return found;
+    segment_detach(found);
+    return NULL;
 }
 
 static uint32_t mix(uint64_t value) {
@@ -45,12 +43,21 @@ static uint32_t mix(uint64_t value) {
 // apart. Our own functions all keep frame pointers. A thread's variables lie just above its stack.
 static uint32_t quick_key(void) {
     const uintptr_t *frame = __builtin_frame_address(0);
-    while (module_span_holds(library, frame[1]))
+    while (module_is_ours(frame[1]))
         frame = (const uintptr_t *)frame[0];
     uintptr_t depth = (uintptr_t)&meter_lease - (uintptr_t)frame;
     if (depth > THREAD_STACK_MAX)
         depth = (uintptr_t)__libc_stack_end - (uintptr_t)frame;
     return mix((uint64_t)depth << 12 | frame[1] % 4096);
+}
+
+static bool hash_top_frames(const void *result) {
+    LARGE static struct stack stack;
+    uint32_t *key = (uint32_t *)result;
+    stack_capture(&stack, false, 4 * KEY_FRAMES);
+    for (unsigned i = 0; i < stack.depth && i < KEY_FRAMES; i++)
+        *key = mix((uint64_t)*key << 12 | stack.frames[i] % 4096);
+    return true;
 }
 
 // The depth varies with recursion, alloca and aligned frames. A profile's key is therefore of the
@@ -61,12 +68,9 @@ static uint32_t steady_key(uint32_t quick) {
     uint64_t entry = *slot;
     if (entry >> 32 == quick)
         return (uint32_t)entry;
-    struct stack stack;
-    stack_capture(&stack, false, 3 * KEY_FRAMES);
     uint32_t key = 1;
-    for (unsigned i = 0; i < stack.depth && i < KEY_FRAMES; i++)
-        key = mix((uint64_t)key << 12 | stack.frames[i] % 4096);
-    *slot = (uint64_t)quick << 32 | key;
+    if (exclusive_run(hash_top_frames, &key))
+        *slot = (uint64_t)quick << 32 | key;
     return key;
 }
 
@@ -74,7 +78,7 @@ static bool store_watched_stack(const void *unused) {
     LARGE static struct stack stack;
     (void)unused;
     stack_capture(&stack, false, STACK_WALK_QUICK);
-    supervisor_store_stack(&supervisor_record->watched_stack, &stack);
+    evidence_store_stack(&supervisor_record->watched_stack, &stack);
     return true;
 }
 
@@ -93,17 +97,18 @@ static void add_to_profile(uint64_t epoch, uint32_t key, uint64_t size) {
     static uint64_t largest;
     if (supervisor_record && key == supervisor_record->watched_key && size > largest) {
         largest = size;
-        aside_run(store_watched_stack, NULL);
+        exclusive_run(store_watched_stack, NULL);
     }
 }
 
-uint64_t sites_note(uint64_t epoch, uint64_t size) {
+// It returns 0, so that every request comes here.
+static uint64_t note_request(const struct meter_request *request) {
     bool is_profiled = profile && profile->is_wanted;
-    if (!is_profiled && !coverage_map)
+    if (!request->epoch || !request->call || (!is_profiled && !coverage_map))
         return METER_LEASE_MAX;
     uint32_t key = quick_key();
     if (is_profiled)
-        add_to_profile(epoch, steady_key(key), size);
+        add_to_profile(request->epoch, steady_key(key), request->size);
     if (coverage_map) {
         unsigned char *count = &coverage_map[key >> 16 ^ previous_site];
         *count = (unsigned char)(*count + (*count < 255));
@@ -112,7 +117,18 @@ uint64_t sites_note(uint64_t epoch, uint64_t size) {
     return 0;
 }
 
-void sites_note_trip(void) {
+static void note_trip(void) {
+    profile->is_over_budget = true;
+}
+
+void sites_start(unsigned char *coverage) {
+    if (supervisor_record)
+        profile = supervisor_record->profile.is_wanted ? &supervisor_record->profile : NULL;
+    else
+        profile = attach_profile();
+    coverage_map = coverage;
     if (profile)
-        profile->is_over_budget = true;
+        trip_observer = note_trip;
+    if (profile || coverage)
+        meter_add_observer(note_request);
 }

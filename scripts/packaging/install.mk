@@ -4,8 +4,10 @@ VERSION = $(shell sed -n 's/.*FUZZBUDGET_RELEASE "\(.*\)"/\1/p' preload/core/ver
 ROOT = $(DESTDIR)$(PREFIX)
 LIBRARY = libfuzzbudget.so.$(VERSION)
 MAN_PAGES := $(BUILD)/man/fuzzbudget.1 $(BUILD)/man/fuzzbudget.3
+CMAKE_FILES := fuzzbudget-config.cmake fuzzbudget-config-version.cmake
 INSTALLED = bin/fuzzbudget bin/fuzzbudget-slurm include/fuzzbudget.h \
     $(addprefix $(LIB)/,$(LIBRARY) $(SONAME) libfuzzbudget.so fuzzbudget-mutator.so pkgconfig/fuzzbudget.pc) \
+    $(CMAKE_FILES:%=$(LIB)/cmake/fuzzbudget/%) \
     share/man/man1/fuzzbudget.1 share/man/man3/fuzzbudget.3 share/bash-completion/completions/fuzzbudget
 
 .PHONY: version install install-preload uninstall
@@ -31,6 +33,9 @@ install: all $(MAN_PAGES) install-preload
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/fuzzbudget.1
 	install -D -m 644 -t "$(ROOT)/share/man/man3" $(BUILD)/man/fuzzbudget.3
 	install -D -m 644 scripts/packaging/completion.bash "$(ROOT)/share/bash-completion/completions/fuzzbudget"
+	for name in $(CMAKE_FILES); do \
+	    sed "s|@LIB@|$(LIB)|; s|@VERSION@|$(VERSION)|; s|@UP@|$$(realpath -ms --relative-to=/$(LIB)/cmake/fuzzbudget /)|" \
+	        scripts/packaging/$$name.in | install -D -m 644 /dev/stdin "$(ROOT)/$(LIB)/cmake/fuzzbudget/$$name" || exit; done
 	for page in README.md docs/*.* docs/examples/*; do \
 	    install -D -m 644 $$page "$(ROOT)/share/doc/fuzzbudget/$$page" || exit; done
 

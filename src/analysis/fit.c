@@ -42,13 +42,14 @@ struct fit fit_flat(const struct fit_point *points, size_t count) {
     return lowest_line(points, count, INFINITY, 0);
 }
 
-struct fit fit_envelope(const struct fit_point *points, size_t count) {
+struct fit fit_envelope(const struct fit_point *points, size_t count, double noise) {
     double least = INFINITY;
     double most = 1;
     for (size_t i = 0; i < count; i++) {
         least = fmin(least, fmax(points[i].used, 1));
         most = fmax(most, points[i].used);
     }
+    least = fmin(least + noise, most);
     struct fit best = {0};
     double best_slack = INFINITY;
     for (int step = 0; step <= FLOORS_TRIED; step++) {

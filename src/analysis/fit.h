@@ -21,8 +21,9 @@ struct fit {
 bool fit_has_spread(const struct fit_point *points, size_t count);
 
 // A line on or above every point, and as close to them as it can be in ratio. Its floor is at
-// least the least that was used. There must be a point.
-struct fit fit_envelope(const struct fit_point *points, size_t count);
+// least the least that was used. Up to `noise` more than that goes to the floor too, and sets no
+// rate. There must be a point.
+struct fit fit_envelope(const struct fit_point *points, size_t count, double noise);
 
 // The same with no rate.
 struct fit fit_flat(const struct fit_point *points, size_t count);

@@ -52,6 +52,26 @@ static bool starts_with_any(const char *string, const char *const *prefixes, siz
     return false;
 }
 
+// Rust's _R names nest paths, outermost last. So the first crate, a C with an optional s…_ and then
+// a name with its length, is the one that defines the function.
+static bool is_of_rusts_own_crate(const char *name) {
+    static const char *const crates[] = {"5alloc", "4core", "3std", "7___rustc"};
+    const char *at = text_after(name, "_R");
+    while (at && *at && *at != 'C')
+        at += *at == 'N' && at[1] ? 2 : *at == 's' ? strcspn(at, "_") : 1;
+    if (!at || !*at++)
+        return false;
+    at = *at == 's' && strchr(at, '_') ? strchr(at, '_') + 1 : at;
+    return starts_with_any(at, crates, COUNT_OF(crates));
+}
+
+// In Rust's older names, a trait's method on a type of those crates.
+static bool is_of_rusts_own_type(const char *name) {
+    static const char *const types[] = {"_$LT$alloc..", "_$LT$core..", "_$LT$std.."};
+    const char *at = text_after(name, "_ZN");
+    return at && starts_with_any(at + strspn(at, "0123456789"), types, COUNT_OF(types));
+}
+
 bool frames_is_runtime(const struct symbol *symbol) {
     if (!symbol->module[0] || starts_with_any(files_base_name(symbol->module), runtime_modules,
                                               COUNT_OF(runtime_modules)))
@@ -60,12 +80,35 @@ bool frames_is_runtime(const struct symbol *symbol) {
         if (!strcmp(symbol->linker_name, runtime_names[i]))
             return true;
     return symbol->linker_name &&
-           starts_with_any(symbol->linker_name, runtime_functions, COUNT_OF(runtime_functions));
+           (starts_with_any(symbol->linker_name, runtime_functions, COUNT_OF(runtime_functions)) ||
+            is_of_rusts_own_crate(symbol->linker_name) ||
+            is_of_rusts_own_type(symbol->linker_name));
 }
 
 bool frames_is_runtime_line(const struct source_line *line) {
     return line->file && (strstr(line->file, "/include/c++/") || strstr(line->file, "/bits/") ||
                           text_after(line->file, "/rustc/"));
+}
+
+// "python3.11", "libruby-3.1.so.3.1" and "perl" are, but "perlin" is not.
+bool frames_is_interpreter(const char *module) {
+    static const char *const names[] = {"python", "pypy", "ruby",   "perl", "php",   "node",
+                                        "nodejs", "lua",  "luajit", "jvm",  "tcl",   "bash",
+                                        "dash",   "gawk", "mawk",   "qjs",  "guile", "R"};
+    module = files_base_name(module);
+    const char *name = text_after(module, "lib") ? module + strlen("lib") : module;
+    size_t length = strcspn(name, "0123456789.-");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strlen(names[i]) == length && text_after(name, names[i]))
+            return true;
+    return false;
+}
+
+const struct source_line *frames_own_line(const struct symbol *symbol) {
+    LIST_EACH (line, &symbol->lines)
+        if (!frames_is_runtime_line(line))
+            return line;
+    return symbol->lines.items;
 }
 
 const struct symbol *frames_first_own(const struct trace *trace) {

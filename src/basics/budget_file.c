@@ -5,6 +5,7 @@
 
 #include "basics/fail.h"
 #include "basics/files.h"
+#include "basics/lines.h"
 #include "basics/memory.h"
 #include "basics/quote.h"
 
@@ -61,7 +62,7 @@ static bool unquote(char *value) {
     return !quote;
 }
 
-static bool parse_line(struct budget *budget, const char *place, char *line) {
+static bool parse_line(void *budget, const char *place, char *line) {
     line += strspn(line, BLANKS);
     if (!*line || *line == '#')
         return true;
@@ -90,19 +91,7 @@ static bool parse_line(struct budget *budget, const char *place, char *line) {
 }
 
 bool budget_parse(struct budget *budget, const char *path, char *text, size_t length) {
-    if (strlen(text) != length)
-        return fail("%s is not plain text; if it is UTF-16, save it as UTF-8", path);
-    text += text_after(text, "\xef\xbb\xbf") ? 3 : 0;
-    for (unsigned number = 1; *text; number++) {
-        char *line = text;
-        char *end = line + strcspn(line, "\r\n");
-        text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
-        *end = '\0';
-        FREED char *place = memory_format("%s:%u", path, number);
-        if (!parse_line(budget, place, line))
-            return false;
-    }
-    return true;
+    return lines_read(path, text, length, parse_line, budget);
 }
 
 bool budget_read_file(struct budget *budget, const char *path) {
@@ -113,10 +102,11 @@ bool budget_read_file(struct budget *budget, const char *path) {
     return text && budget_parse(budget, path, text, length);
 }
 
-void budget_write(FILE *out, const struct budget *budget) {
+void budget_write(FILE *out, const struct budget *budget, const char *prefix) {
     for (size_t i = 0; i < SETTINGS_COUNT; i++)
         if (budget->given[i]) {
             FREED char *value = quote_shell(budget->given[i]);
-            fprintf(out, "export " SETTINGS_PREFIX "%s=%s\n", settings_table[i].name, value);
+            fprintf(out, "%sexport " SETTINGS_PREFIX "%s=%s\n", prefix, settings_table[i].name,
+                    value);
         }
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "core/settings.h"
+#include "core/resources.h"
 
 #define BUDGET_FILE_MAX ((size_t)64 * 1024)
 
@@ -28,4 +28,5 @@ bool budget_read_file(struct budget *budget, const char *path);
 bool budget_parse(struct budget *budget, const char *path, char *text, size_t length);
 
 // As lines that a shell can source.
-void budget_write(FILE *out, const struct budget *budget);
+// `prefix` starts each line.
+void budget_write(FILE *out, const struct budget *budget, const char *prefix);

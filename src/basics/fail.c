@@ -2,6 +2,7 @@
 #include "basics/fail.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,4 +41,29 @@ bool fail_errno(const char *format, ...) {
 
 void tell(const char *format, ...) {
     SAY(0);
+}
+
+void inform(const char *format, ...) {
+    if (terminal_is_quiet())
+        return;
+    SAY(0);
+}
+
+void tell_once(const char *format, ...) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static LIST(const char *) told;
+    va_list arguments;
+    va_start(arguments, format);
+    FREED char *text = memory_vformat(format, arguments);
+    va_end(arguments);
+    const char *message = memory_intern(text);
+    pthread_mutex_lock(&lock);
+    bool is_new = true;
+    LIST_EACH (earlier, &told)
+        is_new = is_new && *earlier != message;
+    if (is_new) {
+        LIST_ADD(&told, message);
+        tell("%s", message);
+    }
+    pthread_mutex_unlock(&lock);
 }

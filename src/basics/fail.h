@@ -9,3 +9,7 @@ __attribute__((format(printf, 1, 2))) bool fail(const char *format, ...);
 __attribute__((format(printf, 1, 2))) bool fail_errno(const char *format, ...);
 // For what isn't a failure.
 __attribute__((format(printf, 1, 2))) void tell(const char *format, ...);
+// The same, unless this very message has been given. Any thread may call it.
+__attribute__((format(printf, 1, 2))) void tell_once(const char *format, ...);
+// For progress and advice, which --quiet leaves out.
+__attribute__((format(printf, 1, 2))) void inform(const char *format, ...);

@@ -4,37 +4,90 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "basics/fail.h"
+#include "basics/hash.h"
 #include "basics/memory.h"
 #include "core/units.h"
 
+#define FIFO_WAIT_MS 1000
+
+// Opening a FIFO would wait for a writer without end. That wait is here instead, where it is
+// bounded.
+static bool has_writer(int fd, const char *path) {
+    struct stat status;
+    struct pollfd ready = {.fd = fd, .events = POLLIN};
+    int copy[2];
+    if (fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode) || poll(&ready, 1, FIFO_WAIT_MS) > 0 ||
+        pipe2(copy, O_CLOEXEC) != 0)
+        return true;
+    bool has_none = tee(fd, copy[1], 1, SPLICE_F_NONBLOCK) == 0;
+    close(copy[0]);
+    close(copy[1]);
+    return !has_none || fail("%s is a pipe that nothing writes to; name a regular file", path);
+}
+
+static bool read_all(int fd, const char *path, size_t most, FILE *out) {
+    char chunk[16384];
+    size_t total = 0;
+    for (ssize_t got; (got = read(fd, chunk, sizeof chunk)); total += (size_t)got) {
+        if (got < 0 || fwrite(chunk, 1, (size_t)got, out) != (size_t)got)
+            return fail_errno("can't read %s", path);
+        if (total + (size_t)got > most)
+            return fail("%s is larger than %s, the limit for it", path,
+                        units_size_exact(most).text);
+    }
+    return true;
+}
+
 char *files_read(const char *path, size_t most, size_t *length) {
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) {
         fail_errno("can't read %s", path);
         return NULL;
     }
+    fcntl(fd, F_SETFL, 0);
     struct memory_stream stream;
     FILE *out = memory_open(&stream);
-    char chunk[16384];
-    size_t total = 0;
-    for (size_t got; total <= most && (got = fread(chunk, 1, sizeof chunk, file)); total += got)
-        fwrite(chunk, 1, got, out);
-    bool is_read = ferror(file)   ? fail_errno("can't read %s", path)
-                   : total > most ? fail("%s is larger than %s, the limit for it", path,
-                                         units_size_exact(most).text)
-                                  : true;
-    fclose(file);
+    bool is_read = has_writer(fd, path) && read_all(fd, path, most, out);
+    close(fd);
+    if (!is_read) {
+        memory_discard(&stream);
+        return NULL;
+    }
     char *data = memory_close(&stream);
-    *length = total;
-    if (is_read)
-        return data;
-    free(data);
-    return NULL;
+    *length = stream.length;
+    return data;
+}
+
+bool files_hash(const char *path, uint64_t *hash) {
+    FILE *file = fopen(path, "rbe");
+    char chunk[16384];
+    for (size_t got; file && (got = fread(chunk, 1, sizeof chunk, file));)
+        *hash = hash_bytes(*hash, chunk, got);
+    bool is_read = (file && !ferror(file)) || fail_errno("can't read %s", path);
+    if (file)
+        fclose(file);
+    return is_read;
+}
+
+bool files_write_all(int fd, const void *data, size_t length) {
+    ssize_t written = 0;
+    for (size_t done = 0; done < length && written >= 0; done += (size_t)written)
+        written = write(fd, (const char *)data + done, length - done);
+    return written >= 0;
+}
+
+bool files_copy(int from, int to) {
+    ssize_t sent;
+    while ((sent = sendfile(to, from, NULL, INT32_MAX)) > 0)
+        continue;
+    return sent == 0;
 }
 
 size_t files_read_start(const char *path, void *buffer, size_t capacity) {
@@ -99,6 +152,18 @@ bool files_write(const char *path, const void *data, size_t length) {
         return false;
     fwrite(data, 1, length, output.file);
     return files_commit(&output);
+}
+
+bool files_write_copy(const char *path, const char *original) {
+    int from = open(original, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return fail_errno("can't read %s", original);
+    struct files_output output;
+    bool is_open = files_create(&output, path) != NULL;
+    bool is_copied = is_open && (files_copy(from, fileno(output.file)) ||
+                                 fail_errno("can't copy %s to %s", original, path));
+    close(from);
+    return is_open && finish(&output, is_copied) && is_copied;
 }
 
 bool files_can_create(const char *path) {
@@ -183,6 +248,10 @@ bool files_size(const char *path, uint64_t *size) {
         return false;
     *size = (uint64_t)status.st_size;
     return true;
+}
+
+bool files_is_stdout(const char *path) {
+    return path && (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"));
 }
 
 bool files_are_same(const char *a, const char *b) {

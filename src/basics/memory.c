@@ -63,7 +63,13 @@ FILE *memory_open(struct memory_stream *stream) {
 }
 
 char *memory_close(struct memory_stream *stream) {
-    return checked(fclose(stream->file) == 0 ? stream->data : NULL);
+    bool is_whole = !ferror(stream->file);
+    return checked(fclose(stream->file) == 0 && is_whole ? stream->data : NULL);
+}
+
+void memory_discard(struct memory_stream *stream) {
+    fclose(stream->file);
+    free(stream->data);
 }
 
 // The capacity is implied: room for twice the next power of two, found when `count` reaches one.

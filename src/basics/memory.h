@@ -24,6 +24,7 @@ struct memory_stream {
 
 FILE *memory_open(struct memory_stream *stream);
 char *memory_close(struct memory_stream *stream);
+void memory_discard(struct memory_stream *stream);
 
 static inline void memory_free_at(void *variable) {
     free(*(void **)variable);

@@ -1,4 +1,4 @@
-// Child processes: starting them without a shell, waiting for them, and leaving none behind.
+// Child processes: starting them without a shell, and waiting for them.
 #pragma once
 
 #include <stdbool.h>
@@ -13,7 +13,9 @@ struct process_request {
     char *const *argv;
     char *const *environment; // NULL for ours
     int streams[3];           // a descriptor, PROCESS_INHERIT or PROCESS_NULL
-    bool own_group;           // so that Ctrl-C doesn't reach it, and it can be killed whole
+    // Ctrl-C then doesn't reach it, it has no terminal to be stopped by, and it can be killed
+    // whole.
+    bool own_session;
 };
 
 // Returns -1 with errno set. A file without #! is given to /bin/sh, as execvp does.
@@ -24,22 +26,8 @@ int process_wait(pid_t pid);
 int process_shell_status(int status);
 // Whether it has ended. It is left to be waited for, so its pid stays its own.
 bool process_has_ended(pid_t pid);
+// Whether it is a child of ours that hasn't been waited for.
+bool process_is_child(pid_t pid);
 
 // The path that execvp would run, or NULL with errno ENOENT or EACCES.
 char *process_find(const char *name);
-
-// Whether it, or any descendant, is running or waiting for a core.
-bool process_tree_is_busy(pid_t pid);
-
-// Makes orphans our children, so that process_kill_descendants finds them all.
-void process_adopt_orphans(void);
-void process_kill_descendants(void);
-
-// After this, SIGINT, SIGTERM and SIGHUP are only noted, and the descriptor becomes readable.
-void process_catch_interrupts(void);
-int process_interruption(void); // the signal, or 0
-int process_interruption_fd(void);
-void process_forget_interruption(void);
-
-uint64_t process_now_ns(void);
-unsigned process_core_count(void);

@@ -6,13 +6,22 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "basics/process.h"
+#include "basics/machine.h"
 #include "core/budget.h"
 #include "core/units.h"
 
 #define BAR "########################"
 
 static _Atomic uint64_t drawn_ns;
+static bool is_quiet;
+
+void terminal_be_quiet(void) {
+    is_quiet = true;
+}
+
+bool terminal_is_quiet(void) {
+    return is_quiet;
+}
 
 static bool is_terminal(FILE *stream) {
     const char *term = getenv("TERM");
@@ -25,8 +34,8 @@ const char *terminal_colour(FILE *stream, const char *code) {
 }
 
 void progress_show(const char *label, uint64_t done, uint64_t total) {
-    uint64_t now_ns = process_now_ns();
-    if (now_ns - drawn_ns < 100 * UNITS_MS || !total || !is_terminal(stderr))
+    uint64_t now_ns = machine_now_ns();
+    if (is_quiet || now_ns - drawn_ns < 100 * UNITS_MS || !total || !is_terminal(stderr))
         return;
     drawn_ns = now_ns;
     double share = (double)budget_min(done, total) / (double)total;

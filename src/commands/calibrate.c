@@ -11,75 +11,60 @@
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
+#include "corpus/corpus.h"
+#include "output/finding.h"
 #include "page/page.h"
-#include "reports/finding.h"
-#include "targets/corpus.h"
 
 #define HEADROOM_DEFAULT 3
 #define OUTLIER_FACTOR 10
 #define OUTLIERS_SHOWN 10
+#define NOISE_LEAST_NS 2e6
 
-enum { OPTION_HEADROOM = OPTION_OWN, OPTION_HTML };
+static struct {
+    const char *output;
+    unsigned headroom;
+    bool all;
+    const char *page;
+    unsigned jobs;
+} own = {.headroom = HEADROOM_DEFAULT};
 
-static const struct argp_option own_options[] = {
-    {"output", 'o', "FILE", 0, "Write the budget to FILE, for --budget or for a shell to source",
-     0},
-    {"headroom", OPTION_HEADROOM, "N", 0, "Allow N times what the corpus needs (default: 3)", 0},
-    {"html", OPTION_HTML, "FILE", 0, "Also draw the inputs and the budget, as a page", 0},
-    OPTION_JOBS_ENTRY,
+static const struct own_option own_options[] = {
+    {"output", 'o', "FILE", "Write the budget to FILE, for --budget or for a shell to source",
+     .text = &own.output},
+    {"headroom", 0, "N", "Allow N times what the corpus needs (default: 3)",
+     .number = &own.headroom, .least = 1, .most = 1000},
+    {"all", 0, NULL,
+     "Turn on the budgets for bytes written and stack depth, which are otherwise comments",
+     .is_on = &own.all},
+    {"html", 0, "FILE", "Also draw the inputs and the budget, as a page", .text = &own.page},
+    OPTION_JOBS(&own.jobs),
     {0},
-};
-
-// One of the two budgets. Amounts are rounded up in `unit`s; a rate is per `rate_size` bytes.
-struct dimension {
-    const char *title;
-    enum record_kind kind;
-    enum setting_index floor_setting;
-    enum setting_index rate_setting;
-    double unit;
-    double rate_size;
-    double rate_unit;
-    const char *unit_name;
-    const char *rate_unit_name;
-    // Below these, a budget would trip on noise, or on an input just larger than any seen.
-    double floor_min;
-    double rate_min;
-    struct units_text (*format)(uint64_t amount);
-};
-
-static const struct dimension dimensions[] = {
-    {"Bytes", RECORD_BYTES, SETTING_INDEX_bytes, SETTING_INDEX_bytes_per_byte, 1024, 1, 1, "K", "",
-     64 * 1024, 2, units_size},
-    {"Time", RECORD_TIME, SETTING_INDEX_time_ns, SETTING_INDEX_time_per_mib_ns, UNITS_MS,
-     BUDGET_MIB, UNITS_MS, "ms", "ms", 50 * UNITS_MS, 20 * UNITS_MS, units_duration_up},
 };
 
 struct calibration {
     FILE *out;
-    unsigned headroom;
     LIST(const struct result *) good;
     struct budget proposal;
 };
 
-static void print_input(const struct calibration *calibration, const struct dimension *dimension,
-                        size_t index) {
+static void print_input(const struct calibration *calibration, enum resource kind, size_t index) {
     const struct result *result = calibration->good.items[index];
     FREED char *path = quote_printable(result->path);
     fprintf(calibration->out, "%s (%" PRIu64 " bytes, used %s)\n", path, result->outcome.size,
-            dimension->format(result->outcome.used[dimension->kind]).text);
+            resource_format_used(kind, result->outcome.used[kind]).text);
 }
 
-static void print_outliers(const struct calibration *calibration, const struct dimension *dimension,
+static void print_outliers(const struct calibration *calibration, enum resource kind,
                            const struct fit_point *points) {
     struct fit typical = fit_typical(points, calibration->good.count);
     size_t count = 0;
     for (size_t i = 0; i < calibration->good.count; i++) {
         double factor = points[i].used / fmax(typical.floor + typical.rate * points[i].size, 1);
-        if (factor < OUTLIER_FACTOR || points[i].used < dimension->floor_min ||
+        if (factor < OUTLIER_FACTOR || points[i].used < (double)resources[kind].least_floor ||
             count++ >= OUTLIERS_SHOWN)
             continue;
         fprintf(calibration->out, "  outlier, %.0f times what is typical for its size: ", factor);
-        print_input(calibration, dimension, i);
+        print_input(calibration, kind, i);
     }
     if (count)
         fprintf(calibration->out,
@@ -88,88 +73,147 @@ static void print_outliers(const struct calibration *calibration, const struct d
                 count, plural(count));
 }
 
-static void propose(struct calibration *calibration, const struct dimension *dimension) {
+struct unit {
+    double size;
+    const char *name;
+};
+static const struct unit bytes = {1, ""}, kibibytes = {1024, "K"}, milliseconds = {UNITS_MS, "ms"};
+
+// As a setting's value.
+static char *round_up(double amount, struct unit unit) {
+    return memory_format("%.0f%s", fit_round_up(amount / unit.size), unit.name);
+}
+
+// `fit` is NULL if there is none.
+static void explain_rate(const struct calibration *calibration, enum resource kind,
+                         const struct fit *fit, double rate) {
+    FILE *out = calibration->out;
+    if (!fit) {
+        fputs("  rate left at its default: the inputs' sizes are too alike to fit one\n", out);
+    } else if (rate < (double)resources[kind].least_rate) {
+        fputs("  rate is the least that is proposed: the cost hardly grows with the size\n", out);
+    } else {
+        fputs("  rate set by ", out);
+        print_input(calibration, kind, fit->rate_point);
+    }
+}
+
+// Times that differ by less than this may differ by chance.
+static double noise_ns(const struct fit_point *points, size_t count) {
+    double least = INFINITY;
+    for (size_t i = 0; i < count; i++)
+        least = fmin(least, points[i].used);
+    return fmax(NOISE_LEAST_NS, least / 2);
+}
+
+// Where no growth shows, the rate is at most what the largest input could hide, and the default.
+static void bound_rate(struct fit *fit, const struct fit_point *points, size_t count) {
+    struct settings defaults;
+    settings_set_defaults(&defaults);
+    fit->rate = (double)defaults.time_per_mib_ns / (double)BUDGET_MIB / own.headroom;
+    for (size_t i = 0; i < count; i++)
+        fit->rate = fmin(fit->rate, points[i].used / fmax(points[i].size, 1));
+}
+
+static void propose(struct calibration *calibration, enum resource kind) {
     size_t count = calibration->good.count;
     FREED struct fit_point *points = memory_zeroed(count, sizeof *points);
     for (size_t i = 0; i < count; i++) {
         const struct outcome *outcome = &calibration->good.items[i]->outcome;
-        points[i] =
-            (struct fit_point){(double)outcome->size, (double)outcome->used[dimension->kind]};
+        points[i] = (struct fit_point){(double)outcome->size, (double)outcome->used[kind]};
     }
-    bool has_spread = fit_has_spread(points, count);
-    struct fit fit = has_spread ? fit_envelope(points, count) : fit_flat(points, count);
-    double rate = fit.rate * dimension->rate_size * calibration->headroom;
-    FREED char *floor_text =
-        memory_format("%.0f%s",
-                      fit_round_up(fmax(fit.floor * calibration->headroom, dimension->floor_min) /
-                                   dimension->unit),
-                      dimension->unit_name);
-    FREED char *rate_text =
-        has_spread
-            ? memory_format("%.0f%s",
-                            fit_round_up(fmax(rate, dimension->rate_min) / dimension->rate_unit),
-                            dimension->rate_unit_name)
-            : memory_string(settings_table[dimension->rate_setting].fallback);
-    budget_force(&calibration->proposal, dimension->floor_setting, floor_text);
-    budget_force(&calibration->proposal, dimension->rate_setting, rate_text);
-
+    const struct resource_row *row = &resources[kind];
+    bool has_rate = row->rate < SETTINGS_COUNT;
+    bool has_spread = has_rate && fit_has_spread(points, count);
+    bool is_time = row->unit == RESOURCE_IN_NANOSECONDS;
+    struct fit fit = has_spread ? fit_envelope(points, count, is_time ? noise_ns(points, count) : 0)
+                                : fit_flat(points, count);
+    bool is_too_quick = has_spread && is_time && fit.rate <= 0;
+    if (is_too_quick)
+        bound_rate(&fit, points, count);
+    double rate = fit.rate * (double)resource_rate_size(kind) * own.headroom;
+    FREED char *floor_text = round_up(fmax(fit.floor * own.headroom, (double)row->least_floor),
+                                      is_time ? milliseconds : kibibytes);
+    budget_force(&calibration->proposal, row->floor, floor_text);
     FILE *out = calibration->out;
-    fprintf(out, "\n%s: %s + %s per %s\n  floor set by ", dimension->title, floor_text, rate_text,
-            dimension->kind == RECORD_BYTES ? "input byte" : "MiB of input");
-    if (fit.floor * calibration->headroom < dimension->floor_min)
-        fprintf(out, "the least that is proposed, ahead of ");
-    print_input(calibration, dimension, fit.floor_point);
-    if (!has_spread) {
-        fputs("  rate left at its default: the inputs' sizes are too alike to fit one\n", out);
-    } else if (rate < dimension->rate_min) {
-        fputs("  rate is the least that is proposed: the cost hardly grows with the size\n", out);
+    if (has_rate) {
+        FREED char *rate_text = has_spread ? round_up(fmax(rate, (double)row->least_rate),
+                                                      is_time ? milliseconds : bytes)
+                                           : memory_string(settings_table[row->rate].fallback);
+        budget_force(&calibration->proposal, row->rate, rate_text);
+        fprintf(out, "\n%s: %s + %s per %s\n  floor set by ", row->name, floor_text, rate_text,
+                is_time ? "MiB of input" : "input byte");
     } else {
-        fputs("  rate set by ", out);
-        print_input(calibration, dimension, fit.rate_point);
+        fprintf(out, "\n%s: %s in each thread\n  set by ", row->name, floor_text);
     }
-    print_outliers(calibration, dimension, points);
-    if (!has_spread && dimension->kind == RECORD_TIME)
+    if (fit.floor * own.headroom < (double)resources[kind].least_floor)
+        fprintf(out, "the least that is proposed, ahead of ");
+    print_input(calibration, kind, fit.floor_point);
+    if (is_too_quick && rate >= (double)row->least_rate)
+        fputs("  rate is the most that noise could hide: the inputs are too small or too quick to "
+              "show one\n",
+              out);
+    else if (has_rate)
+        explain_rate(calibration, kind, has_spread ? &fit : NULL, rate);
+    print_outliers(calibration, kind, points);
+    if (!has_spread && kind == RESOURCE_TIME)
         tell("the inputs' sizes are too alike to fit a rate; add some that are at least four times "
              "larger");
 }
 
+static void write_proposal(FILE *out, const struct budget *proposal) {
+    struct budget active = *proposal;
+    struct budget commented = {0};
+    bool has_comments = false;
+    for (enum setting_index i = 0; i < SETTINGS_COUNT && !own.all; i++) {
+        enum resource kind = resource_of_setting(i);
+        if (active.given[i] && kind < RESOURCES && resources[kind].is_optional) {
+            commented.given[i] = active.given[i];
+            active.given[i] = NULL;
+            has_comments = true;
+        }
+    }
+    budget_write(out, &active, "");
+    if (has_comments)
+        fputs("# These are off until you remove the #, or calibrate with --all.\n", out);
+    budget_write(out, &commented, "# ");
+}
+
 static bool save(const struct calibration *calibration, const struct options *options) {
     struct files_output output;
-    if (!files_create(&output, options->output))
+    if (!files_create(&output, own.output))
         return false;
     FREED char *command = quote_command(options->target.command);
     fprintf(output.file, "# Calibrated on %zu input%s, with %u times headroom, for: %s\n",
-            calibration->good.count, plural(calibration->good.count), calibration->headroom,
-            command);
-    budget_write(output.file, &calibration->proposal);
+            calibration->good.count, plural(calibration->good.count), own.headroom, command);
+    write_proposal(output.file, &calibration->proposal);
     return files_commit(&output);
 }
 
 // The budget flags are a safety limit here, in case the corpus holds a blow-up.
 static void widen_defaults(struct budget *budget, const struct budget *flags) {
-    if (!flags->given[SETTING_INDEX_bytes])
-        budget_force(budget, SETTING_INDEX_bytes, "4G");
-    if (!flags->given[SETTING_INDEX_time_ns])
-        budget_force(budget, SETTING_INDEX_time_ns, "10s");
-    const enum setting_index others[] = {SETTING_INDEX_bytes_per_byte, SETTING_INDEX_bytes_max,
-                                         SETTING_INDEX_time_per_mib_ns};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (!flags->given[others[i]])
-            budget_force(budget, others[i], settings_table[others[i]].fallback);
+    EACH_RESOURCE (kind) {
+        const struct resource_row *row = &resources[kind];
+        const enum setting_index indices[] = {row->floor, row->rate, row->ceiling};
+        for (size_t i = 0; i < COUNT_OF(indices); i++)
+            if (indices[i] < SETTINGS_COUNT && !flags->given[indices[i]])
+                budget_force(budget, indices[i],
+                             i ? settings_table[indices[i]].fallback : row->safety_floor);
+    }
 }
 
 static bool calibrate(struct options *options, result_list *results,
                       struct calibration *calibration) {
-    const char *headroom = OWN(options, OPTION_HEADROOM);
-    const char *page = OWN(options, OPTION_HTML);
+    struct batch batch = {.target = &options->target, .jobs = own.jobs};
     const struct settings *settings = &options->target.budget.settings;
     widen_defaults(&options->target.budget, &options->flags);
-    if ((headroom &&
-         !command_parse_number("--headroom", headroom, 1, 1000, &calibration->headroom)) ||
-        !files_can_create(options->output) || !files_can_create(page) ||
-        !corpus_add_all(results, &options->paths) || !command_run_batch(options, false, results))
+    options->target.optional_kinds = own.all ? 0 : 1U << RESOURCE_WRITTEN;
+    if (!files_can_create(own.output) || !files_can_create(own.page) ||
+        !corpus_add_all(results, &options->paths) || !batch_prepare(batch.target) ||
+        !batch_run(&batch, results))
         return false;
     size_t rejected = 0;
+    unsigned unmeasured = 0;
     LIST_EACH (result, results) {
         FREED char *headline = finding_headline(&result->outcome, settings);
         if (result->outcome.verdict == VERDICT_OK)
@@ -177,6 +221,7 @@ static bool calibrate(struct options *options, result_list *results,
         else
             tell("left out %s, an outlier past the safety limit or a crash: %s", result->path,
                  headline);
+        unmeasured |= result->outcome.unmeasured_kinds;
         rejected += result->outcome.verdict == VERDICT_OK && result->outcome.status;
     }
     if (!calibration->good.count)
@@ -188,22 +233,27 @@ static bool calibrate(struct options *options, result_list *results,
 
     fprintf(calibration->out,
             "Measured %zu input%s. The budget allows at least %u times what each one used.\n",
-            calibration->good.count, plural(calibration->good.count), calibration->headroom);
-    for (size_t i = 0; i < COUNT_OF(dimensions); i++)
-        propose(calibration, &dimensions[i]);
+            calibration->good.count, plural(calibration->good.count), own.headroom);
+    EACH_RESOURCE_ON (kind, settings) {
+        if (unmeasured >> kind & 1)
+            fprintf(calibration->out,
+                    "\n%s: no proposal, because it can't be measured in this target\n",
+                    resources[kind].name);
+        else
+            propose(calibration, kind);
+    }
     if (settings->clock == SETTINGS_WALL)
         budget_force(&calibration->proposal, SETTING_INDEX_clock, "wall");
     fputc('\n', calibration->out);
-    budget_write(calibration->out, &calibration->proposal);
-    return (!options->output || save(calibration, options)) &&
-           (!page || page_save_proposal(page, results, options->target.command,
-                                        &calibration->proposal.settings));
+    write_proposal(calibration->out, &calibration->proposal);
+    return (!own.output || save(calibration, options)) &&
+           (!own.page || page_save_proposal(own.page, results, options->target.command,
+                                            &calibration->proposal.settings));
 }
 
 static int run(struct options *options) {
     result_list results = {0};
-    struct calibration calibration = {.out = command_results_stream(options->output),
-                                      .headroom = HEADROOM_DEFAULT};
+    struct calibration calibration = {.out = command_results_stream(own.output)};
     settings_set_defaults(&calibration.proposal.settings);
     bool is_done = calibrate(options, &results, &calibration);
     free(calibration.good.items);
@@ -215,8 +265,9 @@ const struct command command_calibrate = {
     "calibrate",
     "Propose a budget from a corpus of good files",
     "PATH... -- COMMAND...",
-    "Measures COMMAND on good inputs, and proposes a floor and a rate for bytes and for time. "
-    "Here the budget flags only set a safety limit, by default with floors of 4G and 10s.\v"
+    "Measures COMMAND on good inputs, and proposes a budget for bytes requested, time, bytes "
+    "written and stack depth. "
+    "Here the budget flags only set a safety limit, by default with floors of 4G, 10s, 4G and 1G.\v"
     "Example:\n  fuzzbudget calibrate -o parser.budget corpus/ -- ./parser @@\n"
     "  fuzzbudget replay --budget parser.budget new/ -- ./parser @@",
     SHAPE_PATHS_AND_COMMAND,

@@ -1,17 +1,19 @@
 // What the commands share.
 #include "commands/command.h"
 
+#include <argp.h>
 #include <errno.h>
 #include <string.h>
 
 #include "basics/fail.h"
+#include "basics/files.h"
 #include "basics/period.h"
-#include "basics/process.h"
+#include "campaign/campaign_file.h"
 #include "core/budget.h"
 #include "core/units.h"
-#include "reports/campaign_file.h"
 
 enum {
+    OPTION_OWN = 256, // and up, for those that have no letter
     OPTION_BUDGET = 512,
     OPTION_HANG_AFTER,
     OPTION_ALLOW_UNGUARDED,
@@ -63,11 +65,29 @@ bool command_parse_number(const char *flag, const char *text, unsigned least, un
     return true;
 }
 
-bool command_parse_duration(const char *text, uint64_t *duration_ns) {
-    if (!text || ((units_parse_duration(text, duration_ns) || period_parse(text, duration_ns)) &&
-                  *duration_ns))
-        return true;
-    return fail("--duration takes a time above 0, as in 90s, 10m or P2DT3H4M, not '%s'", text);
+static bool parse_duration(const char *flag, const char *text, uint64_t *duration_ns) {
+    return ((units_parse_duration(text, duration_ns) || period_parse(text, duration_ns)) &&
+            *duration_ns) ||
+           fail("%s takes a time above 0, as in 90s, 10m or P2DT3H4M, not '%s'", flag, text);
+}
+
+static int key_of(const struct own_option *table, const struct own_option *option) {
+    return option->letter ? option->letter : OPTION_OWN + (int)(option - table);
+}
+
+static bool parse_own_option(const struct own_option *option, char *argument) {
+    FREED char *flag =
+        option->letter ? memory_format("-%c", option->letter) : memory_format("--%s", option->name);
+    if (option->is_on)
+        *option->is_on = true;
+    if (option->text)
+        *option->text = argument;
+    if (option->list)
+        LIST_ADD(option->list, argument);
+    if (option->duration_ns)
+        return parse_duration(flag, argument, option->duration_ns);
+    return !option->number ||
+           command_parse_number(flag, argument, option->least, option->most, option->number);
 }
 
 static error_t parse_guard_option(int key, char *argument, struct argp_state *state) {
@@ -117,6 +137,7 @@ static void check_operands(const struct parsing *parsing, struct argp_state *sta
 static error_t parse_option(int key, char *argument, struct argp_state *state) {
     const struct parsing *parsing = state->input;
     struct options *options = parsing->options;
+    const struct own_option *table = parsing->command->options;
     enum command_shape shape = parsing->command->shape;
     switch (key) {
     case ARGP_KEY_INIT:
@@ -135,25 +156,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
     case ARGP_KEY_END:
         check_operands(parsing, state);
         return 0;
-    case 'j':
-        return command_parse_number("-j", argument, 1, BATCH_JOBS_MAX, &options->jobs) ? 0 : EINVAL;
-    case 'o':
-        options->output = argument;
-        return 0;
-    case 'i':
-        OWN(options, OPTION_OWN) = argument;
-        return 0;
-    case OPTION_JSON:
-        options->json = argument;
-        return 0;
-    case OPTION_REPEATED:
-        LIST_ADD(&options->repeated, argument);
-        return 0;
     default:
-        if (key < OPTION_OWN || key >= OPTION_OWN + (int)COUNT_OF(options->own))
-            return ARGP_ERR_UNKNOWN;
-        OWN(options, key) = argument ? argument : "";
-        return 0;
+        for (const struct own_option *option = table; option && option->name; option++)
+            if (key == key_of(table, option))
+                return parse_own_option(option, argument) ? 0 : EINVAL;
+        return ARGP_ERR_UNKNOWN;
     }
 }
 
@@ -170,17 +177,26 @@ static bool settle_budget(struct options *options, const char *stored) {
 
 bool command_adopt_budget(struct options *options, const char *path) {
     FREED char *folder = campaign_file_find(path);
-    FREED char *stored = folder ? memory_format("%s/" CAMPAIGN_BUDGET_NAME, folder) : NULL;
-    if (stored)
-        tell("the budget is that of %s, unless a flag changes it", stored);
-    return !stored || settle_budget(options, stored);
+    if (!folder)
+        return true;
+    FREED char *stored = memory_format("%s/" CAMPAIGN_BUDGET_NAME, folder);
+    inform("the budget is that of %s, unless a flag changes it", stored);
+    struct campaign_file campaign = {0};
+    campaign_file_read(folder, &campaign); // a broken one says so, and the budget still holds
+    options->target.crash_status = campaign.crash_status;
+    campaign_file_free(&campaign);
+    return settle_budget(options, stored);
 }
 
 bool command_parse(const struct command *command, int argc, char **argv, struct options *options) {
     static const struct argp guard = {.options = guard_options, .parser = parse_guard_option};
     static const struct argp_child children[] = {{.argp = &guard}, {0}};
     bool has_target = command->shape != SHAPE_PATHS;
-    struct argp argp = {.options = command->options,
+    LIST(struct argp_option) own = {0};
+    for (const struct own_option *option = command->options; option && option->name; option++)
+        LIST_ADD(&own, {option->name, key_of(command->options, option), option->argument, 0,
+                        option->help, 0});
+    struct argp argp = {.options = own.items,
                         .parser = parse_option,
                         .args_doc = command->usage,
                         .doc = command->help,
@@ -189,21 +205,16 @@ bool command_parse(const struct command *command, int argc, char **argv, struct 
     snprintf(name, sizeof name, "fuzzbudget %s", command->name);
     argv[0] = name;
     argp_err_exit_status = STATUS_FAILED;
-    return argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL,
-                      &(struct parsing){command, options}) == 0 &&
-           (!has_target || settle_budget(options, NULL));
+    error_t error =
+        argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &(struct parsing){command, options});
+    free(own.items);
+    return !error && (!has_target || settle_budget(options, NULL));
 }
 
-struct batch command_batch(struct options *options) {
-    unsigned jobs =
-        options->jobs ? options->jobs : (unsigned)budget_min(process_core_count(), BATCH_JOBS_MAX);
-    return (struct batch){.target = &options->target, .jobs = jobs};
-}
-
-bool command_run_batch(struct options *options, bool twice, result_list *results) {
-    struct batch batch = command_batch(options);
-    batch.twice = twice;
-    return batch_prepare(&options->target) && batch_run(&batch, results);
+int command_triage_status(enum triage_result result) {
+    return result == TRIAGE_CLEAN   ? STATUS_CLEAN
+           : result == TRIAGE_FOUND ? STATUS_FOUND
+                                    : STATUS_FAILED;
 }
 
 int command_failure(const struct options *options) {
@@ -211,5 +222,5 @@ int command_failure(const struct options *options) {
 }
 
 FILE *command_results_stream(const char *file) {
-    return file && (!strcmp(file, "-") || !strcmp(file, "/dev/stdout")) ? stderr : stdout;
+    return files_is_stdout(file) ? stderr : stdout;
 }

@@ -1,41 +1,67 @@
 // What the commands share: their common options, and how they end.
 #pragma once
 
-#include <argp.h>
-
-#include "targets/batch.h"
+#include "running/batch.h"
+#include "triage/triage.h"
 
 enum status {
     STATUS_CLEAN = 0,
     STATUS_FOUND = 1,
-    STATUS_TIME = 70, // these two as in libFuzzer
-    STATUS_BYTES = 71,
     STATUS_FAILED = SETTINGS_EXIT_STATUS,
 };
 
+// What every command has.
 struct options {
     struct target target; // its command is NULL if none was given
     string_list paths;
-    unsigned jobs; // 0 if not given
-    const char *json;
-    const char *output;
-
-    // A command's own options, by key from OPTION_OWN up: the argument, "" for a switch, or NULL.
-    const char *own[16];
-    string_list repeated; // every argument of OPTION_REPEATED
-
     struct budget flags; // only the settings that were given as flags
     const char *budget_file;
 };
 
-enum { OPTION_JSON = 256, OPTION_REPEATED, OPTION_OWN };
-#define OWN(options, key) ((options)->own[(key)-OPTION_OWN])
+// One of a command's own options. Exactly one of the pointers is set, and its type says how the
+// argument is read.
+struct own_option {
+    const char *name;
+    char letter; // or 0
+    const char *argument;
+    const char *help;
+    bool *is_on;
+    const char **text;
+    string_list *list;     // for an option that may be repeated
+    uint64_t *duration_ns; // 90s, or ISO 8601
+    unsigned *number;      // from `least` to `most`
+    unsigned least;
+    unsigned most;
+};
 
-// For a command's table of options.
-#define OPTION_JOBS_ENTRY \
-    { "jobs", 'j', "N", 0, "Run N inputs at once (default: one for each core)", 0 }
-#define OPTION_JSON_ENTRY \
-    { "json", OPTION_JSON, "FILE", 0, "Also write the result as JSON", 0 }
+// clang-format off
+#define OPTION_JOBS(variable) \
+    {"jobs", 'j', "N", "Run N inputs at once (default: one for each core)", \
+     .number = (variable), .least = 1, .most = BATCH_JOBS_MAX}
+#define OPTION_JSON(variable) \
+    {"json", 0, "FILE", "Also write the result as JSON", .text = (variable)}
+
+// For `replay`, `triage` and `fuzz`; `request` is a struct gate_request.
+#define OPTIONS_OF_GATE(request) \
+    {"known", 0, "FILE", "Exit 1 only for defects that this file doesn't list", \
+     .text = &(request).known}, \
+    {"write-known", 0, "FILE", "Add the defects that were found to this file", \
+     .text = &(request).write_known}, \
+    {"baseline", 0, "FILE", "Exit 1 only for defects that aren't in this failures.json", \
+     .text = &(request).baseline}, \
+    {"junit", 0, "FILE", "Also write the result as JUnit XML", .text = &(request).junit}, \
+    {"quiet", 'q', NULL, "Print only the findings and the summary", .is_on = &(request).is_quiet}
+
+// For `triage` and `fuzz`; `request` is a struct triage_request.
+#define OPTIONS_OF_TRIAGE(request) \
+    OPTIONS_OF_GATE((request).gate), \
+    {"coverage-build", 0, "PROGRAM", \
+     "Also write source-coverage.csv, from this source-coverage build of the target", \
+     .text = &(request).coverage_build}, \
+    {"subject", 0, "NAME", "What was fuzzed, for the report", .text = &(request).subject}, \
+    {"label", 0, "NAME", "The configuration, by which the report compares", \
+     .text = &(request).label}
+// clang-format on
 
 enum command_shape {
     SHAPE_COMMAND,             // the first word that isn't an option starts the target's command
@@ -51,29 +77,25 @@ struct command {
     const char *usage;
     const char *help; // what follows \v comes after the options
     enum command_shape shape;
-    const struct argp_option *options;
+    const struct own_option *options;    // ended by one with no name; or NULL
     int (*run)(struct options *options); // returns the exit status
 };
 
 extern const struct command command_run, command_replay, command_calibrate, command_fuzz,
-    command_triage, command_minimize, command_probe, command_report;
+    command_triage, command_minimize, command_probe, command_grow, command_report;
 
 // Ends the program after --help, or on bad usage.
 bool command_parse(const struct command *command, int argc, char **argv, struct options *options);
 
-// If `path` is in a campaign's folder, takes that campaign's budget. It beats the variables, but
-// not --budget or a flag.
+// If `path` is in a campaign's folder, takes that campaign's budget and crash status. It beats the
+// variables, but not --budget or a flag.
 bool command_adopt_budget(struct options *options, const char *path);
 
 bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most,
                           unsigned *number);
 
-// Takes 90s, or ISO 8601. It leaves `duration_ns` alone if `text` is NULL.
-bool command_parse_duration(const char *text, uint64_t *duration_ns);
-
-// Prepares the target, and runs every result's path through it.
-bool command_run_batch(struct options *options, bool twice, result_list *results);
-struct batch command_batch(struct options *options);
+// The exit status for what a triage came to.
+int command_triage_status(enum triage_result result);
 
 // The exit status after something has failed.
 int command_failure(const struct options *options);

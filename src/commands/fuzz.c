@@ -2,36 +2,57 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "afl/afl_folder.h"
+#include "afl/fuzzer.h"
+#include "basics/cleanup.h"
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "basics/hash.h"
-#include "basics/process.h"
+#include "basics/interrupt.h"
+#include "basics/machine.h"
 #include "basics/quote.h"
-#include "commands/triage_work.h"
+#include "basics/terminal.h"
+#include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
-#include "reports/finding.h"
-#include "targets/afl_folder.h"
-#include "targets/corpus.h"
-#include "targets/fuzzer.h"
+#include "corpus/corpus.h"
+#include "growth/companion.h"
+#include "output/finding.h"
+#include "triage/triage.h"
 
-enum { OPTION_SEEDS = OPTION_OWN, OPTION_DURATION = OPTION_TRIAGE_END, OPTION_NO_HINTS };
+static struct {
+    const char *seeds;
+    const char *output;
+    uint64_t duration_ns;
+    string_list afl_arguments;
+    bool has_no_hints;
+    unsigned grow_percent;
+    bool has_no_grow;
+    struct triage_request request;
+} own = {.duration_ns = BUDGET_NONE, .grow_percent = 20};
 
-static const struct argp_option own_options[] = {
-    {"seeds", 'i', "PATH", 0, "The inputs to start from; not needed to resume", 0},
-    {"output", 'o', "FOLDER", 0, "The campaign's folder; one that exists is resumed", 0},
-    {"duration", OPTION_DURATION, "TIME", 0, "As in 90s, 10m or P2DT3H4M (default: until Ctrl-C)",
-     0},
-    {"jobs", 'j', "N", 0, "Run a main and N - 1 secondary instances (default: 1)", 0},
-    {"afl-arg", OPTION_REPEATED, "ARG", 0,
-     "Pass one word on to afl-fuzz, as in --afl-arg=-xjson.dict", 0},
-    {"no-hints", OPTION_NO_HINTS, NULL, 0,
-     "Don't load the mutator that finds and pushes size fields", 0},
-    TRIAGE_OPTIONS,
+static const struct own_option own_options[] = {
+    {"seeds", 'i', "PATH", "The inputs to start from; not needed to resume", .text = &own.seeds},
+    {"output", 'o', "FOLDER", "The campaign's folder; one that exists is resumed",
+     .text = &own.output},
+    {"duration", 0, "TIME", "As in 90s, 10m or P2DT3H4M (default: until Ctrl-C)",
+     .duration_ns = &own.duration_ns},
+    {"jobs", 'j', "N", "Run a main and N - 1 secondary instances (default: 1)",
+     .number = &own.request.jobs, .least = 1, .most = BATCH_JOBS_MAX},
+    {"afl-arg", 0, "ARG", "Pass one word on to afl-fuzz, as in --afl-arg=-xjson.dict",
+     .list = &own.afl_arguments},
+    {"no-hints", 0, NULL, "Don't load the mutator that finds and pushes size fields",
+     .is_on = &own.has_no_hints},
+    {"grow", 0, "PERCENT",
+     "Beside afl-fuzz, grow its queue's entries for this share of its time (default: 20)",
+     .number = &own.grow_percent, .most = 100},
+    {"no-grow", 0, NULL, "Don't grow them", .is_on = &own.has_no_grow},
+    OPTIONS_OF_TRIAGE(own.request),
     {0},
 };
 
@@ -42,19 +63,18 @@ static bool lock_folder(const char *folder) {
            fail("another campaign is running in %s", folder);
 }
 
-static bool open_campaign(struct triage *triage) {
-    struct options *options = triage->options;
+static bool open_campaign(struct options *options, struct triage *triage) {
     struct campaign_file *campaign = &triage->campaign;
-    const char *folder = options->output;
+    const char *folder = own.output;
     if (campaign_file_exists(folder)) {
         if (!campaign_file_read(folder, campaign) || !command_adopt_budget(options, folder))
             return false;
         FREED char *earlier = quote_command(campaign->command.items);
         FREED char *now = quote_command(options->target.command);
-        tell("resuming the campaign in %s%s%s", folder,
-             strcmp(earlier, now) ? ", which was of another command: " : "",
-             strcmp(earlier, now) ? earlier : "");
-    } else if (!OWN(options, OPTION_SEEDS)) {
+        inform("resuming the campaign in %s%s%s", folder,
+               strcmp(earlier, now) ? ", which was of another command: " : "",
+               strcmp(earlier, now) ? earlier : "");
+    } else if (!own.seeds) {
         return fail("a new campaign needs seeds; name them with -i");
     } else if (files_exists("%s/failures.json", folder) || files_exists("%s/campaign", folder)) {
         return fail("%s holds results that aren't a campaign of ours; name another folder", folder);
@@ -71,28 +91,37 @@ static bool open_campaign(struct triage *triage) {
 
 // Named by its content too, so that another seed of the same name never takes its place.
 static bool keep_seed(const char *seed, const char *folder) {
-    size_t size;
-    FREED char *data = files_read(seed, (size_t)1 << 30, &size);
+    uint64_t hash = HASH_START;
+    if (!files_hash(seed, &hash) || !files_make_folder(folder))
+        return false;
     FREED char *path =
-        data ? memory_format("%s/%08" PRIx32 "-%.150s", folder,
-                             (uint32_t)hash_bytes(HASH_START, data, size), files_base_name(seed))
-             : NULL;
-    return data && files_make_folder(folder) && files_write(path, data, size);
+        memory_format("%s/%08" PRIx32 "-%.150s", folder, (uint32_t)hash, files_base_name(seed));
+    return files_write_copy(path, seed);
+}
+
+static bool has_queue(const struct triage *triage) {
+    string_list instances = {0};
+    afl_folder_find_instances(triage->folder, &instances);
+    size_t count = 0;
+    LIST_EACH (instance, &instances)
+        count += afl_folder_count(*instance, "queue");
+    strings_free(&instances);
+    return count;
 }
 
 // Copies the good seeds to the fuzzer's folder, and the others to the campaign's findings.
-static bool sort_seeds(const struct triage *triage, struct fuzzer *fuzzer, size_t *usable) {
-    struct options *options = triage->options;
-    const char *given = OWN(options, OPTION_SEEDS);
+// `given` is NULL for the campaign's own queue.
+static bool sort_seeds(const struct triage *triage, const char *given, struct fuzzer *fuzzer,
+                       size_t *usable) {
     FREED char *failing = memory_format("%s/failing-seeds", triage->folder);
     result_list seeds = {0};
-    struct batch batch = command_batch(options);
+    struct batch batch = {.target = triage->target, .jobs = own.request.jobs};
     bool is_resumed = !given || !strcmp(given, "-");
     FREED char *source = is_resumed ? NULL : realpath(given, NULL);
     FREED char *inside = memory_format("%s/", triage->folder);
     bool is_well = corpus_add(&seeds, is_resumed ? triage->folder : source ? source : given);
     if (!is_resumed && files_is_folder("%s/campaign/default/queue", triage->folder))
-        tell("afl-fuzz goes on from its queue, so the seeds are only checked");
+        inform("afl-fuzz goes on from its queue, so the seeds are only checked");
     // Without seeds the queue takes their place. The campaign's own findings are kept already.
     size_t kept = 0;
     LIST_EACH (seed, &seeds)
@@ -107,12 +136,12 @@ static bool sort_seeds(const struct triage *triage, struct fuzzer *fuzzer, size_
         bool is_good = outcome->verdict == VERDICT_OK;
         if (!is_good && text_after(seed->path, inside))
             continue;
-        FREED char *headline = finding_headline(outcome, &options->target.budget.settings);
+        FREED char *headline = finding_headline(outcome, &triage->target->budget.settings);
         if (!is_good)
-            tell("the seed %s is kept as a finding: %s", seed->path, headline);
+            inform("the seed %s is kept as a finding: %s", seed->path, headline);
         else
             fuzzer->slowest_seed_ns =
-                budget_max(fuzzer->slowest_seed_ns, outcome->used[RECORD_TIME]);
+                budget_max(fuzzer->slowest_seed_ns, outcome->used[RESOURCE_TIME]);
         *usable += is_good && outcome->size;
         is_well = keep_seed(seed->path, is_good ? fuzzer->seeds : failing);
     }
@@ -128,20 +157,38 @@ static void choose_mode(struct fuzzer *fuzzer) {
         (!is_given && environment_value(&target->environment, "AFL_SKIP_BIN_CHECK")))
         return;
     fuzzer->mode = is_given && !budget->settings.fork_server ? FUZZER_BLIND : FUZZER_STOCK;
-    tell("%s has no AFL++ instrumentation, so it is fuzzed without coverage%s", target->path,
-         fuzzer->mode == FUZZER_STOCK ? " of its code; allocation sites take its place" : "");
+    inform("%s has no AFL++ instrumentation, so it is fuzzed without coverage%s", target->path,
+           fuzzer->mode == FUZZER_STOCK ? " of its code; allocation sites take its place" : "");
+}
+
+// What afl-fuzz has left running is killed last, because that would hit the search's runs too.
+static bool fuzz_and_grow(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_begun) {
+    struct companion companion = {
+        .search = {.target = fuzzer->target, .earlier_ms = fuzzer->earlier_ms},
+        .campaign = fuzzer->folder,
+        .seeds = fuzzer->seeds};
+    bool grows = own.grow_percent && !own.has_no_grow;
+    if (grows)
+        companion_start(&companion, own.grow_percent, fuzzer->jobs, fuzzer->arguments);
+    bool is_well = fuzzer_run(fuzzer, log, has_begun);
+    if (grows)
+        companion_finish(&companion);
+    cleanup_kill_descendants();
+    return is_well;
 }
 
 // A resumed campaign's command and budget are replaced only by ones that have worked.
-static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, bool *is_worth_triage) {
+static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log *log,
+                 const struct budget *stored, bool *is_worth_triage) {
     struct campaign_file *campaign = &triage->campaign;
-    struct budget stored = triage->options->target.budget;
     const char *preload = getenv("AFL_PRELOAD");
     if (preload && *preload) // afl-fuzz would give it to the target in place of LD_PRELOAD
         setenv("LD_PRELOAD", preload, 1);
     size_t usable = 0;
-    if (!batch_prepare(&triage->options->target) || !sort_seeds(triage, fuzzer, &usable) ||
-        (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, &stored)))
+    if (!batch_prepare(triage->target) || !(fuzzer->seeds = cleanup_make_folder("seeds")) ||
+        !sort_seeds(triage, own.seeds, fuzzer, &usable) ||
+        (!usable && own.seeds && has_queue(triage) && !sort_seeds(triage, NULL, fuzzer, &usable)) ||
+        (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, stored)))
         return false;
     if (!usable) {
         tell("nothing is fuzzed, because every seed is a finding or empty");
@@ -149,49 +196,92 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, bool *is_worth_tr
     }
     choose_mode(fuzzer);
     fuzzer->earlier_ms = campaign->duration_ms;
-    uint64_t started_ns = process_now_ns();
-    bool is_well = fuzzer_run(fuzzer, is_worth_triage);
-    campaign->duration_ms += (process_now_ns() - started_ns) / UNITS_MS;
-    return *is_worth_triage && campaign_file_write(triage->folder, campaign, &stored) && is_well;
+    uint64_t started_ns = machine_now_ns();
+    bool is_well = fuzz_and_grow(fuzzer, log, is_worth_triage);
+    triage->log = log;
+    triage->blind_since_ms = fuzzer->mode == FUZZER_BLIND ? fuzzer->earlier_ms : 0;
+    strings_free(&campaign->warnings);
+    LIST_EACH (gap, &log->gaps)
+        LIST_ADD(&campaign->warnings, memory_string(*gap));
+    if (log->gaps.count && !fuzzer->target->allows_unguarded)
+        is_well = fail("the campaign was stopped, because %s isn't guarded; --allow-unguarded "
+                       "goes on with what can be",
+                       fuzzer->target->path);
+    campaign->duration_ms += (machine_now_ns() - started_ns) / UNITS_MS;
+    return *is_worth_triage && campaign_file_write(triage->folder, campaign, stored) && is_well;
 }
 
 static bool check_usage(const struct options *options) {
     const struct settings *settings = &options->target.budget.settings;
-    if (!options->output)
+    if (!own.output)
         return fail("name the campaign's folder with -o");
     if (settings->action == SETTINGS_LOG || settings->input || settings->input_size != BUDGET_NONE)
         return fail("fuzz can't take --action log, --input or --input-size: AFL++ must see "
                     "crashes, and gives the input itself");
-    LIST_EACH (word, &options->repeated)
+    if (settings->log && files_exists("%s", settings->log) &&
+        !files_size(settings->log, &(uint64_t){0}))
+        return fail("fuzz reads the library's warnings back from --log, so that must be a regular "
+                    "file, not '%s'",
+                    settings->log);
+    LIST_EACH (word, &own.afl_arguments)
         if (text_after(*word, "-f"))
             return fail(
                 "findings couldn't be replayed with afl-fuzz -f; use @@, and -e for an extension");
     return true;
 }
 
+// The campaign's files and every other command know only @@.
+static bool adopt_placeholder(char **command) {
+    const char *placeholder = getenv("AFL_INPUT_PLACEHOLDER");
+    bool is_used = false;
+    bool has_usual = false;
+    for (char **word = command + 1; placeholder && *placeholder && *word; word++) {
+        FREED char *without = quote_replace(*word, placeholder, "");
+        has_usual |= strstr(without, "@@") != NULL;
+        is_used |= strcmp(without, *word) != 0;
+        FREED char *replaced = quote_replace(*word, placeholder, "@@");
+        *word = (char *)memory_intern(replaced);
+    }
+    return !is_used || !has_usual ||
+           fail("the command has both AFL_INPUT_PLACEHOLDER's %s and @@, which stands for the "
+                "input here; put the argument with @@ into a wrapper script",
+                placeholder);
+}
+
 static int run(struct options *options) {
-    struct triage triage = {.options = options};
-    FREED char *seeds = NULL;
+    struct triage triage = {.target = &options->target, .request = own.request};
+    if (own.request.gate.is_quiet)
+        terminal_be_quiet();
+    struct fuzzer_log log = {0};
     struct fuzzer fuzzer = {.target = &options->target,
-                            .arguments = &options->repeated,
-                            .jobs = options->jobs ? options->jobs : 1,
-                            .has_hints = !OWN(options, OPTION_NO_HINTS),
-                            .duration_ns = BUDGET_NONE};
-    process_catch_interrupts();
-    bool has_fuzzed = check_usage(options) &&
-                      command_parse_duration(OWN(options, OPTION_DURATION), &fuzzer.duration_ns) &&
-                      open_campaign(&triage) && (seeds = files_temporary_folder());
-    fuzzer.seeds = seeds;
+                            .arguments = &own.afl_arguments,
+                            .jobs = own.request.jobs ? own.request.jobs : 1,
+                            .has_hints = !own.has_no_hints,
+                            .duration_ns = own.duration_ns};
+    interrupt_catch();
+    bool has_fuzzed = check_usage(options) && adopt_placeholder(options->target.command) &&
+                      open_campaign(options, &triage);
     fuzzer.folder = triage.folder;
+    struct budget stored = options->target.budget;
     bool is_worth_triage = false;
-    has_fuzzed = has_fuzzed && fuzz(&triage, &fuzzer, &is_worth_triage);
-    if (seeds)
-        files_remove_tree(seeds);
+    has_fuzzed = has_fuzzed && fuzz(&triage, &fuzzer, &log, &stored, &is_worth_triage);
     // Ctrl-C is how a campaign ends. A second one stops the triage.
-    if (is_worth_triage)
-        process_forget_interruption();
-    int status = is_worth_triage ? triage_run(&triage) : STATUS_FAILED;
+    if (is_worth_triage && interrupt_signal() != SIGQUIT)
+        interrupt_forget();
+    size_t warning_count = triage.campaign.warnings.count;
+    // A gap that only a fuzzed input shows must not cost the campaign its report.
+    bool allows_unguarded = options->target.allows_unguarded;
+    options->target.allows_unguarded = true;
+    int status = is_worth_triage && !interrupt_signal() ? command_triage_status(triage_run(&triage))
+                                                        : STATUS_FAILED;
+    if (triage.has_gaps && !allows_unguarded)
+        status = STATUS_FAILED;
+    if (triage.campaign.warnings.count > warning_count &&
+        !campaign_file_write(triage.folder, &triage.campaign, &stored))
+        status = STATUS_FAILED;
     triage_free(&triage);
+    fuzzer_log_free(&log);
+    free(fuzzer.seeds);
     return has_fuzzed ? status : command_failure(options);
 }
 
@@ -202,7 +292,7 @@ const struct command command_fuzz = {
     "Checks the target and the seeds, runs afl-fuzz, and then triages, also after Ctrl-C. AFL_ "
     "variables are passed on.\v"
     "Example:\n  fuzzbudget fuzz -i seeds -o out --duration 10m -- ./parser @@\n\n"
-    "Exits 1 if there is a failure.",
+    "Exits 1 if there is a defect that isn't known.",
     SHAPE_OPTIONS_AND_COMMAND,
     own_options,
     run,

@@ -9,24 +9,28 @@
 #include "basics/terminal.h"
 #include "commands/command.h"
 #include "core/budget.h"
+#include "corpus/corpus.h"
 #include "fields/search.h"
-#include "reports/finding.h"
-#include "targets/corpus.h"
-#include "targets/execute.h"
-#include "targets/symbols.h"
+#include "output/finding.h"
+#include "running/execute.h"
+#include "symbols/symbols.h"
 
 #define INPUT_MAX (64 * BUDGET_MIB)
 #define EXECUTIONS_DEFAULT 2000
 #define EXECUTIONS_KEPT 100 // for naming the sites and confirming the findings
 
-enum { OPTION_EXECUTIONS = OPTION_OWN };
+static struct {
+    const char *output;
+    unsigned executions;
+    const char *json;
+} own = {.executions = EXECUTIONS_DEFAULT};
 
-static const struct argp_option own_options[] = {
-    {"output", 'o', "FOLDER", 0,
-     "Push the fields, and write the inputs that break the budget there", 0},
-    {"executions", OPTION_EXECUTIONS, "N", 0,
-     "Run the target at most N times for each file (default: 2000)", 0},
-    OPTION_JSON_ENTRY,
+static const struct own_option own_options[] = {
+    {"output", 'o', "FOLDER", "Push the fields, and write the inputs that break the budget there",
+     .text = &own.output},
+    {"executions", 0, "N", "Run the target at most N times for each file (default: 2000)",
+     .number = &own.executions, .least = 2 * EXECUTIONS_KEPT, .most = 1000000},
+    OPTION_JSON(&own.json),
     {0},
 };
 
@@ -34,7 +38,6 @@ struct probe {
     struct options *options;
     FILE *out;
     const char *path;
-    char *copy; // has the file's name, in case the target goes by that
     struct lab lab;
     struct profile profile;
     unsigned executions_max;
@@ -42,6 +45,7 @@ struct probe {
     json_t *result;
     enum verdict verdict; // of the unchanged file
     int status;
+    bool has_narrow_finding; // for this file
     bool has_found;
     bool has_failed;
 };
@@ -49,11 +53,11 @@ struct probe {
 static bool run_copy(struct probe *probe, const uint8_t *data, size_t size,
                      struct execution execution, struct outcome *outcome) {
     *outcome = (struct outcome){0};
-    execution.input = probe->copy;
-    execution.overshoot = 1;
+    execution.input = probe->path;
+    execution.content = (struct stage_content){data, size};
+    execution.overshoot = execution.profile ? 1 : OUTCOME_MARGIN_OVERSHOOT;
     progress_show(files_base_name(probe->path), ++probe->executions, probe->executions_max);
-    probe->has_failed = probe->has_failed || !files_write(probe->copy, data, size) ||
-                        !execute(&probe->options->target, &execution, outcome);
+    probe->has_failed = probe->has_failed || !execute(&probe->options->target, &execution, outcome);
     return !probe->has_failed;
 }
 
@@ -65,6 +69,8 @@ static const struct profile *run_experiment(void *context, const uint8_t *data, 
     if (probe->executions == 1) {
         probe->verdict = outcome.verdict;
         probe->status = outcome.status;
+        if (has_run && size && outcome.verdict == VERDICT_OK && !outcome.was_input_read)
+            batch_warn_of_unread_input(&probe->options->target, &outcome);
     }
     outcome_free(&outcome);
     return has_run && probe->executions < probe->executions_max ? &probe->profile : NULL;
@@ -77,13 +83,15 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
     const struct settings *settings = &probe->options->target.budget.settings;
     struct outcome outcome;
     bool is_confirmed = run_copy(probe, data, size, (struct execution){0}, &outcome) &&
-                        (outcome.verdict == VERDICT_BYTES || outcome.verdict == VERDICT_TIME);
+                        outcome_breaks_budget(&outcome);
+    probe->has_narrow_finding |= is_confirmed && !outcome_has_margin(&outcome);
+    is_confirmed = is_confirmed && outcome_has_margin(&outcome);
     if (is_confirmed) {
-        FREED char *path = memory_format("%s/%08" PRIx32 "-%.200s", probe->options->output,
+        FREED char *path = memory_format("%s/%08" PRIx32 "-%.200s", own.output,
                                          (uint32_t)hash_bytes(HASH_START, data, size),
                                          files_base_name(probe->path));
         FREED char *shown = quote_printable(path);
-        FREED char *headline = finding_headline(&outcome, settings);
+        FREED char *headline = finding_headline_and_reach(&outcome, settings);
         probe->has_failed = !files_write(path, data, size);
         probe->has_found = true;
         progress_clear();
@@ -155,6 +163,10 @@ static void report_effort(const struct probe *probe, size_t reached) {
         fputs("  no change was found that brings it within budget\n", probe->out);
     else if (!lab->fields.count && !json_array_size(json_object_get(probe->result, "written")))
         fputs("  no field was found that decides a request\n", probe->out);
+    if (probe->has_narrow_finding && !json_array_size(json_object_get(probe->result, "written")))
+        fputs("  a change broke the budget, but too narrowly to be sure to do so again, so it "
+              "isn't written; a tighter budget would keep it\n",
+              probe->out);
     if (tried < lab->size)
         fprintf(probe->out,
                 "  %zu of the %zu bytes were left out, from byte %zu on; --executions raises the "
@@ -169,12 +181,14 @@ static void report_effort(const struct probe *probe, size_t reached) {
 static void investigate(struct probe *probe, const uint8_t *original) {
     struct lab *lab = &probe->lab;
     bool is_finding = lab->baseline.is_over_budget;
+    probe->has_narrow_finding = false;
     FREED char *shown = quote_printable(probe->path);
     progress_clear();
     fprintf(probe->out, "%s: %zu bytes, %s\n", shown, lab->size,
-            is_finding                        ? "over budget"
-            : probe->verdict == VERDICT_CRASH ? "a crash"
-            : probe->verdict == VERDICT_HANG  ? "a hang"
+            is_finding                                                             ? "over budget"
+            : probe->verdict == VERDICT_CRASH                                      ? "a crash"
+            : probe->verdict == VERDICT_HANG                                       ? "a hang"
+            : probe->verdict == VERDICT_WRITTEN || probe->verdict == VERDICT_STACK ? "over budget"
             : probe->status ? "within budget, but the command exits non-zero on it"
                             : "within budget");
     json_object_set_new(probe->result, "over_budget", json_boolean(is_finding));
@@ -184,6 +198,12 @@ static void investigate(struct probe *probe, const uint8_t *original) {
         fputs("  it runs out of time, and probe sees only the sizes of requests\n", probe->out);
         return;
     }
+    if (probe->verdict == VERDICT_WRITTEN || probe->verdict == VERDICT_STACK) {
+        fprintf(probe->out,
+                "  it breaks the %s budget, and probe sees only the sizes of requests\n",
+                outcome_verdict_name(probe->verdict));
+        return;
+    }
     lab_find_checksums(lab);
     uint32_t culprit = is_finding ? search_tame(lab) : 0;
     size_t reached = search_fields(lab);
@@ -191,17 +211,15 @@ static void investigate(struct probe *probe, const uint8_t *original) {
         report_field(probe, field, original,
                      is_finding && (field->site == culprit ||
                                     field_get(field, original) != field_get(field, lab->base)));
-    if (probe->options->output && !lab->baseline.is_over_budget)
+    if (own.output && !lab->baseline.is_over_budget)
         search_push(lab);
     report_effort(probe, reached);
 }
 
-static void probe_file(struct probe *probe, const char *scratch, json_t *results) {
+static void probe_file(struct probe *probe, json_t *results) {
     size_t size;
     FREED char *data = files_read(probe->path, INPUT_MAX, &size);
-    FREED char *copy = memory_format("%s/%s", scratch, files_base_name(probe->path));
     probe->has_failed = !data;
-    probe->copy = copy;
     probe->executions = 0;
     probe->result = json_pack("{s[] s[]}", "fields", "written");
     json_set_path(probe->result, "path", probe->path);
@@ -218,29 +236,21 @@ static void probe_file(struct probe *probe, const char *scratch, json_t *results
 static int run(struct options *options) {
     static struct probe probe;
     probe = (struct probe){.options = options,
-                           .out = command_results_stream(options->json),
-                           .executions_max = EXECUTIONS_DEFAULT};
-    const char *executions = OWN(options, OPTION_EXECUTIONS);
+                           .out = command_results_stream(own.json),
+                           .executions_max = own.executions};
     result_list files = {0};
-    FREED char *scratch = NULL;
-    if ((executions && !command_parse_number("--executions", executions, 2 * EXECUTIONS_KEPT,
-                                             1000000, &probe.executions_max)) ||
-        !files_can_create(options->json) || !corpus_add_all(&files, &options->paths) ||
-        !batch_prepare(&options->target) ||
-        (options->output && !files_make_folder(options->output)) ||
-        !(scratch = files_temporary_folder()))
+    if (!files_can_create(own.json) || !corpus_add_all(&files, &options->paths) ||
+        !batch_prepare(&options->target) || (own.output && !files_make_folder(own.output)))
         return command_failure(options);
     json_t *results = json_array();
     for (size_t i = 0; i < files.count && !probe.has_failed; i++) {
         probe.path = files.items[i].path;
-        probe_file(&probe, scratch, results);
+        probe_file(&probe, results);
     }
-    files_remove_tree(scratch);
     outcome_free_results(&files);
     json_t *all = json_header(options->target.command, &options->target.budget.settings);
     json_object_set_new(all, "files", results);
-    bool is_done =
-        !probe.has_failed && (!options->json || json_save(options->json, json_incref(all)));
+    bool is_done = !probe.has_failed && (!own.json || json_save(own.json, json_incref(all)));
     json_decref(all);
     return !is_done ? command_failure(options) : probe.has_found ? STATUS_FOUND : STATUS_CLEAN;
 }

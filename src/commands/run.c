@@ -1,38 +1,47 @@
 // fuzzbudget run: one guarded execution, in the foreground.
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "basics/cleanup.h"
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "basics/process.h"
 #include "commands/command.h"
+#include "core/arguments.h"
 #include "core/budget.h"
 #include "core/message.h"
-#include "reports/finding.h"
-#include "targets/debugger.h"
-#include "targets/execute.h"
-#include "targets/spool.h"
-#include "targets/symbols.h"
+#include "output/finding.h"
+#include "running/debugger.h"
+#include "running/execute.h"
+#include "running/relay.h"
+#include "symbols/advice.h"
+#include "symbols/binary.h"
+#include "symbols/symbols.h"
 
-enum { OPTION_GDB = OPTION_OWN, OPTION_GDBSERVER };
+static struct {
+    const char *json;
+    bool gdb;
+    const char *gdbserver;
+} own;
 
-static const struct argp_option own_options[] = {
-    OPTION_JSON_ENTRY,
-    {"gdb", OPTION_GDB, NULL, 0, "Run it in gdb with no time limit, and stop at the offending call",
-     0},
-    {"gdbserver", OPTION_GDBSERVER, "PORT", 0,
-     "The same, but wait for a debugger on 127.0.0.1:PORT", 0},
+static const struct own_option own_options[] = {
+    OPTION_JSON(&own.json),
+    {"gdb", 0, NULL, "Run it in gdb with no time limit, and stop at the offending call",
+     .is_on = &own.gdb},
+    {"gdbserver", 0, "PORT", "The same, but wait for a debugger on 127.0.0.1:PORT",
+     .text = &own.gdbserver},
     {0},
 };
 
-// At least the size that the library will find in the command's words.
+// The size that the library will find in the command's words.
 static uint64_t size_of_named_files(const struct target *target, bool *names_a_file) {
     uint64_t total = 0;
-    for (char **word = target->command + 1; *word; word++) {
-        const char *equals = **word == '-' ? strchr(*word, '=') : NULL;
+    for (unsigned i = 1; target->command[i]; i++) {
+        const char *path = arguments_input_path(target->command, i);
         uint64_t size;
-        if (files_size(equals ? equals + 1 : *word, &size)) {
+        if (path && files_size(path, &size)) {
             total = budget_add(total, size);
             *names_a_file = true;
         }
@@ -40,7 +49,13 @@ static uint64_t size_of_named_files(const struct target *target, bool *names_a_f
     return total;
 }
 
-static bool prepare_input(const struct target *target, bool may_spool,
+// The wall clock would count the wait for a slow writer, and ASan's limit is set before it starts.
+static bool needs_size_early(const struct target *target) {
+    return target->budget.settings.clock == SETTINGS_WALL ||
+           binary_contains(target->path, "__asan_init");
+}
+
+static bool prepare_input(const struct target *target, bool is_debugged,
                           struct execution *execution) {
     const struct settings *settings = &target->budget.settings;
     if (target->takes_path && !settings->input)
@@ -52,28 +67,35 @@ static bool prepare_input(const struct target *target, bool may_spool,
     }
     if (settings->input)
         return files_size(settings->input, &execution->input_size);
-    bool names_a_file = false;
-    execution->input_size = size_of_named_files(target, &names_a_file);
-    if (may_spool && !spool_stdin(!names_a_file, &execution->spooled_stdin))
-        return false;
-    FREED char *stdin_path = memory_format("/dev/fd/%d", execution->spooled_stdin);
+    execution->input_size = size_of_named_files(target, &execution->names_a_file);
+    execution->relays_stdin = relay_is_needed();
     uint64_t size = 0;
-    files_size(stdin_path, &size);
+    if (!execution->relays_stdin)
+        files_size("/dev/stdin", &size);
+    else if (!is_debugged && needs_size_early(target))
+        size = relay_settle();
+    else
+        size = RELAY_SIZE_MAX;
     execution->input_size = budget_add(execution->input_size, size);
     return true;
 }
 
 // gdb reads its commands from a terminal or a pipe. A file on standard input is the target's.
-static void debug(const struct options *options, const struct execution *execution) {
-    const char *port_text = OWN(options, OPTION_GDBSERVER);
+static void debug(struct options *options, const struct execution *execution) {
     unsigned port;
     uint64_t size;
-    if (!port_text)
+    // The debugger takes our place, so a pipe is sized now or never.
+    if (own.gdbserver && execution->relays_stdin && !execution->names_a_file &&
+        (size = relay_settle()) < RELAY_SIZE_MAX) {
+        FREED char *digits = memory_format("%" PRIu64, size);
+        environment_set(&options->target.environment, SETTINGS_PREFIX "INPUT_SIZE", digits);
+    }
+    if (!own.gdbserver)
         debugger_run_gdb(&options->target, execution->input,
                          files_size("/dev/stdin", &size) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 10)
                                                          : 0);
-    else if (command_parse_number("--gdbserver", port_text, 0, 65535, &port))
-        debugger_run_server(&options->target, execution->input, execution->spooled_stdin, port);
+    else if (command_parse_number("--gdbserver", own.gdbserver, 0, 65535, &port))
+        debugger_run_server(&options->target, execution->input, STDIN_FILENO, port);
 }
 
 static void tell_verbosely(const struct settings *settings, const struct outcome *outcome) {
@@ -82,40 +104,44 @@ static void tell_verbosely(const struct settings *settings, const struct outcome
     if (outcome) {
         struct record_input input = {.source = outcome->size_is_known ? RECORD_SOURCE_FILES
                                                                       : RECORD_SOURCE_UNKNOWN};
-        message_add_usage(&text, settings, outcome->used[RECORD_BYTES], outcome->used[RECORD_TIME],
-                          &input, outcome->size);
+        message_add_usage(&text, settings, outcome->used, &input, outcome->size);
     } else {
         message_add_budget(&text, settings);
     }
     if (settings->verbose)
         tell("%s", buffer);
+    if (settings->verbose && outcome)
+        tell("%s was resident at the peak", units_size(outcome->resident_peak).text);
 }
 
-// With --action log or fail, a target that went on past its budget keeps its own status.
-static int status_of(const struct outcome *outcome, const struct settings *settings) {
-    if (outcome->verdict == VERDICT_BYTES && settings->action == SETTINGS_ABORT)
-        return STATUS_BYTES;
-    if ((outcome->evidence && outcome->evidence->waited_ns) ||
-        (outcome->verdict != VERDICT_OK && settings->action != SETTINGS_LOG &&
-         outcome_share_of(outcome, RECORD_TIME) > 1))
-        return STATUS_TIME;
-    return process_shell_status(outcome->status);
+// The resource for whose budget the target was stopped, or RESOURCES. With --action log or fail, a
+// target that went on past its budget keeps its own status. A hang counts as time.
+static enum resource stopped_for(const struct outcome *outcome, const struct settings *settings) {
+    enum resource kind = outcome_resource_of(outcome->verdict);
+    if (kind < RESOURCES && settings->action == SETTINGS_ABORT)
+        return kind;
+    if (outcome->evidence && outcome->evidence->waited_ns)
+        return RESOURCE_TIME;
+    EACH_RESOURCE (other)
+        if (kind < RESOURCES && settings->action == SETTINGS_FAIL && other != RESOURCE_BYTES &&
+            outcome_share_of(outcome, other) > 1)
+            return other;
+    return RESOURCES;
 }
 
 static int run(struct options *options) {
     struct target *target = &options->target;
     const struct settings *settings = &target->budget.settings;
-    bool in_gdb = OWN(options, OPTION_GDB);
-    bool is_debugged = in_gdb || OWN(options, OPTION_GDBSERVER);
-    if (is_debugged && (options->json || (in_gdb && OWN(options, OPTION_GDBSERVER)))) {
+    bool is_debugged = own.gdb || own.gdbserver;
+    if (is_debugged && (own.json || (own.gdb && own.gdbserver))) {
         fail("only one of --gdb, --gdbserver and --json can be given");
         return STATUS_FAILED;
     }
     if (is_debugged)
         budget_force(&target->budget, SETTING_INDEX_time_ns, "none");
     struct execution execution = {.foreground = true, .overshoot = 1};
-    if (!files_can_create(options->json) || !target_prepare(target) ||
-        !prepare_input(target, !in_gdb, &execution))
+    if (!files_can_create(own.json) || !target_prepare(target) ||
+        !prepare_input(target, is_debugged, &execution))
         return command_failure(options);
     if (is_debugged) {
         debug(options, &execution);
@@ -123,22 +149,25 @@ static int run(struct options *options) {
     }
 
     tell_verbosely(settings, NULL);
-    process_adopt_orphans();
+    cleanup_start();
     struct outcome outcome;
     if (!execute(target, &execution, &outcome))
         return command_failure(options);
-    int status = status_of(&outcome, settings);
+    enum resource stopped = stopped_for(&outcome, settings);
+    int status =
+        stopped < RESOURCES ? resources[stopped].exit_status : process_shell_status(outcome.status);
     if (outcome.verdict != VERDICT_OK) {
-        if (status == STATUS_BYTES || status == STATUS_TIME)
-            process_kill_descendants();
+        if (stopped < RESOURCES)
+            cleanup_kill_descendants();
         symbols_resolve();
+        advice_on_lines(&outcome);
         finding_print(stderr, &outcome, settings);
     }
     tell_verbosely(settings, &outcome);
-    if (options->json) {
+    if (own.json) {
         json_t *result = json_header(target->command, settings);
         json_object_update_new(result, finding_json(NULL, &outcome, settings));
-        status = json_save(options->json, result) ? status : STATUS_FAILED;
+        status = json_save(own.json, result) ? status : STATUS_FAILED;
     }
     outcome_free(&outcome);
     return status;
@@ -151,7 +180,8 @@ const struct command command_run = {
     "Runs COMMAND, with all its child processes, as one execution under the budget.\v"
     "Example:\n  fuzzbudget run --bytes 16M -- xz -t suspicious.xz\n\n"
     "Exits with COMMAND's own status (128 + N for signal N); 70 for time or a hang; 71 for "
-    "allocation; 125 for bad usage or a target that can't be guarded; 126 or 127 if COMMAND can't "
+    "allocation; 72 for output; 73 for stack depth; 125 for bad usage or a target that can't be "
+    "guarded; 126 or 127 if COMMAND can't "
     "be run or found.",
     SHAPE_COMMAND,
     own_options,

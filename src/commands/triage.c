@@ -1,47 +1,57 @@
-// fuzzbudget triage: from saved inputs to a short list of distinct failures.
+// fuzzbudget triage: from saved inputs to a short list of defects.
 #include <string.h>
 #include <unistd.h>
 
+#include "afl/afl_folder.h"
+#include "basics/cleanup.h"
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "basics/quote.h"
-#include "commands/triage_work.h"
-#include "reports/ledger.h"
+#include "basics/terminal.h"
+#include "campaign/ledger.h"
+#include "campaign/shards.h"
+#include "commands/command.h"
+#include "triage/triage.h"
 
 #define DEFAULT_FOLDER "fuzzbudget-triage"
 
-enum { OPTION_SHARD = OPTION_TRIAGE_END, OPTION_MERGE };
+static struct {
+    const char *output;
+    struct triage_request request;
+    const char *shard;
+    bool merges;
+} own;
 
-static const struct argp_option own_options[] = {
-    {"output", 'o', "FOLDER", 0,
-     "Write there (default: the campaign's own folder, or else " DEFAULT_FOLDER ")", 0},
-    OPTION_JOBS_ENTRY,
-    TRIAGE_OPTIONS,
-    {"shard", OPTION_SHARD, "I/N", 0, "Do only the I-th of N parts, counting from 1", 0},
-    {"merge", OPTION_MERGE, NULL, 0, "Merge the shards that were written to PATH", 0},
+static const struct own_option own_options[] = {
+    {"output", 'o', "FOLDER",
+     "Write there (default: the campaign's own folder, or else " DEFAULT_FOLDER ")",
+     .text = &own.output},
+    OPTION_JOBS(&own.request.jobs),
+    OPTIONS_OF_TRIAGE(own.request),
+    {"shard", 0, "I/N", "Do only the I-th of N parts, counting from 1", .text = &own.shard},
+    {"merge", 0, NULL, "Merge the shards that were written to PATH", .is_on = &own.merges},
     {0},
 };
 
 static bool parse_shard(struct triage *triage) {
-    const struct options *options = triage->options;
-    if (!OWN(options, OPTION_SHARD))
+    const struct gate_request *gate = &own.request.gate;
+    if (!own.shard)
         return true;
-    if (OWN(options, OPTION_MERGE) || OWN(options, OPTION_BASELINE) ||
-        OWN(options, OPTION_COVERAGE_BUILD))
-        return fail(
-            "--merge, --baseline and --coverage-build come after the shards, not with --shard");
-    FREED char *text = memory_string(OWN(options, OPTION_SHARD));
+    if (own.merges || gate->baseline || gate->known || gate->write_known || gate->junit ||
+        own.request.coverage_build)
+        return fail("--merge, --baseline and --coverage-build come after the shards, not with "
+                    "--shard; so do --known, --write-known and --junit");
+    FREED char *text = memory_string(own.shard);
     char *slash = strchr(text, '/');
     if (!slash)
         return fail("--shard takes I/N, as in 1/4, not '%s'", text);
     *slash = '\0';
-    return command_parse_number("the N of --shard", slash + 1, 1, LEDGER_SHARDS_MAX,
-                                &triage->shards) &&
+    return command_parse_number("the N of --shard", slash + 1, 1, SHARDS_MAX, &triage->shards) &&
            command_parse_number("the I of --shard", text, 1, triage->shards, &triage->shard);
 }
 
-static bool find_paths(struct triage *triage) {
-    LIST_EACH (path, &triage->options->paths) {
+static bool find_paths(struct triage *triage, const string_list *paths) {
+    LIST_EACH (path, paths) {
         char *absolute = realpath(*path, NULL);
         if (!absolute)
             return fail_errno("can't read %s", *path);
@@ -52,7 +62,7 @@ static bool find_paths(struct triage *triage) {
 
 static bool find_command(struct triage *triage) {
     struct campaign_file *campaign = &triage->campaign;
-    if (triage->options->target.command)
+    if (triage->target->command)
         return true;
     string_list instances = {0};
     LIST_EACH (path, &triage->paths)
@@ -65,7 +75,7 @@ static bool find_command(struct triage *triage) {
     strings_free(&instances);
     if (!is_found)
         return false;
-    triage->options->target.command = campaign->command.items;
+    triage->target->command = campaign->command.items;
     FREED char *shown = quote_command(campaign->command.items);
     bool has_moved = campaign->directory && !files_are_same(".", campaign->directory) &&
                      chdir(campaign->directory) == 0;
@@ -76,47 +86,52 @@ static bool find_command(struct triage *triage) {
     return true;
 }
 
-static int triage_or_merge(struct triage *triage) {
-    struct options *options = triage->options;
-    if (!parse_shard(triage) || !find_paths(triage))
+static int triage_or_merge(struct options *options, struct triage *triage) {
+    if (!parse_shard(triage) || !find_paths(triage, &options->paths))
         return STATUS_FAILED;
     const char *first = triage->paths.count ? triage->paths.items[0] : ".";
     bool is_alone = triage->paths.count == 1;
-    if (OWN(options, OPTION_MERGE)) {
-        bool is_ready = is_alone && !options->target.command && !OWN(options, OPTION_SUBJECT) &&
-                                !OWN(options, OPTION_LABEL)
-                            ? triage_start(triage, options->output ? options->output : first)
-                            : fail("--merge takes one folder; the command, --subject and --label "
-                                   "go with the shards");
-        return is_ready ? triage_merge(triage) : STATUS_FAILED;
+    if (own.merges) {
+        bool is_ready =
+            is_alone && !options->target.command && !own.request.subject && !own.request.label
+                ? triage_start(triage, own.output ? own.output : first)
+                : fail("--merge takes one folder; the command, --subject and --label "
+                       "go with the shards");
+        cleanup_start();
+        return is_ready && triage_spares_campaign(triage)
+                   ? command_triage_status(triage_merge(triage))
+                   : STATUS_FAILED;
     }
     FREED char *campaign = campaign_file_find(first);
     bool is_campaign = is_alone && campaign && !strcmp(campaign, first);
     if ((campaign && !campaign_file_read(campaign, &triage->campaign)) ||
         !command_adopt_budget(options, first) ||
-        !triage_start(triage, options->output ? options->output
-                              : is_campaign   ? first
-                                              : DEFAULT_FOLDER) ||
-        !find_command(triage) || !batch_prepare(&options->target))
+        !triage_start(triage, own.output    ? own.output
+                              : is_campaign ? first
+                                            : DEFAULT_FOLDER) ||
+        !triage_spares_campaign(triage) || !find_command(triage) ||
+        !batch_prepare(&options->target))
         return command_failure(options);
-    return triage_run(triage);
+    return command_triage_status(triage_run(triage));
 }
 
 static int run(struct options *options) {
-    struct triage triage = {.options = options};
-    int status = triage_or_merge(&triage);
+    struct triage triage = {.target = &options->target, .request = own.request};
+    if (own.request.gate.is_quiet)
+        terminal_be_quiet();
+    int status = triage_or_merge(options, &triage);
     triage_free(&triage);
     return status;
 }
 
 const struct command command_triage = {
     "triage",
-    "Group saved inputs into distinct failures",
+    "Group saved inputs into defects",
     "PATH... [-- COMMAND...]\n--merge PATH",
     "Replays a campaign folder, an AFL++ output folder or loose files, and groups the findings by "
-    "type and top five frames. Without COMMAND it runs the one that the folder names.\v"
+    "their cause. Without COMMAND it runs the one that the folder names.\v"
     "Example:\n  fuzzbudget triage -o results afl-out/ -- ./parser @@\n\n"
-    "Exits 1 if there is a failure.",
+    "Exits 1 if there is a defect that isn't known.",
     SHAPE_PATHS_MAYBE_COMMAND,
     own_options,
     run,

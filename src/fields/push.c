@@ -8,7 +8,7 @@
 #define PAIRED_MAX 6 // of the fields that got furthest alone
 
 // After a refusal a field goes on with the next of these.
-static const double factors[] = {16, 4, 2, 1.4, 1.1, 1.03, 1.005};
+static const double factors[] = {16, 4, 2, 1.4, 1.1, 1.03, 1.005, 1.0005};
 
 struct climber {
     struct field field;

@@ -3,13 +3,12 @@
 // afl-fuzz asks for one input at a time, so the search runs as a coroutine: it hands an input over,
 // and at the next call reads what the target requested for it.
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
 #include <ucontext.h>
 
 #include "basics/fail.h"
 #include "basics/hash.h"
 #include "core/budget.h"
+#include "core/segment.h"
 #include "fields/search.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -82,13 +81,12 @@ static void stop_searching(void) {
 // The fork server starts after this, and inherits the variable.
 void *afl_custom_init(void *afl, unsigned seed) {
     (void)afl, (void)seed;
-    int id = shmget(IPC_PRIVATE, sizeof *mutator.profile, IPC_CREAT | 0600);
-    mutator.profile = shmat(id, NULL, 0);
-    if (mutator.profile == MAP_FAILED) {
+    int id;
+    mutator.profile = segment_create(sizeof *mutator.profile, &id);
+    if (!mutator.profile) {
         fail_errno("the mutator can't make System V shared memory");
         exit(1);
     }
-    shmctl(id, IPC_RMID, NULL);
     FREED char *value = memory_format("%x", (unsigned)id);
     setenv(PROFILE_VARIABLE, value, 1);
     return &mutator;

@@ -2,27 +2,33 @@
 #include "page/campaigns.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "basics/hash.h"
+#include "campaign/failures.h"
 #include "core/budget.h"
-#include "reports/failures.h"
-#include "reports/summary.h"
+#include "output/table.h"
 
-static bool complain(struct campaigns *campaigns, const char *folder, const char *name,
-                     const char *outcome) {
+#define NAME_SHOWN_MAX 60
+
+// `cause` may be NULL.
+static void complain(struct campaigns *campaigns, const char *folder, const char *name,
+                     const char *cause, const char *outcome) {
     bool exists = files_exists("%s/%s", folder, name);
-    LIST_ADD(&campaigns->problems, memory_format("%s/%s is %s, so %s", folder, name,
-                                                 exists ? "broken" : "missing", outcome));
-    return fail("%s", campaigns->problems.items[campaigns->problems.count - 1]);
+    LIST_ADD(&campaigns->problems,
+             memory_format("%s/%s is %s, so %s%s%s", folder, name, exists ? "broken" : "missing",
+                           outcome, exists && cause ? ": " : "", exists && cause ? cause : ""));
+    tell("%s", campaigns->problems.items[campaigns->problems.count - 1]);
 }
 
-static FILE *open_in(const char *folder, const char *name) {
+// Returns what table_read does.
+static char *read_table(const char *folder, const char *name, const struct table_column *columns,
+                        size_t count, table_row_handler *handle, void *context) {
     FREED char *path = memory_format("%s/%s", folder, name);
-    return files_size(path, &(uint64_t){0}) ? fopen(path, "re") : NULL;
+    return files_size(path, &(uint64_t){0}) ? table_read(path, columns, count, handle, context)
+                                            : memory_string("it is not a regular file");
 }
 
 static bool read_summary(struct campaign *campaign) {
@@ -41,9 +47,6 @@ static bool read_failures(struct campaign *campaign) {
     size_t i;
     json_t *failure;
     json_array_foreach (campaign->failures, i, failure) {
-        FREED char *cause = json_dumps(json_object_get(failure, "failure"), JSON_SORT_KEYS);
-        json_object_set_new(failure, "key",
-                            json_sprintf("%" PRIx64, hash_bytes(HASH_START, cause, strlen(cause))));
         json_set_amount(failure, "inputCount",
                         json_array_size(json_object_get(failure, "inducingInputs")));
         campaign->duration_ms =
@@ -53,38 +56,22 @@ static bool read_failures(struct campaign *campaign) {
     return campaign->failures;
 }
 
-static bool read_number(const char **text, uint64_t *number) {
-    const char *digit = *text += strspn(*text, " \"");
-    for (*number = 0; **text >= '0' && **text <= '9'; ++*text)
-        *number = budget_add(budget_multiply(*number, 10), (uint64_t)(**text - '0'));
-    bool has_digits = *text > digit;
-    while (**text == ' ' || **text == '"')
-        ++*text;
-    return has_digits &&
-           (**text == ',' ? ++*text, true : !**text || **text == '\r' || **text == '\n');
+static const char *add_point(void *context, const struct table_cell *cells) {
+    struct campaign *campaign = context;
+    LIST_ADD(&campaign->coverage, {cells[0].number, cells[1].number});
+    campaign->duration_ms = budget_max(campaign->duration_ms, cells[0].number);
+    return NULL;
 }
 
-static bool read_coverage(struct campaign *campaign) {
-    FILE *file = open_in(campaign->folder, "coverage.csv");
-    char line[256];
-    bool is_good = file && fgets(line, sizeof line, file) && strstr(line, "covered_branches");
-    while (is_good && fgets(line, sizeof line, file)) {
-        const char *at = line;
-        struct coverage_point point;
-        if (read_number(&at, &point.time_ms) && read_number(&at, &point.edges)) {
-            LIST_ADD(&campaign->coverage, point);
-            campaign->duration_ms = budget_max(campaign->duration_ms, point.time_ms);
-        } else {
-            is_good = !line[strspn(line, " \r\n")];
-        }
-    }
-    if (file)
-        fclose(file);
+static char *read_coverage(struct campaign *campaign) {
+    static const struct table_column columns[] = {{"time", true}, {"covered_branches", true}};
+    char *problem = read_table(campaign->folder, "coverage.csv", columns, COUNT_OF(columns),
+                               add_point, campaign);
     LIST_SORT(&campaign->coverage, afl_folder_compare_points);
     for (size_t i = 1; i < campaign->coverage.count; i++)
         campaign->coverage.items[i].edges =
             budget_max(campaign->coverage.items[i].edges, campaign->coverage.items[i - 1].edges);
-    return is_good;
+    return problem;
 }
 
 static void free_campaign(struct campaign *campaign) {
@@ -96,16 +83,21 @@ static void free_campaign(struct campaign *campaign) {
 
 static void read_campaign(struct campaigns *campaigns, const char *folder) {
     struct campaign campaign = {.folder = memory_string(folder)};
-    const char *broken = !read_summary(&campaign)    ? "summary.json"
-                         : !read_failures(&campaign) ? "failures.json"
-                         : !read_coverage(&campaign) ? "coverage.csv"
-                                                     : NULL;
+    FREED char *cause = NULL;
+    const char *broken = !read_summary(&campaign)             ? "summary.json"
+                         : !read_failures(&campaign)          ? "failures.json"
+                         : (cause = read_coverage(&campaign)) ? "coverage.csv"
+                                                              : NULL;
     if (broken) {
-        complain(campaigns, folder, broken, "this campaign is left out");
+        complain(campaigns, folder, broken, cause, "this campaign is left out");
         free_campaign(&campaign);
-    } else {
-        LIST_ADD(&campaigns->list, campaign);
+        return;
     }
+    LIST_ADD(&campaigns->list, campaign);
+    string_list warnings = json_get_paths(campaign.summary, "warnings");
+    LIST_EACH (warning, &warnings)
+        LIST_ADD(&campaigns->problems, memory_format("%s: %s", folder, *warning));
+    strings_free(&warnings);
 }
 
 // Returns whether there is a campaign in it, whole or not.
@@ -129,7 +121,7 @@ static bool search(struct campaigns *campaigns, const char *folder, unsigned dep
             bool is_found = search(campaigns, child, depth + 1);
             has_any |= is_found;
             if (!is_found && !depth)
-                complain(campaigns, child, signs[0], "this folder is left out");
+                complain(campaigns, child, signs[0], NULL, "this folder is left out");
         }
         free(entries[i]);
     }
@@ -146,47 +138,74 @@ static int compare(const void *a, const void *b) {
     return order ? order : strcmp(first->folder, second->folder);
 }
 
+// A defect is known by its id. Zeugma and release 0.1.0 write no place, so one of their failures is
+// the defect with the same five frames, if a campaign has that.
+static void give_keys(const struct campaigns *campaigns, bool with_place, json_t *keys_by_frames) {
+    size_t i;
+    json_t *failure;
+    LIST_EACH (campaign, &campaigns->list)
+        json_array_foreach (campaign->failures, i, failure) {
+            if (with_place != (json_object_get(failure, "place") != NULL))
+                continue;
+            FREED char *cause = json_dumps(json_object_get(failure, "failure"), JSON_SORT_KEYS);
+            const char *frames = hash_id(hash_bytes(HASH_START, cause, strlen(cause)));
+            const char *key = with_place ? json_get_text(failure, "id")
+                              : json_object_get(keys_by_frames, frames)
+                                  ? json_get_text(keys_by_frames, frames)
+                                  : frames;
+            json_object_set_new(failure, "key", json_string(key));
+            json_object_set_new(keys_by_frames, frames, json_string(key));
+        }
+}
+
 void campaigns_read(struct campaigns *campaigns, const char *path) {
     search(campaigns, path, 0);
     LIST_SORT(&campaigns->list, compare);
+    json_t *keys_by_frames = json_object();
+    give_keys(campaigns, true, keys_by_frames);
+    give_keys(campaigns, false, keys_by_frames);
+    json_decref(keys_by_frames);
 }
 
-// From the right, because only the path may hold commas.
-static bool read_input(const char *line, size_t length, struct dots dots[2]) {
-    const char *end = line + length;
-    for (int commas = 0; end && commas < 5; commas++)
-        end = memrchr(line, ',', (size_t)(end - line));
-    const char *at = end ? end + 1 : "";
-    uint64_t size;
-    uint64_t bytes;
-    uint64_t time_ns;
-    if (!end || !read_number(&at, &size) || !read_number(&at, &bytes) ||
-        !read_number(&at, &time_ns))
-        return false;
-    end -= end > line && end[-1] == '"';
-    const char *slash = memrchr(line, '/', (size_t)(end - line));
-    const char *name = slash ? slash + 1 : line;
-    size_t name_length = budget_min((size_t)(end - name), 60);
-    dots_add(&dots[0], (struct dot){size, bytes, *at == 'a', NULL}, name, name_length);
-    dots_add(&dots[1], (struct dot){size, time_ns, *at == 't' || *at == 'h', NULL}, name,
-             name_length);
-    return true;
+enum { PATH, SIZE, VERDICT, FIRST_AMOUNT };
+
+struct reading {
+    struct dots *dots;
+    struct settings settings; // the file has a column for each resource that is on
+};
+
+static const char *add_dots(void *context, const struct table_cell *cells) {
+    struct reading *reading = context;
+    const char *name = files_base_name(cells[PATH].text);
+    enum verdict verdict = outcome_verdict_named(cells[VERDICT].text);
+    enum resource broken = verdict == VERDICT_HANG ? RESOURCE_TIME : outcome_resource_of(verdict);
+    if (verdict == VERDICTS)
+        return "has a verdict that is none of ours";
+    const struct table_cell *amount = &cells[FIRST_AMOUNT];
+    EACH_RESOURCE_ON (kind, &reading->settings)
+        dots_add(&reading->dots[kind],
+                 (struct dot){cells[SIZE].number, (amount++)->number, kind == broken, NULL}, name,
+                 strnlen(name, NAME_SHOWN_MAX));
+    return NULL;
 }
 
 void campaigns_read_inputs(struct campaigns *campaigns, const struct campaign *campaign,
-                           struct dots dots[2]) {
-    FILE *file = open_in(campaign->folder, "inputs.csv");
-    FREED char *line = NULL;
-    size_t capacity = 0;
+                           struct dots dots[RESOURCES]) {
+    struct table_column columns[FIRST_AMOUNT + RESOURCES] = {
+        {"path", false}, {"size", true}, {"verdict", false}};
+    struct reading reading = {dots, json_get_budget(json_object_get(campaign->summary, "budget"))};
+    size_t count = FIRST_AMOUNT;
+    EACH_RESOURCE_ON (kind, &reading.settings)
+        columns[count++] = (struct table_column){resources[kind].key, true};
     // Zeugma writes none.
-    bool is_good = file ? getline(&line, &capacity, file) > 0 && strstr(line, SUMMARY_INPUTS_HEADER)
-                        : !json_object_get(campaign->summary, "fuzzbudget_version");
-    for (ssize_t length; file && is_good && (length = getline(&line, &capacity, file)) > 0;)
-        is_good = read_input(line, (size_t)length, dots) || !line[strspn(line, " \r\n")];
-    if (file)
-        fclose(file);
-    if (!is_good)
-        complain(campaigns, campaign->folder, "inputs.csv", "dots are missing from the pictures");
+    if (!files_exists("%s/inputs.csv", campaign->folder) &&
+        !json_object_get(campaign->summary, "fuzzbudget_version"))
+        return;
+    FREED char *cause =
+        read_table(campaign->folder, "inputs.csv", columns, count, add_dots, &reading);
+    if (cause)
+        complain(campaigns, campaign->folder, "inputs.csv", cause,
+                 "dots are missing from the pictures");
 }
 
 uint64_t campaigns_coverage_at(const struct campaign *campaign, uint64_t time_ms) {

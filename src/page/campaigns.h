@@ -1,9 +1,9 @@
 // Reads triaged campaign folders, ours or Zeugma's.
 #pragma once
 
+#include "afl/afl_folder.h"
 #include "analysis/dots.h"
-#include "reports/json.h"
-#include "targets/afl_folder.h"
+#include "output/json.h"
 
 #define CAMPAIGNS_DEPTH_MAX 4
 
@@ -25,9 +25,9 @@ struct campaigns {
 // `path` is one campaign, or a folder of them.
 void campaigns_read(struct campaigns *campaigns, const char *path);
 
-// Adds the rows of inputs.csv, if there is one, to the dots for bytes and for time.
+// Adds the rows of inputs.csv, if there is one, to the dots of each resource.
 void campaigns_read_inputs(struct campaigns *campaigns, const struct campaign *campaign,
-                           struct dots dots[2]);
+                           struct dots dots[RESOURCES]);
 
 uint64_t campaigns_coverage_at(const struct campaign *campaign, uint64_t time_ms);
 

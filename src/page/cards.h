@@ -1,7 +1,7 @@
 // A card for each failure: what it is, how bad, and how to replay it.
 #pragma once
 
-#include "reports/json.h"
+#include "output/json.h"
 
 // A new array of the same failures, worst first.
 json_t *cards_sorted(const json_t *failures);
@@ -10,4 +10,5 @@ json_t *cards_sorted(const json_t *failures);
 char *cards_title(const json_t *failure);
 
 // The first `most`, and a word on the rest. The first `open_count` show their stacks.
-void cards_write(FILE *out, const json_t *sorted, size_t most, size_t open_count);
+void cards_write(FILE *out, const json_t *sorted, const json_t *budget, size_t most,
+                 size_t open_count);

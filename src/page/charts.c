@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/outcome.h"
 #include "analysis/statistics.h"
 #include "core/budget.h"
 #include "page/html.h"
@@ -15,7 +16,18 @@ static json_t *number(uint64_t value) {
     return json_integer((json_int_t)budget_min(value, INT64_MAX));
 }
 
-static void chart_cost(FILE *out, struct dots *dots, const json_t *budget, bool is_time,
+// The budget's line, as page.js takes it: a floor, a rate per input byte and a ceiling.
+static json_t *line_of(const json_t *budget, enum resource kind) {
+    struct settings settings = json_get_budget(budget);
+    uint64_t floor = resource_allowed(&settings, kind, 0);
+    uint64_t ceiling = resource_allowed(&settings, kind, BUDGET_NONE);
+    double rate = (double)resource_rate(&settings, kind) / (double)resource_rate_size(kind);
+    return !budget || floor == BUDGET_NONE ? NULL
+                                           : json_pack("{sf sf sf}", "floor", (double)floor, "rate",
+                                                       rate, "ceiling", (double)ceiling);
+}
+
+static void chart_cost(FILE *out, struct dots *dots, const json_t *budget, enum resource kind,
                        size_t most) {
     dots_thin(dots, most);
     json_t *sets[] = {json_array(), json_array()};
@@ -23,24 +35,59 @@ static void chart_cost(FILE *out, struct dots *dots, const json_t *budget, bool 
         json_array_append_new(sets[dot->is_finding],
                               json_pack("[ooo*]", number(dot->size), number(dot->used),
                                         dot->name ? html_label(dot->name) : NULL));
-    const char *title = is_time ? "Time" : "Bytes requested";
+    const char *title = resources[kind].title;
     FREED char *caption = dots->kept.count < dots->count
                               ? memory_format("%s against input size (%zu dots for %zu inputs)",
                                               title, dots->kept.count, dots->count)
                               : memory_format("%s against input size", title);
     html_chart(out, caption,
-               json_pack("{ss so so sO*}", "kind", is_time ? "time" : "bytes", "within", sets[0],
-                         "over", sets[1], "budget", budget));
+               json_pack("{ss so so so*}", "kind",
+                         resources[kind].unit == RESOURCE_IN_BYTES ? "bytes" : "time", "within",
+                         sets[0], "over", sets[1], "budget", line_of(budget, kind)));
 }
 
-void charts_costs(FILE *out, struct dots dots[2], const json_t *budget, size_t most) {
+void charts_costs(FILE *out, struct dots dots[RESOURCES], const json_t *budget, size_t most) {
     fputs("<div class=\"pair\">", out);
-    for (size_t i = 0; i < 2; i++) {
-        if (dots[i].count)
-            chart_cost(out, &dots[i], budget, i, most);
-        dots_free(&dots[i]);
+    EACH_RESOURCE (kind) {
+        if (dots[kind].count)
+            chart_cost(out, &dots[kind], budget, kind, most);
+        dots_free(&dots[kind]);
     }
     fputs("</div>\n", out);
+}
+
+void charts_growth(FILE *out, const json_t *growth, const json_t *budget) {
+    enum resource kind =
+        outcome_resource_of(outcome_verdict_named(json_get_text(growth, "resource")));
+    const json_t *points = json_object_get(growth, "points");
+    if (kind == RESOURCES || json_array_size(points) < 2)
+        return;
+    json_t *sets[] = {json_array(), json_array()};
+    for (size_t i = 1; i < budget_min(json_array_size(points), CURVE_STEPS_MAX); i++) {
+        const json_t *point = json_array_get(points, i);
+        if (json_object_get(point, resources[kind].failure_key))
+            json_array_append_new(
+                sets[0], json_pack("[oo]", number(json_get_amount(point, "size")),
+                                   number(json_get_amount(point, resources[kind].failure_key))));
+    }
+    size_t i;
+    json_t *point;
+    json_array_foreach (json_object_get(growth, "fit"), i, point)
+        if (i < CURVE_STEPS_MAX)
+            json_array_append_new(sets[1], json_pack("[oo]", number(json_get_amount(point, "size")),
+                                                     number(json_get_amount(point, "cost"))));
+    double factor = json_number_value(json_object_get(growth, "factor"));
+    FREED char *slope = factor > 0
+                            ? memory_format("Fit: %.2f^n", factor)
+                            : memory_format("Fit: slope %.1f",
+                                            json_number_value(json_object_get(growth, "exponent")));
+    FREED char *caption =
+        memory_format("%s against the size of this pattern's inputs", resources[kind].title);
+    html_chart(out, caption,
+               json_pack("{ss so s[] so so so*}", "kind",
+                         resources[kind].unit == RESOURCE_IN_BYTES ? "bytes" : "time", "within",
+                         sets[0], "over", "fit", sets[1], "fitLabel", html_label(slope), "budget",
+                         line_of(budget, kind)));
 }
 
 void charts_coverage(FILE *out, const struct campaign *campaign) {

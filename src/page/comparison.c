@@ -40,7 +40,7 @@ static double time_to_find(const struct campaign *campaign, const char *key) {
     return first;
 }
 
-// `key` names a failure, or is NULL for any.
+// `key` names a defect, or is NULL for any.
 static void measure(const struct comparison *comparison, struct side *side, enum measure what,
                     const char *key) {
     uint64_t time_ms = comparison->end_ms / (what == COVERAGE_EARLY ? EARLY_DIVISOR : 1);
@@ -75,7 +75,7 @@ static void write_medians(const struct comparison *comparison) {
     html_write(comparison->out,
                "<h3>Medians</h3><div class=\"wide\"><table><tr><th>Fuzzer<th>Campaigns<th>Coverage "
                "at %s<th>Coverage at %s"
-               "<th>Distinct failures<th>Found any<th>First after\n",
+               "<th>Defects<th>Found any<th>First after\n",
                period_format(comparison->end_ms / EARLY_DIVISOR).text,
                period_format(comparison->end_ms).text);
     LIST_EACH (side, &comparison->sides) {
@@ -92,7 +92,7 @@ static void write_medians(const struct comparison *comparison) {
 
 static void write_rates(const struct comparison *comparison, const json_t *failures, size_t count) {
     fputs("<h3>Detection rate, and median time in the campaigns that found it</h3><div "
-          "class=\"wide\"><table><tr><th>Failure",
+          "class=\"wide\"><table><tr><th>Defect",
           comparison->out);
     LIST_EACH (side, &comparison->sides)
         html_write(comparison->out, "<th colspan=\"2\">%s", side->campaigns->label);
@@ -150,8 +150,8 @@ static void test_pairs(const struct comparison *comparison, const char *title, e
 
 static void write_tests(struct comparison *comparison, const json_t *failures, size_t count,
                         size_t most) {
-    static const char *const titles[] = {"Coverage early", "Coverage at the end",
-                                         "Distinct failures", "Time to the first finding"};
+    static const char *const titles[] = {"Coverage early", "Coverage at the end", "Defects",
+                                         "Time to the first finding"};
     static const char head[] =
         "<div class=\"wide\"><table><tr><th>Question<th>A<th>B<th>Better<th>p<th>Effect\n";
     FILE *out = comparison->out;
@@ -176,7 +176,7 @@ static void write_tests(struct comparison *comparison, const json_t *failures, s
         out,
         "<p class=\"note\">Two-sided Mann-Whitney U, and Fisher's exact test for rates. A * marks "
         "p below %g, which is 0.05 "
-        "divided by the number of pairs, %zu. A campaign that missed a failure ranks last.</p>",
+        "divided by the number of pairs, %zu. A campaign that missed a defect ranks last.</p>",
         comparison->level, pairs);
     for (enum measure what = COVERAGE_EARLY; what <= TIME_TO_FIND; what++) {
         html_write(out, "<details%s><summary>%s</summary>", pairs <= PAIRS_SHOWN_MAX ? " open" : "",
@@ -188,11 +188,11 @@ static void write_tests(struct comparison *comparison, const json_t *failures, s
     count = budget_min(count, most / pairs / 2);
     if (!count)
         return;
-    html_write(out, "<details><summary>Tests for failures 1 to %zu</summary>", count);
+    html_write(out, "<details><summary>Tests for defects 1 to %zu</summary>", count);
     fputs(head, out);
     for (size_t i = 0; i < 2 * count; i++) {
         FREED char *title =
-            memory_format("%s failure %zu", i % 2 ? "Time to" : "Rate of", i / 2 + 1);
+            memory_format("%s defect %zu", i % 2 ? "Time to" : "Rate of", i / 2 + 1);
         test_pairs(comparison, title, TIME_TO_FIND,
                    json_get_text(json_array_get(failures, i / 2), "key"), i % 2 == 0);
     }
@@ -222,7 +222,7 @@ void comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
     if (shown)
         write_rates(&comparison, failures, shown);
     if (shown < json_array_size(failures))
-        html_write(out, "<p class=\"note\">%zu more failures are left out here.</p>\n",
+        html_write(out, "<p class=\"note\">%zu more defects are left out here.</p>\n",
                    json_array_size(failures) - shown);
     write_tests(&comparison, failures, shown, most);
     free(comparison.sides.items);

@@ -1,7 +1,7 @@
 // Writing HTML, in which users' text stays text.
 #pragma once
 
-#include "reports/json.h"
+#include "output/json.h"
 
 // printf, but every %s argument is escaped. The others are %zu, %g and %%.
 __attribute__((format(printf, 2, 3))) void html_write(FILE *out, const char *format, ...);

@@ -25,14 +25,8 @@ static void write_setup(FILE *out, const json_t *header) {
     const json_t *budget = json_object_get(header, "budget");
     if (!budget)
         return;
-    struct settings settings = {
-        .bytes = json_get_limit(budget, "bytes"),
-        .bytes_per_byte = json_get_limit(budget, "bytes_per_byte"),
-        .bytes_max = json_get_limit(budget, "bytes_max"),
-        .time_ns = json_get_limit(budget, "time_ns"),
-        .time_per_mib_ns = json_get_limit(budget, "time_per_mib_ns"),
-        .clock = strcmp(json_get_text(budget, "clock"), "wall") ? SETTINGS_CPU : SETTINGS_WALL};
-    char buffer[256];
+    struct settings settings = json_get_budget(budget);
+    char buffer[512];
     struct text text = TEXT_IN(buffer);
     message_add_budget(&text, &settings);
     string_list words = json_get_paths(header, "command");
@@ -42,24 +36,30 @@ static void write_setup(FILE *out, const json_t *header) {
 }
 
 // A line is drawn only if all the campaigns had the same budget.
+static const json_t *common_budget(const struct campaign *campaigns, size_t count) {
+    const json_t *budget = json_object_get(campaigns->summary, "budget");
+    for (size_t i = 1; i < count; i++)
+        if (!json_equal(budget, json_object_get(campaigns[i].summary, "budget")))
+            return NULL;
+    return budget;
+}
+
 static void write_costs(FILE *out, struct campaigns *all, const struct campaign *campaigns,
                         size_t count) {
-    struct dots dots[2] = {0};
-    const json_t *budget = json_object_get(campaigns->summary, "budget");
-    for (size_t i = 0; i < count; i++) {
+    struct dots dots[RESOURCES] = {0};
+    for (size_t i = 0; i < count; i++)
         campaigns_read_inputs(all, &campaigns[i], dots);
-        budget =
-            json_equal(budget, json_object_get(campaigns[i].summary, "budget")) ? budget : NULL;
-    }
-    charts_costs(out, dots, budget, DOTS_MAX * count / all->list.count + 100);
+    charts_costs(out, dots, common_budget(campaigns, count),
+                 DOTS_MAX * count / all->list.count + 100);
 }
 
 static void write_one(FILE *out, struct campaigns *all, const struct campaign *campaign) {
     size_t count = json_array_size(campaign->failures);
+    bool is_clean = !count && !json_array_size(json_object_get(campaign->summary, "warnings"));
     html_write(out,
-               "<h1>%s: <span class=\"%s\">%zu distinct failure%s</span></h1>\n<p "
+               "<h1>%s: <span class=\"%s\">%zu defect%s</span></h1>\n<p "
                "class=\"lead\">%s ran for %s, saved %zu inputs and covered %zu branches.</p>\n",
-               campaign->subject, count ? "bad" : "good", count, plural(count), campaign->label,
+               campaign->subject, is_clean ? "good" : "bad", count, plural(count), campaign->label,
                period_format(campaign->duration_ms).text,
                (size_t)json_get_amount(campaign->summary, "totalSavedInputs"),
                (size_t)campaigns_coverage_at(campaign, BUDGET_NONE));
@@ -69,11 +69,11 @@ static void write_one(FILE *out, struct campaigns *all, const struct campaign *c
     json_t *rest = json_array();
     for (; json_array_size(sorted) > 2; json_array_remove(sorted, json_array_size(sorted) - 1))
         json_array_insert(rest, 0, json_array_get(sorted, json_array_size(sorted) - 1));
-    cards_write(out, sorted, CARDS_MAX, 1);
+    cards_write(out, sorted, common_budget(campaign, 1), CARDS_MAX, 1);
     write_costs(out, all, campaign, 1);
     if (json_array_size(rest))
-        fputs("<h2>The other failures</h2>\n", out);
-    cards_write(out, rest, CARDS_MAX, 0);
+        fputs("<h2>The other defects</h2>\n", out);
+    cards_write(out, rest, common_budget(campaign, 1), CARDS_MAX, 0);
     if (campaign->duration_ms)
         charts_coverage(out, campaign);
     json_decref(sorted);
@@ -126,10 +126,11 @@ static void write_many(FILE *out, struct campaigns *all) {
         comparison_write(out, campaigns + first, count, failures, CELLS_MAX * count / total);
         write_costs(out, all, campaigns + first, count);
         if (json_array_size(failures)) {
-            fputs("<details><summary>The failures, each from the campaign with its smallest "
+            fputs("<details><summary>The defects, each from the campaign with its smallest "
                   "input</summary>\n",
                   out);
-            cards_write(out, failures, budget_max(CARDS_MAX * count / total, 1), 0);
+            cards_write(out, failures, common_budget(campaigns + first, count),
+                        budget_max(CARDS_MAX * count / total, 1), 0);
             fputs("</details>", out);
         }
         fputs("</section>\n", out);
@@ -172,13 +173,11 @@ bool page_save_proposal(const char *path, const result_list *results, char *cons
     struct files_output output;
     if (!files_create(&output, path))
         return false;
-    struct dots dots[RECORD_KINDS] = {0};
+    struct dots dots[RESOURCES] = {0};
     LIST_EACH (result, results)
-        for (size_t kind = 0; kind < RECORD_KINDS; kind++) {
+        EACH_RESOURCE_ON (kind, settings) {
             const struct outcome *outcome = &result->outcome;
-            uint64_t allowed = kind == RECORD_BYTES
-                                   ? settings_allowed_bytes(settings, outcome->size)
-                                   : settings_allowed_ns(settings, outcome->size);
+            uint64_t allowed = resource_allowed(settings, kind, outcome->size);
             const char *name = files_base_name(result->path);
             dots_add(&dots[kind],
                      (struct dot){outcome->size, outcome->used[kind], outcome->used[kind] > allowed,

@@ -4,7 +4,7 @@
 const ChartJs = /** @type {any} */ (window).Chart;
 
 /** @typedef {[number, number, string?]} Dot */
-/** @typedef {Record<string, number | null>} Budget  A limit of null is none. */
+/** @typedef {{floor: number, rate: number, ceiling: number}} Budget  The rate is per input byte. */
 /** @typedef {{label: string, steps: number[][]}} Band  Each step is time, least, median, most. */
 /** @typedef {(value: number) => string} Format */
 
@@ -41,29 +41,30 @@ function logAxis(title, values, base, format) {
 /** @param {Dot[]} dots @param {number} least */
 const points = (dots, least) => dots.map(([x, y, name]) => ({ x: Math.max(x, Math.min(least, 1)), y: Math.max(y, least), real: [x, y], name }));
 
-/** @param {Budget} budget @param {boolean} isTime @param {number} size */
-function allowance(budget, isTime, size) {
-  const limit = (/** @type {string} */ key) => (budget[key] === null ? Infinity : Number(budget[key]));
-  return isTime ? limit("time_ns") + (limit("time_per_mib_ns") * size) / 2 ** 20
-    : Math.min(limit("bytes") + limit("bytes_per_byte") * size, limit("bytes_max"));
+/** A limit of none comes as 2^64, and has no line.
+ * @param {Budget} budget @param {number} size */
+function allowance({ floor, rate, ceiling }, size) {
+  const allowed = Math.min(floor + rate * size, ceiling);
+  return allowed < 2 ** 63 ? allowed : Infinity;
 }
 
-/** @param {{kind: string, within: Dot[], over: Dot[], budget?: Budget}} data */
-function costChart({ kind, within, over, budget }) {
+/** @param {{kind: string, within: Dot[], over: Dot[], budget?: Budget, fit?: Dot[], fitLabel?: string}} data */
+function costChart({ kind, within, over, budget, fit = [], fitLabel }) {
   const isTime = kind === "time";
-  const all = within.concat(over);
+  const all = within.concat(over, fit);
   // An input that broke one budget first may have broken the other too.
-  const isAbove = (/** @type {Dot} */ dot) => budget && dot[1] > allowance(budget, isTime, dot[0]);
+  const isAbove = (/** @type {Dot} */ dot) => budget && dot[1] > allowance(budget, dot[0]);
   const least = isTime ? 1000 : 1;
   const x = logAxis("Input size", all.map((dot) => dot[0]), 4, bytes);
   const line = Array.from({ length: 61 }, (_, i) => x.min * (x.max / x.min) ** (i / 60))
-    .map((size) => ({ x: size, y: budget ? allowance(budget, isTime, size) : Infinity }))
+    .map((size) => ({ x: size, y: budget ? allowance(budget, size) : Infinity }))
     .filter((point) => Number.isFinite(point.y));
   const y = logAxis(isTime ? "Time" : "Bytes", all.map((dot) => Math.max(dot[1], least)).concat(line.map((point) => point.y)),
     isTime ? 10 : 4, isTime ? nanoseconds : bytes);
   return { x, y, datasets: [
     { label: "Over budget", borderWidth: 0, data: points(over.concat(within.filter(isAbove)), least), backgroundColor: colour("bad"), pointStyle: "triangle", pointRadius: 5 },
     { label: "Within budget", borderWidth: 0, data: points(within.filter((dot) => !isAbove(dot)), least), backgroundColor: colour("dot") + "99", pointRadius: 2.5 },
+    { label: fitLabel, data: points(fit, least), showLine: true, pointRadius: 0, borderColor: colour("bad"), borderWidth: 1.5, pointStyle: "line" },
     { label: "Budget", data: line, showLine: true, pointRadius: 0, borderColor: colour("text"), borderWidth: 1.5, borderDash: [6, 4], pointStyle: "line" },
   ] };
 }
@@ -77,7 +78,7 @@ const coverageAxes = (end) => ({
 /** @param {{curve: Dot[], marks: Dot[]}} data */
 function coverageChart({ curve, marks }) {
   return { ...coverageAxes(Math.max(...curve.concat(marks).map((dot) => dot[0]))), datasets: [
-    { label: "A failure's first find", data: points(marks, 0), backgroundColor: colour("bad"), pointStyle: "triangle", pointRadius: 7, clip: 10 },
+    { label: "A defect's first find", data: points(marks, 0), backgroundColor: colour("bad"), pointStyle: "triangle", pointRadius: 7, clip: 10 },
     { label: "Coverage", data: points(curve, 0), showLine: true, stepped: true, pointRadius: 0, borderColor: colour("dot"), borderWidth: 2, pointStyle: "line" },
   ] };
 }

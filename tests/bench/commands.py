@@ -122,7 +122,8 @@ def calibrate() -> None:
         run([FUZZBUDGET, "calibrate", "-o", WORK / "budget", seen, "--", *parser, "@@"])
         result = json.loads(run([FUZZBUDGET, "replay", "--budget", WORK / "budget", "--json", "-",
                                  unseen, "--", *parser, "@@"], statuses=(0, 1)).stdout)
-        given = [line.split("=")[1] for line in (WORK / "budget").read_text().splitlines()[1:]]
+        given = [line.split("=")[1] for line in (WORK / "budget").read_text().splitlines()
+                 if line.startswith("export")]
         tighter = [statistics.median((floor + rate * row["size"]) / row[key]
                                      for row in result["inputs"])
                    for key, floor, rate in (("bytes_allowed", 2 ** 28, 1024),

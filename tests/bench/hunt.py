@@ -73,7 +73,7 @@ def campaign(subject: str, fuzzer: str, seed: int) -> Path:
     environment = {**AFL_UNATTENDED, "AFL_NO_AFFINITY": "1"}
     if fuzzer in OURS:
         run([FUZZBUDGET, "fuzz", "-i", seeds, "--duration", f"{SECONDS}s", f"--afl-arg=-s{seed}",
-             *names, *OURS[fuzzer], *target], environment, (0, 1))
+             "--no-grow", *names, *OURS[fuzzer], *target], environment, (0, 1))
         return out
     saved = fresh(out / "campaign")
     if fuzzer in AFL_ALONE:

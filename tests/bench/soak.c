@@ -1,20 +1,23 @@
 // The harness of scripts/soak.sh. An iteration requests 20,000 + 10 × size bytes: in one thread,
 // or every sixteenth time shared with a worker, whose lease is then left over from long before.
+// It writes 1,000 + size bytes, and each thread goes 60,000 bytes deep.
 #include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
 
-#include "../targets/target.h"
+#include "../targets/depth.h"
 
 #ifdef __AFL_LOOP
 __AFL_FUZZ_INIT()
 
 static sem_t go;
 static sem_t done;
+static int null_fd;
 
 static void request_half(void) {
     for (int i = 0; i < 20; i++)
         request(500);
+    write_to(null_fd, 500);
 }
 
 static void *work(void *unused) {
@@ -22,6 +25,7 @@ static void *work(void *unused) {
         while (sem_wait(&go))
             continue;
         request_half();
+        recurse(60000);
         sem_post(&done);
     }
     return unused;
@@ -31,6 +35,7 @@ int main(void) {
     FILE *file = fopen(getenv("SOAK_PID_FILE"), "w");
     fprintf(file, "%d\n", getpid());
     fclose(file);
+    null_fd = open("/dev/null", O_WRONLY);
     pthread_t worker;
     pthread_create(&worker, NULL, work, NULL);
     for (unsigned round = 0; __AFL_LOOP(1000000000); round++) {
@@ -44,6 +49,8 @@ int main(void) {
         // like growth.
         for (size_t left = __AFL_FUZZ_TESTCASE_LEN; left; left -= left < 50 ? 1 : 50)
             request(left < 50 ? 10 : 500);
+        write_to(null_fd, __AFL_FUZZ_TESTCASE_LEN);
+        recurse(shared ? 60000 : 0);
         while (shared && sem_wait(&done))
             continue;
     }

@@ -154,6 +154,24 @@ def tar_child_xz(dict_code):
     return xz_stream(archive.getvalue(), dict_code)
 
 
+@case("zst", ok=2, bad=15000)
+def zstd_runs(count):
+    """Each block is one byte, to be repeated 131,072 times."""
+    headers = [(131072 << 3) + (1 << 1) + (i == count - 1) for i in range(count)]
+    return bytes.fromhex("28b52ffd0038") + b"".join(h.to_bytes(3, "little") + b"z" for h in headers)
+
+
+@case("md", ok=3, bad=9000)
+def md_reference_output(uses):
+    """Each use of a reference repeats its long address in the HTML."""
+    return b"[x]: /%s\n\n%s" % (b"a" * 3 * uses, b"[x] " * uses)
+
+
+@case("json", ok=20, bad=32000)
+def json_depth(levels):
+    return b"[" * levels + b"]" * levels
+
+
 def main():
     if len(sys.argv) != 2:
         sys.exit(__doc__)

@@ -47,6 +47,24 @@ each() {
     each "${LOOPS[@]}" "${SERVERS[@]}" -- fuzz_until_crash bytes
 }
 
+@test "bytes written are exact in each iteration, and set-up's are left out" {
+    export FUZZBUDGET_WRITTEN=10000 FUZZBUDGET_WRITTEN_PER_BYTE=0 WORK=output AMOUNT=10000 BAD_AMOUNT=10000
+    OUTSIDE=output each "${LOOPS[@]}" forkserver-deferred -- fuzz_cleanly 500
+    IN_CHILD=1 each loop-shared forkserver -- fuzz_cleanly 300
+    export BAD_AMOUNT=10001
+    each "${LOOPS[@]}" "${SERVERS[@]}" -- fuzz_until_crash output
+    IN_CHILD=1 each loop-shared forkserver -- fuzz_until_crash output
+    AFL_NO_FORKSRV=1 each forkserver -- fuzz_until_crash output
+}
+
+@test "depth is limited in each iteration, and not in set-up" {
+    export FUZZBUDGET_STACK=256K WORK=stack AMOUNT=200000 BAD_AMOUNT=200000 OUTSIDE=stack
+    each "${LOOPS[@]}" forkserver-deferred -- fuzz_cleanly 500
+    export BAD_AMOUNT=300000
+    each "${LOOPS[@]}" "${SERVERS[@]}" -- fuzz_until_crash stack
+    AFL_NO_FORKSRV=1 each forkserver -- fuzz_until_crash stack
+}
+
 @test "1 ms an iteration never trips a 100 ms budget" {
     FUZZBUDGET_TIME=100ms WORK=us AMOUNT=1000 ROUNDS=100000 each loop-shared -- fuzz_cleanly 1000
 }

@@ -35,7 +35,7 @@ fuzz_without_crash() {
     [[ -z $(findings crashes) ]] || explain "false crashes: $*"
 }
 
-# fuzz_until_crash bytes|time AFL_ARGUMENTS...
+# fuzz_until_crash bytes|time|output|stack AFL_ARGUMENTS...
 fuzz_until_crash() {
     AFL_BENCH_UNTIL_CRASH=1 start_fuzzer -V 60 "${@:2}" || explain "afl-fuzz failed: $*"
     [[ $(findings crashes) == *sig:06* ]] || explain "no crash: $*"

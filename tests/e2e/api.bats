@@ -18,7 +18,7 @@ example() {
 @test "the contract holds, PIE or not, with either ASan, and under the preload" {
     for build in "" -no-pie -gcc-asan -clang-asan; do
         run -0 "$TARGETS/api-contract$build"
-        assert_output --partial "PASSED  ] 9 test"
+        assert_output --partial "PASSED  ] 12 test"
     done
     cp "$LIB" copy.so
     for library in "$LIB" "$PWD/copy.so"; do
@@ -118,10 +118,42 @@ bytes(1 << 29)' "$LIB"
     run -71 fuzzbudget run -- "$CALLS" marks bytes
 }
 
+@test "bytes written and depth are limited between begin and end, and by require_full" {
+    export FUZZBUDGET_WRITTEN=1000 FUZZBUDGET_WRITTEN_PER_BYTE=0 FUZZBUDGET_STACK=256K
+    for words in "env $CALLS marks" "guarded $CALLS marks" "env $CALLS require-full"; do
+        read -ra words <<<"$words"
+        run "${words[@]}"
+        assert_quiet
+        for how in output stack; do
+            run "${words[@]}" $how
+            assert_tripped $how
+        done
+    done
+}
+
+@test "an end with no begin, and a begin before __AFL_INIT, get a warning" {
+    run -0 guarded "$CALLS" lone-end
+    assert_output --partial "never fuzzbudget_begin, so what followed was NOT guarded"
+    run -125 fuzzbudget run -- "$CALLS" lone-end
+    afl-clang-fast -D_GNU_SOURCE -DDEFERRED -DEARLY_BEGIN -o harness "$ROOT/tests/targets/harness.c" \
+        "-I$ROOT/include" "-L$OUT" "-Wl,-rpath,$OUT" -lfuzzbudget
+    for library in "$LIB" ""; do
+        LIB=$library fuzz_without_crash 100 -- ./harness
+        grep -q "call it after __AFL_INIT" log
+    done
+}
+
 @test "the cmocka example fails, and passes once fixed" {
     example unit_test cc
     run -1 ./broken
     assert_output --partial "readContainer over budget for a 512-byte input: allocated 17179869180 bytes (budget 1056768)"
+    ./fixed
+}
+
+@test "the example of growth fails, and passes once fixed" {
+    example growth_test cc
+    run -1 ./broken
+    assert_output --regexp '^countItems: time grows as size\^[12]\..., and at most size\^1.50 is allowed'
     ./fixed
 }
 

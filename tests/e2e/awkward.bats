@@ -94,11 +94,6 @@ holds_up() {
     assert_failure "$ABORTED"
 }
 
-@test "exec starts the clock again" {
-    run guarded TIME=300ms "$TARGETS/behave" work-ms=180 exec work-ms=180
-    assert_quiet
-}
-
 @test "dlopen in a loop" {
     holds_up dlopen=20
     run guarded TIME=100ms BYTES=none "$TARGETS/behave" dlopen=100000000

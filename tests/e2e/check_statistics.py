@@ -51,7 +51,7 @@ for subject, sides in subjects.items():
     section = Path("report.html").read_text().split(f"<h2>{subject}</h2>")[1].split("</section>")[0]
     coverage, times = ([[campaign[i] for campaign in side] for side in sides] for i in (0, 1))
     check_ranks(section, "Coverage at the end", *coverage)
-    check_ranks(section, "Time to failure 1", *times)
+    check_ranks(section, "Time to defect 1", *times)
     table = [[len(side) - side.count(1000), side.count(1000)] for side in times]
     (a, b), (c, d) = ([cell + 0.5 * (0 in table[0] + table[1]) for cell in row] for row in table)
-    check(section, "Rate of failure 1", fisher_exact(table)[1], max(a * d / b / c, b * c / a / d))
+    check(section, "Rate of defect 1", fisher_exact(table)[1], max(a * d / b / c, b * c / a / d))

@@ -30,7 +30,7 @@ guarded() {
     timeout -s KILL 60 env "${variables[@]}" LD_PRELOAD="$LIB${BEHIND:+ $BEHIND}" "$@"
 }
 
-# assert_tripped bytes|time
+# assert_tripped bytes|time|output|stack
 assert_tripped() {
     assert_failure $ABORTED
     assert_line "SUMMARY: fuzzbudget: ${1/bytes/allocation}-budget-exceeded"

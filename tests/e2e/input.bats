@@ -4,7 +4,10 @@
 load common
 
 @test "files on standard input and the command line are summed, and outputs are not" {
-    sized a 1 && sized b 20 && sized c 300 && sized d 4000
+    sized a 1
+    sized b 20
+    sized c 300
+    sized d 4000
     run guarded "$TARGETS/behave" a --in=b -o d --output d --output=d . missing bytes <c
     assert_output --partial "for a 321-byte input"
     assert_line "  input:   a and 1 more, named on the command line, and the file on standard input"
@@ -13,7 +16,8 @@ load common
 }
 
 @test "INPUT_SIZE beats INPUT, which beats the command line" {
-    sized a 1 && sized b 20
+    sized a 1
+    sized b 20
     run guarded INPUT=b "$TARGETS/behave" a chdir exec bytes
     assert_output --partial "for a 20-byte input"
     run guarded INPUT=b INPUT_SIZE=1K "$TARGETS/behave" a bytes

@@ -45,6 +45,65 @@ setup_file() {
     assert_equal "fuzzbudget $(pkg-config --modversion fuzzbudget)" "$(fuzzbudget --version)"
 }
 
+@test "the CMake page's lines work from an installed clone, and from the package" {
+    mkdir -p "my project/tests/corpus"
+    cd "my project"
+    printf 'g1' >tests/corpus/good
+    echo FUZZBUDGET_BYTES=1M >parser.budget
+    cat >CMakeLists.txt <<-END
+	cmake_minimum_required(VERSION 3.15)
+	project(parser C)
+	add_executable(parser "$ROOT/tests/targets/defects.c")
+	add_executable(unit_test "$ROOT/docs/examples/unit_test.c")
+	target_compile_definitions(unit_test PRIVATE FIXED)
+	target_link_libraries(unit_test PRIVATE cmocka)
+	$(sed -n '/^    find_package/,/^$/p' "$ROOT/docs/ci.md")
+	END
+    for prefix in "$BATS_FILE_TMPDIR"/{prefix,unpacked/usr}; do
+        rm -rf build tests/corpus/bad
+        cmake -B build "-DCMAKE_PREFIX_PATH=$prefix"
+        cmake --build build
+        build/unit_test
+        run -0 ctest --test-dir build --no-tests=error
+        printf 'a1' >tests/corpus/bad
+        run ctest --test-dir build --output-on-failure
+        assert_failure
+        assert_line --regexp "allocation +tests/corpus/bad"
+        refute_output --partial corpus/good
+    done
+    echo 'fuzzbudget_add_replay_test(NAME b INPUTS . COMMAND sh -c "cat; true")' >>CMakeLists.txt
+    run ! cmake -B build
+    assert_output --partial "can't hold the argument"
+    sed -i '$d; s/fuzzbudget 0.2/fuzzbudget 99/' CMakeLists.txt
+    run ! cmake -B build
+}
+
+@test "the workflow's commands install it, replay the corpus and find a blow-up" {
+    mkdir -p fuzzbudget tests/corpus
+    tar -C "$ROOT" -c Makefile README.md preload src include scripts tests docs | tar -C fuzzbudget -x
+    cp "$ROOT/tests/targets/defects.c" parser.c
+    cp "$ROOT/tests/targets/target.h" .
+    printf 'a\0' >tests/corpus/good
+    echo FUZZBUDGET_BYTES=1M >parser.budget
+    : >known-defects
+    unset MAKEFLAGS BUILD
+    export RUNNER_TEMP=$PWD GITHUB_PATH=$PWD/path FUZZ_FOR=2m AFL_NO_AFFINITY=1 AFL_BENCH_UNTIL_CRASH=1
+    step() {
+        /usr/bin/python3 -c 'import sys, yaml
+steps = yaml.safe_load(sys.stdin)["jobs"]["budget"]["steps"]
+print(*[step["run"] for step in steps if step.get("name") == sys.argv[1]] or ["false"])' \
+            "$1" <"$ROOT/docs/examples/workflow.yml" >step.sh
+        PATH=$(cat path 2>/dev/null):/usr/bin:/bin sh -e step.sh
+    }
+    step "Install fuzzbudget"
+    step "Build the parser"
+    step "Replay the corpus"
+    run -1 step Fuzz
+    assert_output --partial allocation-budget-exceeded
+    step "Pack the results"
+    tar -tf results.tar.gz replay.xml campaign/report.html
+}
+
 @test "DESTDIR holds everything, and uninstall removes it" {
     grep -q '^staged root/opt/fb/share/man/man3/fuzzbudget.3$' "$BATS_FILE_TMPDIR/staged"
     assert_equal "$(find "$BATS_FILE_TMPDIR/staged root" ! -type d)" ""

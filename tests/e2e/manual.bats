@@ -10,16 +10,25 @@ load afl
     cp "$CASES/xz_dict.bad.xz" suspicious.xz
     cp "$CASES/png_dims.ok.png" good.png
     cp "$TARGETS/defects-afl" parser
+    cc -O2 -o yaml_load "$ROOT/scripts/demo/yaml_load.c" -lyaml
+    printf 'name: corner shop\nhours: [9, 17]\nopen: true\n' >shop.yaml
     mkdir seeds
     printf 'a\0' >seeds/seed
     count=0
     while read -r line; do
         AFL_BENCH_UNTIL_CRASH=1 run timeout 120 bash -c "$line" </dev/null
         case $line in
-        *afl-fuzz*) assert_success && [[ -n $(findings crashes) ]] ;;
-        LD_PRELOAD=*) assert_failure "$ABORTED" && assert_output --partial "over budget" ;;
+        *afl-fuzz*)
+            assert_success
+            [[ -n $(findings crashes) ]]
+            ;;
+        LD_PRELOAD=*) assert_tripped bytes ;;
         *" run "*) assert_failure 71 ;;
         *" calibrate "*) assert_success ;;
+        *" grow "*)
+            assert_failure 1
+            assert_output --partial "time grows as n^"
+            ;;
         *) assert_failure 1 ;;
         esac
         count=$((count + 1))

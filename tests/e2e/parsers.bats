@@ -12,6 +12,8 @@ each_case() {
         file=$(echo "$CASES/$name.$1".*)
         eval "words=(${command//@@/\"\$file\"})"
         echo "$name"
+        # A slow machine could run out of time first, while it touches the memory.
+        [[ $1 != bad || $budget != allocation ]] || words=(TIME=none "${words[@]}")
         if [[ $command == *@@* ]]; then
             run guarded "${words[@]}" </dev/null
         else
@@ -25,8 +27,7 @@ each_case() {
 
 @test "every bad file trips" {
     check() {
-        # A slow machine may run out of time while it touches the memory.
-        assert_line --regexp "^SUMMARY: fuzzbudget: (time|${2/either/allocation})-budget-exceeded"
+        assert_line --regexp "^SUMMARY: fuzzbudget: (${2/either/time|allocation})-budget-exceeded"
         # With a bare preload tar's child dies, and tar reports that.
         if [[ $1 == tar_child_xz ]]; then assert_failure 2; else assert_failure "$ABORTED"; fi
     }

@@ -87,3 +87,11 @@ finds() {
     assert_line --partial "no field was found"
     rmdir found
 }
+
+@test "a finding with no margin isn't written, and it says so" {
+    made 03
+    run -0 fuzzbudget probe --bytes $((255 * 1920000 - 1)) --bytes-per-byte 0 -o found input -- "$TARGETS/fields" u8
+    assert_output --partial "too narrowly"
+    run -1 fuzzbudget probe --bytes $((255 * 1920000 - 65536)) --bytes-per-byte 0 -o found input -- "$TARGETS/fields" u8
+    assert_output --partial "with 255 at byte 5"
+}

@@ -15,13 +15,15 @@ parser() {
 @test "each kind of finding is listed, worst first, and a non-zero exit is none" {
     parser harmless exit=3 bytes time crash sleep-ms=60000
     run -1 fuzzbudget replay --time 100ms --json r.json --junit r.xml in -- "${PARSER[@]}"
-    assert_line --index 0 --regexp 'SIZE +BYTES +TIME +BUDGET +VERDICT +INPUT'
+    assert_line --index 0 --regexp 'SIZE +BYTES +RESIDENT +TIME +BUDGET +VERDICT +INPUT'
     assert_line --regexp '^ +6 +1.0 GiB .* 400% +allocation +in/bytes +in request target.h'
     assert_line "6 inputs: 2 ok, 4 findings (1 allocation, 1 time, 1 hang, 1 crash)"
     assert_equal "$(jq -r '[.inputs[].verdict] | .[4:] | join(" ")' r.json)" "ok ok"
     assert_equal "$(jq -r '.inputs[] | select(.path == "in/crash") | .type' r.json)" SIGSEGV
     assert_equal "$(xmllint --xpath 'concat(count(//testcase), " ", count(//failure))' r.xml)" "6 4"
     run -0 fuzzbudget replay in/harmless in/exit=3 -- "${PARSER[@]}"
+    run -0 fuzzbudget replay --quiet in/harmless in/exit=3 -- "${PARSER[@]}"
+    assert_output "2 inputs: 2 ok, 0 findings"
 }
 
 @test "a near miss is measured again, and a clear one isn't" {
@@ -85,6 +87,23 @@ parser() {
     run -125 fuzzbudget replay --json no/r.json in -- "${PARSER[@]}"
     [[ ! -e runs ]]
     run -125 fuzzbudget replay in -- "$TARGETS/behave-static"
+}
+
+@test "a request past the budget is granted, but can't be used beyond it" {
+    parser touch-slowly=60000000
+    run -1 fuzzbudget replay --bytes 16M --time none --json r.json in -- "${PARSER[@]}"
+    run jq -e '.inputs[0] | .verdict == "allocation" and .resident_bytes < 40e6' r.json
+    assert_success
+    run -1 fuzzbudget replay --bytes 16M --time none --action log --json r.json in -- "${PARSER[@]}"
+    run jq -e '.inputs[0].resident_bytes < 40e6' r.json
+    assert_success
+}
+
+@test "calibrate fits no rate of time to small, quick inputs" {
+    mkdir in
+    for size in 1 3 9 40; do sized in/$size $size; done
+    WORK=per-byte AMOUNT=1 run -0 fuzzbudget calibrate in -- "$TARGETS/uninstrumented" @@
+    assert_line "export FUZZBUDGET_TIME_PER_MIB=1000ms"
 }
 
 @test "a flood of output takes no memory" {

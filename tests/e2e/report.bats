@@ -29,6 +29,17 @@ inked() {
     grep -o 'title="inked"' dom.html | wc -l
 }
 
+@test "a defect that was grown has its curve, its slope and the budget" {
+    printf 'a, <b>, c\n' >seed
+    run -1 fuzzbudget grow --first -o grown seed -- "$TARGETS/growing" bytes
+    run -1 fuzzbudget triage -o out grown -- "$TARGETS/growing" bytes
+    assert_line "1 input: 1 finding, 1 distinct failure"
+    render out/report.html
+    assert_equal "$(inked)" 3
+    assert grep -qF 'Pattern <code>&quot;,&quot; × n</code>: allocation grows as n^2.0' out/report.html
+    assert grep -qE 'Fit: slope 2.0.*floor' out/report.html
+}
+
 @test "one campaign: worst first, with its pictures, and users' text stays text" {
     plant in a b g
     evil='<img src=x onerror=console.log(1)>'
@@ -67,6 +78,37 @@ inked() {
     assert_output --partial "holds no campaign"
 }
 
+@test "a campaign's files read the same as a spreadsheet saves them, or the line is named" {
+    plant in g
+    run -0 fuzzbudget triage -o out in -- "$DEFECTS" @@
+    # page FILE TEXT: the report with this file replaced
+    page() {
+        printf '%b' "$2" >"out/$1"
+        run fuzzbudget report out page.html
+    }
+    summary='{"configuration": {"testClassName": "S",\n"duration": %s}, "frameworkClassName": "F"}'
+    page summary.json "${summary/\%s/90000}"
+    page coverage.csv 'time, covered_branches\n0, 5\n61000, 1234\n'
+    grep -q "ran for 1m 30s.* covered 1234 branches" page.html
+    mv page.html clean.html
+    for text in 'covered_branches,time\n5,0\n1234,61000' 'time,covered_branches\r0,5\r61000,1234\r' \
+        '\xef\xbb\xbfTitle\r\n\r\nTime;note;Covered_Branches\r\n0;;5\r\n;;\r\n61 000;x;1234,0\r\n' \
+        'time,covered_branches\n0,5\n"61,000","1,234"\n' 'time\tcovered_branches\n0\t5\n61,000\t1234\n'; do
+        page coverage.csv "$text"
+        cmp page.html clean.html
+    done
+    for number in '"90000"' '"90,000"'; do
+        page summary.json "${summary/\%s/$number}"
+        cmp page.html clean.html
+    done
+    page coverage.csv 'time,covered_branches\r\n0,5\r\n61,000,1,234\r\n'
+    assert_output --partial "line 3 has 4 values for 2 columns"
+    page coverage.csv 'time,covered_branches\r0,5\r61.000,7\r'
+    assert_output --partial "in line 3, the time '61.000' may be thousands or a fraction"
+    page summary.json "${summary/\%s/\"soon\"}"
+    assert_output --partial 'summary.json:2: the duration "soon" is not a whole number'
+}
+
 @test "many dots are thinned, and an outlier stays" {
     plant in g
     run -0 fuzzbudget triage -o out in -- "$DEFECTS" @@
@@ -80,5 +122,5 @@ inked() {
     plant in g
     run -0 fuzzbudget calibrate --html page.html in -- "$DEFECTS" @@
     render page.html
-    assert_equal "$(inked)" 2
+    assert_equal "$(inked)" 4
 }

@@ -37,7 +37,7 @@ load common
     assert_equal "$status" 9
 }
 
-@test "piped input is spooled, so its size is known" {
+@test "the size of piped input is known" {
     run -71 fuzzbudget run -- "$TARGETS/behave" bytes < <(head -c 100000 /dev/zero)
     assert_output --partial "for a 100000-byte input"
 }
@@ -133,6 +133,14 @@ load common
     assert_output --regexp $'selected:\n[^\n]* (request|misbehave) '
 }
 
+@test "--gdb passes over the guard of a stack, but stops at another crash" {
+    run fuzzbudget run --gdb --stack 256K -- "$TARGETS/recurse" main 1000000 </dev/null
+    assert_output --partial stack-budget-exceeded
+    refute_output --partial "signal SIGSEGV),"
+    run fuzzbudget run --gdb --stack 256K -- "$TARGETS/recurse" null 1 </dev/null
+    assert_output --regexp "signal SIGSEGV\),.* crash_at_depth"
+}
+
 @test "--gdbserver waits on loopback" {
     fuzzbudget run --gdbserver 0 -- "$TARGETS/behave" say=hello bytes >out 2>err 3>&- &
     until port=$(grep -oP '127.0.0.1:\K\d+' err); do sleep 0.05; done
@@ -142,4 +150,18 @@ load common
     assert_output --partial SIGABRT
     assert_output --partial misbehave
     assert_equal "$(cat out)" hello
+}
+
+@test "templates are shortened, Rust's allocator is passed over, and a stripped module gets advice" {
+    make_cases
+    run -73 fuzzbudget run --stack 64K -- "$TARGETS/json-parse" "$CASES/json_depth.bad.json"
+    assert_line --regexp " in rapidjson::GenericReader<…>::ParseValue<…>\(…\) .*reader.h:[0-9]+$"
+    refute_output --partial "no source lines"
+    echo 2000000000 >size
+    run -1 fuzzbudget triage -o out size -- xargs "$TARGETS/vector"
+    assert_line --regexp "^    in: +vector::main"
+    run -71 fuzzbudget run -- xz -t "$CASES/xz_dict.bad.xz"
+    assert_output --partial "has no source lines; the package liblzma5-dbgsym"
+    run -71 fuzzbudget run --bytes 1M -- "$TARGETS/defects-stripped" <<<a9
+    assert_output --partial "defects-stripped has no source lines; build it with -g"
 }

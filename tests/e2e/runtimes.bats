@@ -33,7 +33,21 @@ counts_once() {
         for how in malloc calloc small reallocarray posix_memalign mmap; do
             counts_once 0 "$TARGETS/allocate" $how
         done
-        counts_once 2100000 "$TARGETS/allocate" grow-by-pages
+    done
+}
+
+@test "on any allocator, realloc is charged its growth and none of its rounding" {
+    for BEHIND in "" libjemalloc.so.2 libmimalloc.so.2; do
+        counts_once 0 "$TARGETS/allocate" grow-by-pages
+        # A block's first growth is measured from its usable size, which may be a little late.
+        for how in grow-many-once grow-in-turn; do
+            run guarded BYTES=8M TIME=none "$TARGETS/allocate" $how 8388608
+            assert_quiet
+        done
+        run guarded BYTES=8380000 TIME=none "$TARGETS/allocate" grow-many-once 8388608
+        assert_tripped bytes
+        run guarded BYTES=7M TIME=none "$TARGETS/allocate" grow-in-turn 8388608
+        assert_tripped bytes
     done
 }
 

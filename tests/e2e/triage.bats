@@ -143,3 +143,13 @@ whole_groups() {
     (($(wc -c <small.xz) < 40 && $(wc -c <"$CASES/xz_dict.bad.xz") == 72))
     run -71 fuzzbudget run -- xz -t small.xz
 }
+
+@test "what minimize writes is over its budget by a margin" {
+    sized big 3000
+    WORK=per-byte AMOUNT=1000 run -0 fuzzbudget minimize --bytes 100000 --bytes-per-byte 0 -i big -o small -- "$TARGETS/uninstrumented" @@
+    assert_equal "$(wc -c <small)" 113
+    sized big 105
+    WORK=per-byte AMOUNT=1000 run -0 fuzzbudget minimize --bytes 100000 --bytes-per-byte 0 -i big -o small -- "$TARGETS/uninstrumented" @@
+    assert_output --partial "only just over its budget"
+    assert_equal "$(wc -c <small)" 105
+}

@@ -29,6 +29,21 @@ static void *grow(size_t size, size_t step) {
     return block;
 }
 
+// Each block is grown by one byte, into a size that the allocator rounds far up.
+static void *grow_many_once(size_t size) {
+    for (; size > 4097; size -= 4097)
+        free(keep(realloc(keep(malloc(4096)), 4097)));
+    return malloc(size);
+}
+
+static void *grow_in_turn(size_t size) {
+    static void *blocks[16];
+    for (size_t length = 4096; length <= size / 16; length += 4096)
+        for (size_t i = 0; i < 16; i++)
+            blocks[i] = keep(realloc(blocks[i], length));
+    return blocks[0];
+}
+
 static void *from_heap(const char *how, size_t size) {
     void *block = NULL;
     if (is(how, "posix_memalign"))
@@ -43,6 +58,8 @@ static void *from_heap(const char *how, size_t size) {
            : is(how, "valloc")          ? valloc(size)
            : is(how, "pvalloc")         ? pvalloc(size)
            : is(how, "small")           ? in_steps(size, 37)
+           : is(how, "grow-many-once")  ? grow_many_once(size)
+           : is(how, "grow-in-turn")    ? grow_in_turn(size)
            : is(how, "grow-by-bytes")   ? grow(size, 7)
            : is(how, "grow-by-pages")   ? grow(size, 4096)
                                         : block;

@@ -4,7 +4,7 @@
 
 #include <fuzzbudget.h>
 
-#include "target.h"
+#include "depth.h"
 
 static int runs;
 
@@ -40,6 +40,13 @@ NOINLINE fuzzbudget_output read_past_end(const void *input, size_t size, void *c
     return (fuzzbudget_output){context, ((const volatile unsigned char *)input)[size]};
 }
 
+static void exceed(void *how) {
+    if (is(how, "output"))
+        write_to_null(1001);
+    if (is(how, "stack"))
+        recurse(300000);
+}
+
 static void mark_executions(const char *how) {
     fuzzbudget_end();
     for (size_t size = 0; size <= 300; size++) {
@@ -50,7 +57,12 @@ static void mark_executions(const char *how) {
             request(1);
         if (size == 300 && is(how, "time"))
             spin_forever();
+        write_to_null(1000);
+        if (size == 300)
+            exceed((void *)how);
         fuzzbudget_end();
+        write_to_null(5000);
+        recurse(300000);
     }
     work_for_us(200000);
 }
@@ -64,6 +76,10 @@ int main(int argc, char **argv) {
         require(how);
     if (is(argv[1], "require-in-thread") && pthread_create(&thread, NULL, require, how) == 0)
         pthread_join(thread, NULL);
+    if (is(argv[1], "require-full"))
+        fuzzbudget_require_full(
+            &(fuzzbudget_full_budget){{NULL, MIB, 0, FUZZBUDGET_NO_LIMIT, 0}, 1000, 0, 100000}, 0,
+            exceed, how);
     if (is(argv[1], "overread"))
         fuzzbudget_check_properties(&(fuzzbudget_properties){.parse = read_past_end}, data,
                                     number(how), NULL);
@@ -71,6 +87,8 @@ int main(int argc, char **argv) {
         fuzzbudget_exact_input_free(fuzzbudget_exact_input(data, i % 100 * 200), i % 100 * 200);
     if (is(argv[1], "marks"))
         mark_executions(how);
+    if (is(argv[1], "lone-end"))
+        fuzzbudget_end();
     if (is(argv[1], "outside"))
         request(GIB);
     printf("tripped %d\n", fuzzbudget_tripped());

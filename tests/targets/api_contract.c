@@ -5,7 +5,7 @@
 #include <fuzzbudget.h>
 
 #include "../unit/unit.h"
-#include "target.h"
+#include "depth.h"
 
 #define NONE FUZZBUDGET_NO_LIMIT
 
@@ -213,8 +213,109 @@ TEST(results_that_lie_in_the_input_are_kept_apart) {
                      FUZZBUDGET_RESULTS_DIFFER);
 }
 
+// What a call does: writes, recurses, and then measures `inner` if there is one.
+struct exertion {
+    size_t written;
+    size_t depth;
+    struct exertion *inner;
+    fuzzbudget_full_cost cost;
+};
+
+static void *measure_exertion(void *argument);
+
+static void exert(void *argument) {
+    struct exertion *exertion = argument;
+    write_to_null(exertion->written);
+    recurse(exertion->depth);
+    if (exertion->inner)
+        measure_exertion(exertion->inner);
+}
+
+static void *measure_exertion(void *argument) {
+    struct exertion *exertion = argument;
+    exertion->cost = fuzzbudget_measure_full(exert, exertion);
+    return NULL;
+}
+
+TEST(output_and_depth_are_measured_in_any_thread_and_nest) {
+    for (int in_thread = 0; in_thread < 2; in_thread++) {
+        struct exertion inner = {.written = 5, .depth = 50000};
+        struct exertion outer = {.written = 100000, .depth = 300000, .inner = &inner};
+        pthread_t thread;
+        recurse(MIB);
+        if (in_thread && pthread_create(&thread, NULL, measure_exertion, &outer) == 0)
+            pthread_join(thread, NULL);
+        else
+            measure_exertion(&outer);
+        assert_int_equal(inner.cost.written, 5);
+        assert_int_equal(outer.cost.written, 100005);
+        assert_in_range(inner.cost.stack, 50000, 50000 + 2048);
+        assert_in_range(outer.cost.stack, 300000, 300000 + 2048);
+    }
+}
+
+TEST(a_full_check_holds_all_four_budgets) {
+    const fuzzbudget_full_budget budget = {{"render", MIB, 0, NONE, 0}, 1000, 10, 100000};
+    fuzzbudget_full_result result;
+    assert_true(fuzzbudget_check_full(
+        &budget, 7, exert, &(struct exertion){.written = 1070, .depth = 90000}, &result));
+    assert_string_equal(result.message, "");
+    assert_false(
+        fuzzbudget_check_full(&budget, 7, exert, &(struct exertion){.written = 1071}, &result));
+    assert_string_equal(result.message, "render over budget for a 7-byte input: wrote 1071 bytes "
+                                        "of output (budget 1070)");
+    assert_false(
+        fuzzbudget_check_full(&budget, 7, exert, &(struct exertion){.depth = 110000}, &result));
+    assert_non_null(strstr(result.message, "bytes of stack (budget 100000)"));
+}
+
+static size_t generate_blanks(size_t count, void *buffer, size_t capacity, void *context) {
+    (void)context;
+    memset(buffer, ' ', count <= capacity ? count : 0);
+    return count;
+}
+
+static size_t generate_one_size(size_t count, void *buffer, size_t capacity, void *context) {
+    (void)count;
+    return generate_blanks(10, buffer, capacity, context);
+}
+
+static void request_power(const void *input, size_t size, void *power) {
+    assert_int_equal(strlen(input), size);
+    request(*(const int *)power == 2 ? size * size : 100 * size);
+}
+
+static void work_exponentially(const void *input, size_t size, void *context) {
+    (void)input, (void)context;
+    for (uint64_t i = 0; !(i >> size); i++)
+        keep(NULL);
+}
+
+TEST(growth_is_held_to_its_exponent) {
+    fuzzbudget_growth_result result;
+    fuzzbudget_growth growth = {"join", generate_blanks, request_power, &(int){2}, 1.5, 1000, 0};
+    assert_false(fuzzbudget_check_growth(&growth, &result));
+    assert_non_null(strstr(result.message, "join: allocation grows as size^"));
+    assert_float_equal(result.bytes_exponent, 2, 0.1);
+    assert_in_range(result.size, 880, 1000);
+    growth.exponent = 2;
+    assert_true(fuzzbudget_check_growth(&growth, &result));
+    assert_string_equal(result.message, "");
+    growth = (fuzzbudget_growth){"copy", generate_blanks, request_power, &(int){1}, 1, 10000, 0};
+    assert_true(fuzzbudget_check_growth(&growth, &result));
+    assert_float_equal(result.bytes_exponent, 1, 0.01);
+    growth.generate = generate_one_size;
+    assert_false(fuzzbudget_check_growth(&growth, &result));
+    assert_non_null(strstr(result.message, "don't grow"));
+    growth = (fuzzbudget_growth){"match", generate_blanks, work_exponentially, NULL, 3, 0, 0};
+    assert_false(fuzzbudget_check_growth(&growth, &result));
+    assert_non_null(strstr(result.message, "match: time grows"));
+}
+
 RUN(T(allowance_is_pro_rata_and_saturates), T(measure_is_exact_and_nests),
     T(measure_counts_other_threads), T(a_call_that_was_left_by_longjmp_is_over),
     T(check_runs_a_near_miss_again), T(the_message_has_the_parts_that_broke),
     T(an_exact_copy_is_equal_and_free_of_charge), T(each_property_is_reported_on_its_own),
-    T(results_that_lie_in_the_input_are_kept_apart))
+    T(results_that_lie_in_the_input_are_kept_apart),
+    T(output_and_depth_are_measured_in_any_thread_and_nest), T(a_full_check_holds_all_four_budgets),
+    T(growth_is_held_to_its_exponent))

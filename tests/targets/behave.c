@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "behave_escapes.h"
 #include "target.h"
 
 static sigjmp_buf escape;
@@ -212,6 +213,9 @@ static bool cost_step(const char *step, const char *value) {
             dlclose(dlopen("libm.so.6", RTLD_NOW));
     else if (is(step, "say"))
         dprintf(STDOUT_FILENO, "%s\n", value);
+    else if (is(step, "print-environment"))
+        for (char **entry = environ; *entry; entry++)
+            dprintf(STDOUT_FILENO, "%s\n", *entry);
     else if (is(step, "crash"))
         raise(SIGSEGV);
     else if (is(step, "exit"))
@@ -221,20 +225,27 @@ static bool cost_step(const char *step, const char *value) {
     return true;
 }
 
-// A step is NAME or NAME=VALUE. "exec" runs this program again on the steps that follow, and a
-// word that is no step is left alone, so that files can be named.
-int main(int argc, char **argv) {
-    if (sigsetjmp(escape, 1))
-        return 0;
-    for (int i = 1; i < argc; i++) {
-        char *value = argv[i];
+// A step is NAME or NAME=VALUE. "exec" runs this program again on the steps that follow, "child"
+// leaves them to a child, and a word that is no step is left alone, so that files can be named.
+static int do_steps(char **steps) {
+    for (; *steps; steps++) {
+        char *value = *steps;
         const char *step = strsep(&value, "=");
         if (is(step, "exec")) {
-            argv[i] = argv[0];
-            execv(argv[0], argv + i);
+            *steps = program_invocation_name;
+            execv(*steps, steps);
+        }
+        if (is(step, "child")) {
+            print_fate(make_child(value, steps + 1));
+            return 0;
         }
         (void)(cost_step(step, value) || signal_step(step) || descriptor_step(step, value) ||
-               thread_step(step, value) || process_step(step, value));
+               thread_step(step, value) || process_step(step, value) ||
+               escape_step(step, value, steps + 1));
     }
     return 0;
+}
+
+int main(int argc, char **argv) {
+    return argc < 2 || sigsetjmp(escape, 1) ? 0 : do_steps(argv + 1);
 }

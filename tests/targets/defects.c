@@ -68,11 +68,10 @@ NOINLINE static size_t hash_name(size_t name) {
     return name;
 }
 
-// The time is shared between this and its callee, so the timer may hit either.
 NOINLINE static void find_duplicates(size_t count) {
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < i; j++)
-            keep((void *)((size_t)-1 / (hash_name(i + j) | 1) / (j + 1) % (i + 1)));
+            keep((void *)hash_name(i + j));
 }
 
 NOINLINE static void overrun(size_t scale) {

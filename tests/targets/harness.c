@@ -4,6 +4,10 @@
 
 #include "harness_work.h"
 
+#ifdef EARLY_BEGIN
+#include <fuzzbudget.h>
+#endif
+
 #ifdef SHARED
 __AFL_FUZZ_INIT()
 #endif
@@ -45,6 +49,9 @@ int main(int argc, char **argv) {
     const char *path = argc > 1 ? argv[argc - 1] : NULL;
     if (path && strchr(path, '='))
         path = strchr(path, '=') + 1;
+#ifdef EARLY_BEGIN
+    fuzzbudget_begin(0);
+#endif
 #ifdef DEFERRED
     outside_the_loop();
     fork_children(getenv("EARLY_FORK") ? 1 : 0, 64 * MIB, true);

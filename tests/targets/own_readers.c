@@ -2,18 +2,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/cause.h"
 #include "basics/budget_file.h"
 #include "basics/files.h"
 #include "basics/period.h"
+#include "campaign/campaign_file.h"
+#include "campaign/failures.h"
+#include "campaign/shards.h"
+#include "campaign/summary.h"
 #include "core/budget.h"
+#include "defects/blame.h"
+#include "output/finding.h"
 #include "page/page.h"
-#include "reports/campaign_file.h"
-#include "reports/failures.h"
-#include "reports/finding.h"
-#include "reports/summary.h"
-#include "targets/channel.h"
-#include "targets/symbols.h"
+#include "patterns/candidates.h"
+#include "patterns/notation.h"
+#include "patterns/repetition.h"
+#include "running/channel.h"
+#include "symbols/symbols.h"
+#include "triage/gate.h"
 
 static FILE *sink;
 
@@ -33,7 +38,6 @@ static void read_record(const uint8_t *data, size_t size) {
     settings_set_defaults(&settings);
     shared->trips[size % 2].state = size % 3 ? RECORD_READY : RECORD_FREE;
     shared->crash.state = RECORD_READY;
-    shared->wants_crash = true;
     void *const parts[] = {
         shared,        shared->trips,      &shared->trips[1], &shared->crash, &shared->sample_count,
         shared->sites, &shared->overshoot, shared->paths};
@@ -41,11 +45,12 @@ static void read_record(const uint8_t *data, size_t size) {
         ((uint8_t *)parts[data[i] % COUNT_OF(parts)])[data[i] / 64 * 256 + data[i + 1]] =
             data[i + 2];
     struct outcome outcome = {0};
-    channel_read(shared, &settings, 0, &outcome);
+    channel_read(shared, &settings, &(struct ending){.what = "target"}, &outcome);
     symbols_resolve();
     finding_print(sink, &outcome, &settings);
     json_decref(finding_json("path", &outcome, &settings));
-    cause_of(&outcome);
+    if (outcome.verdict != VERDICT_OK)
+        signature_free(blame_finding(&outcome));
     outcome_free(&outcome);
 }
 
@@ -64,15 +69,49 @@ static void read_results(void) {
     campaign_file_read(".", &campaign);
     campaign_file_free(&campaign);
     struct ledger ledger = {0};
-    if (ledger_merge_shards(&ledger, ".")) {
+    if (shards_merge(&ledger, ".")) {
         json_t *failures = failures_from(&ledger);
-        failures_mark_new(failures, failures);
-        failures_print(sink, failures);
+        struct gate gate = {.baseline = json_deep_copy(failures)};
+        gate_judge(&gate, &ledger, failures);
+        gate_print_defects(sink, &gate);
+        gate_free(&gate);
         summary_print(sink, &ledger, failures);
         json_decref(failures);
     }
     ledger_free(&ledger);
     page_save(".", "/dev/null");
+}
+
+static void read_known(char *text, size_t length) {
+    struct known known = {0};
+    if (known_parse(&known, "file", text, length))
+        known_write(sink, &known, NULL, 0);
+    known_free(&known);
+}
+
+static void read_pattern(char *text, size_t length) {
+    struct pattern pattern;
+    if (notation_parse(&pattern, "file", text, length)) {
+        notation_write(sink, &pattern, NULL);
+        free(pattern_render(&pattern, pattern_count_adding(&pattern, 1000), &length));
+    }
+    pattern_free(&pattern);
+}
+
+// As a dictionary, as a seed, and as a finding.
+static void read_for_grow(const char *data, size_t size) {
+    struct stock stock = {0};
+    struct pattern pattern;
+    stock_parse_dictionary(&stock, "file", memory_copy(data, size), size);
+    stock_add_seed(&stock, data, size, NULL);
+    struct dice dice = {size};
+    for (int i = 0; stock.seeds.count && i < 8; i++) {
+        pattern = candidates_make(&stock, &dice);
+        pattern_free(&pattern);
+    }
+    stock_free(&stock);
+    if (repetition_find(data, size, &pattern))
+        pattern_free(&pattern);
 }
 
 static void read_input(void) {
@@ -99,6 +138,12 @@ static void read_input(void) {
         read_setting(input + 1);
     else if (which == 10)
         budget_parse(&(struct budget){0}, "file", input + 1, size - 1);
+    else if (which == 12)
+        read_known(input + 1, size - 1);
+    else if (which == 13)
+        read_pattern(input + 1, size - 1);
+    else if (which == 14)
+        read_for_grow(input + 1, size - 1);
     else
         read_record((const uint8_t *)input + 1, size - 1);
 }

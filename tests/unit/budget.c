@@ -1,6 +1,6 @@
 #include "core/budget.h"
 
-#include "core/settings.h"
+#include "core/resources.h"
 #include "unit.h"
 
 static uint64_t saturated(unsigned __int128 value) {
@@ -22,10 +22,10 @@ TEST(formulas_agree_with_wide_arithmetic) {
 TEST(defaults_and_ceiling) {
     struct settings settings;
     settings_set_defaults(&settings);
-    assert_int_equal(settings_allowed_bytes(&settings, 72), 268509184);
-    assert_int_equal(settings_allowed_ns(&settings, 1 << 19), 1000000000);
+    assert_int_equal(resource_allowed(&settings, RESOURCE_BYTES, 72), 268509184);
+    assert_int_equal(resource_allowed(&settings, RESOURCE_TIME, 1 << 19), 1000000000);
     assert_true(settings_set(&settings, settings_find("BYTES_MAX", 9), "1M"));
-    assert_int_equal(settings_allowed_bytes(&settings, 72), 1 << 20);
+    assert_int_equal(resource_allowed(&settings, RESOURCE_BYTES, 72), 1 << 20);
     assert_false(settings_set(&settings, settings_find("BYTES_MAX", 9), "lots"));
     assert_int_equal(settings.bytes_max, 1 << 20);
 }

@@ -37,7 +37,7 @@ TEST(what_is_written_reads_back) {
         struct budget budget = {0};
         budget_force(&budget, SETTING_INDEX_what, what);
         struct memory_stream stream;
-        budget_write(memory_open(&stream), &budget);
+        budget_write(memory_open(&stream), &budget, "");
         FREED char *text = memory_close(&stream);
         assert_true(parse(&budget, text));
         assert_string_equal(budget.given[SETTING_INDEX_what], what);

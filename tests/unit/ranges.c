@@ -1,4 +1,4 @@
-#include "ranges.h"
+#include "sys/ranges.h"
 
 #include "unit.h"
 

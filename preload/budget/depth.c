@@ -1,0 +1,99 @@
+// The gauge of stack depth. Each thread has a guard at the limit (process/threads.h), so nothing is
+// done until one faults.
+#include <errno.h>
+
+#include "budget/gauge.h"
+#include "core/budget.h"
+#include "process/config.h"
+#include "process/engine.h"
+#include "process/limits.h"
+#include "process/output.h"
+#include "process/state.h"
+#include "process/supervisor.h"
+#include "process/threads.h"
+#include "report/trip.h"
+#include "sys/signals.h"
+
+// How far below its stack pointer a runtime may probe for room. Java goes furthest, with 80 KiB.
+#define PROBE_REACH (128 * 1024)
+// What a page's edge may add to a depth that is measured by pages.
+#define PAGE_MAX (64 * 1024)
+
+static bool is_whole_process;
+
+static uint64_t limit(void) {
+    return limits_floor(RESOURCE_STACK);
+}
+
+static void explain_at_end(struct record_finding *finding) {
+    finding->notes |= RECORD_NOTE_AT_END;
+}
+
+static struct trip trip_at(uint64_t epoch, uint64_t depth) {
+    return (struct trip){
+        .epoch = epoch, .kind = RESOURCE_STACK, .used = depth, .before = depth, .allowed = limit()};
+}
+
+// Unless the process dies here, the instruction runs again without the guard, as if it had never
+// been there. The next execution puts it back.
+static bool handle_fault(uintptr_t address, uintptr_t stack_pointer) {
+    engine_catch_up();
+    struct thread *thread = threads_guarded_at(address);
+    if (!thread)
+        return false;
+    uint64_t epoch = state_epoch();
+    const struct stack_area *area = threads_own_area();
+    if (epoch && area && address + PROBE_REACH >= stack_pointer &&
+        stack_area_holds(area, address)) {
+        struct trip trip = trip_at(epoch, area->top - address);
+        trip.is_interrupted = true;
+        trip_judge(&trip);
+    } else if (epoch) {
+        output_warn(OUTPUT_GUARD_TOUCHED,
+                    "%s touched the unused part of a thread's stack, as a garbage collector may, "
+                    "so that thread is NOT limited for the rest of the execution",
+                    config->what);
+    }
+    return threads_lift_guard(thread);
+}
+
+// A fork server's children inherit the guard, so they pay nothing for it.
+static void start(void) {
+    signals_watch_faults(handle_fault);
+    threads_limit(limit(), supervisor_record || config->verbose);
+}
+
+static void begin(uint64_t epoch, enum gauge_beginning how, uint64_t earlier) {
+    int saved_errno = errno;
+    is_whole_process = how == GAUGE_PROCESS;
+    if (how != GAUGE_ITERATION)
+        threads_reset_deepest(earlier);
+    const struct stack_area *area = threads_own_area();
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (area && frame < budget_subtract(area->top, limit()) && stack_area_holds(area, frame)) {
+        struct trip trip = trip_at(epoch, area->top - frame);
+        trip_judge(&trip);
+    } else {
+        threads_restore_guards();
+    }
+    errno = saved_errno;
+}
+
+// A main stack that was smaller than the limit has no guard. The target may have enlarged it since.
+static void judge(uint64_t epoch) {
+    const struct stack_area *area = threads_own_area();
+    if (!is_whole_process || !area || area->low || threads_is_own_guarded())
+        return;
+    struct trip trip = trip_at(epoch, area->top - stack_area_lowest_touched(area));
+    trip.explain = explain_at_end;
+    if (trip.used > budget_add(limit(), PAGE_MAX))
+        trip_judge(&trip);
+}
+
+// Without a verdict, more than the limit is only rounding, or was used outside the execution.
+static uint64_t used(uint64_t epoch) {
+    return trip_is_reported(epoch, RESOURCE_STACK) ? threads_deepest()
+                                                   : budget_min(threads_deepest(), limit());
+}
+
+const struct gauge depth_gauge = {.begin = begin, .judge = judge, .used = used, .start = start};

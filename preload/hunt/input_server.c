@@ -1,0 +1,99 @@
+// A fork server that starts where the target first waits for its input.
+//
+// The command line gives the target an empty pipe, and signals it once it sleeps. The handler then
+// never returns. Each child that it forks does return, and the read or open that was interrupted
+// starts again, this time on a real input. So even an interpreter starts up only once.
+#include "hunt/input_server.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "budget/execution.h"
+#include "process/config.h"
+#include "process/engine.h"
+#include "process/limits.h"
+#include "process/shared_record.h"
+#include "process/state.h"
+#include "process/supervisor.h"
+#include "sys/forks.h"
+#include "sys/kernel.h"
+#include "sys/signals.h"
+
+#define DESCRIPTORS_MAX 64
+
+LARGE static struct record_request request;
+LARGE static struct stat64 input_pipe;
+static uint64_t pipe_descriptors; // a bit for each that leads to it
+
+// The target may have copied its standard input, or opened it again as /dev/stdin.
+static void find_pipe_descriptors(void) {
+    struct stat64 status;
+    for (int fd = 0; fd < DESCRIPTORS_MAX; fd++)
+        if (kernel_fstat(fd, &status) && kernel_is_same_file(&status, &input_pipe))
+            pipe_descriptors |= UINT64_C(1) << fd;
+}
+
+static uint64_t give_size(void) {
+    return request.input_size;
+}
+
+static bool is_serving_fork(void) {
+    return true;
+}
+
+static void enter_served_child(void) {
+    engine.is_serving_fork = NULL;
+    KERNEL_CALL(SYS_setsid, 0);
+    int input = request.standard_input[0] ? kernel_open(request.standard_input, O_RDONLY) : -1;
+    for (int fd = 0; input >= 0 && fd < DESCRIPTORS_MAX; fd++)
+        if (pipe_descriptors >> fd & 1)
+            KERNEL_CALL(SYS_dup3, input, fd);
+    kernel_close(input);
+    uint64_t epoch;
+    if (shared_record_change_to(request.record, &epoch) != ROLE_TOP)
+        kernel_exit(SETTINGS_EXIT_STATUS);
+    supervisor_start();
+    config_change_time(request.time_ns);
+    limits_start();
+    execution_become_top();
+    execution_run_process(epoch, &(struct execution_usage){0});
+}
+
+static void answer(struct record_server *server, enum record_server_state state) {
+    server->state = state;
+    KERNEL_CALL(SYS_futex, (long)&server->state, FUTEX_WAKE, 1);
+}
+
+// With CLONE_PARENT the child is the command line's own, which waits for it as for any execution.
+static void serve(const siginfo_t *info) {
+    (void)info;
+    struct record_server *server = &supervisor_record->server;
+    engine_catch_up();
+    if (!state_epoch() || !state_is_top() || engine.is_marked_by_calls) {
+        answer(server, RECORD_SERVER_REFUSES);
+        return;
+    }
+    state_step(EVENT_STOP);
+    find_pipe_descriptors();
+    engine.input_size = give_size;
+    engine.is_serving_fork = is_serving_fork;
+    engine.enter_served_child = enter_served_child;
+    for (long child = -1; child;) {
+        server->child = (int32_t)child;
+        answer(server, RECORD_SERVER_WAITS);
+        while (server->state != RECORD_SERVER_ASKED)
+            KERNEL_CALL(SYS_futex, (long)&server->state, FUTEX_WAIT, RECORD_SERVER_WAITS);
+        request = server->request;
+        forks_prepare();
+        child = KERNEL_CALL(SYS_clone, CLONE_PARENT | SIGCHLD);
+    }
+    forks_enter_child();
+}
+
+void input_server_offer(void) {
+    if (supervisor_record && supervisor_record->server.state == RECORD_SERVER_WANTED &&
+        kernel_fstat(STDIN_FILENO, &input_pipe))
+        signals_on(RECORD_SIGNAL_SERVE, serve);
+}

@@ -1,0 +1,36 @@
+/* The kernel maps 64 KiB of a file at its first page fault. What a quiet execution never uses goes
+   last, so that the rest fits in there and the library costs no second fault. */
+SECTIONS {
+    .rare : {
+        *libgcc_eh.a:(.text* .rodata*)
+        */preload/core/message.o(.text* .rodata*)
+        */preload/sys/stack.o(.text* .rodata*)
+        */preload/sys/stack_area.o(.text* .rodata*)
+        */preload/sys/detour.o(.text* .rodata*)
+        */preload/sys/writes.o(.text* .rodata*)
+        */preload/process/threads.o(.text* .rodata*)
+        */preload/budget/depth.o(.text* .rodata*)
+        */preload/budget/written.o(.text* .rodata*)
+        */preload/sys/redirect.o(.text* .rodata*)
+        */preload/sys/exclusive.o(.text.exclusive_run .text.on_own_stack)
+        */preload/sys/proc.o(.text.proc_busier_thread .text.proc_resident_peak)
+        */preload/sys/signals.o(.text*handle_fault .text.signals_watch_faults)
+        */preload/process/output.o(.text.emit* .text.write_without_hanging .text.output_warn)
+        */preload/engines/marks.o(.text* .rodata*)
+        EXCLUDE_FILE(*/trip.o) */preload/report/*(.text* .rodata*)
+        */preload/engines/loop_only.o(.text* .rodata*)
+        */preload/hooks/hook_new.o(.text* .rodata*)
+        */preload/hooks/hook_sanitizer.o(.text* .rodata*)
+        */preload/hooks/hook_spawn.o(.text* .rodata*)
+        */preload/hooks/hook_thread.o(.text* .rodata*)
+        */preload/api/api.o(.text.fuzzbudget_*)
+        */preload/api/scope.o(.text.scope_run .text.*fail* .text.handle_signal .text.*is_running*)
+        */preload/api/exact.o(.text* .rodata*)
+        */preload/api/full_scope.o(.text* .rodata*)
+        */preload/api/properties.o(.text* .rodata*)
+        */preload/hunt/feedback.o(.text* .rodata*)
+        */preload/hunt/input_server.o(.text.serve .text.answer .text.*served* .text.give* .text.find*)
+        */preload/api/growth.o(.text* .rodata*)
+        */preload/core/slope.o(.text* .rodata*)
+    }
+} INSERT AFTER .eh_frame;

@@ -1,0 +1,4 @@
+// The engine of this process.
+#include "process/engine.h"
+
+struct engine engine;

@@ -1,0 +1,27 @@
+// The size of the input, by the rules in docs/budget.md.
+#pragma once
+
+#include "core/record.h"
+
+// Finds the input among the settings, on standard input and in the arguments, before main can
+// change its arguments or directory. `earlier_size` is what an earlier program of this process
+// needed. If `note_path` isn't NULL, it is given each path that could be an input, existing or not.
+void input_find(char **argv, uint64_t earlier_size, void (*note_path)(const char *path));
+// The size that was found, for struct engine.
+uint64_t input_found_size(void);
+
+// Where the size comes from. An engine that knows better changes it, and then calls the next.
+struct record_input *input_origin(void);
+// Copies that to the record. The top process calls it as it becomes that.
+void input_publish(void);
+void input_name_file(const char *path);
+
+// 0 if it is unknown. The top process asks its engine at most once in an execution, and its
+// children read the answer from the record.
+uint64_t input_size(uint64_t epoch);
+
+// If the command line is still passing a pipe on, waits until it has said how long that is.
+void input_await_whole_size(void);
+
+// Whether the size is the sum of several files.
+bool input_is_ambiguous(void);

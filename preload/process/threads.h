@@ -1,0 +1,40 @@
+// The target's threads, for a limit on their depth and for naming an overflow. Each gets a stack
+// for signals, because a handler can't run on one that is used up. With a limit, each gets a guard
+// too.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "sys/stack_area.h"
+
+struct thread;
+
+// Before a thread is created. NULL if there is no memory, and the thread then goes unseen.
+struct thread *threads_prepare(void *function, void *argument, bool waits);
+// One that is to have a guard `waits` to be told the low end of its stack.
+void threads_let_run(struct thread *thread, uintptr_t low);
+// If it couldn't be created.
+void threads_give_back(struct thread *thread);
+
+// What it starts in: the first for pthread_create, and the second for thrd_create.
+void *threads_run(void *thread);
+int threads_run_c11(void *thread);
+
+// Guards all threads at this depth, now and as they start. With `measures`, threads_deepest works.
+void threads_limit(uint64_t depth, bool measures);
+
+// The thread whose guard covers this address, or NULL.
+struct thread *threads_guarded_at(uintptr_t address);
+bool threads_lift_guard(struct thread *thread);
+// Puts lifted guards back. With none missing it makes no system call.
+void threads_restore_guards(void);
+
+// The calling thread's stack, or NULL if it is unseen.
+const struct stack_area *threads_own_area(void);
+bool threads_is_own_guarded(void);
+
+// The deepest that any thread has been, rounded up to a page. The second starts again from `depth`,
+// but other threads that are alive keep their past.
+uint64_t threads_deepest(void);
+void threads_reset_deepest(uint64_t depth);

@@ -1,0 +1,56 @@
+// Puts a report together from the finding and the stack.
+#include "report/report.h"
+
+#include "core/message.h"
+#include "process/config.h"
+#include "process/fuzzer.h"
+#include "process/output.h"
+#include "process/shared_record.h"
+#include "process/supervisor.h"
+#include "report/evidence.h"
+#include "sys/kernel.h"
+#include "sys/stack.h"
+
+#define TAIL_MAX 256
+
+LARGE static struct record_finding finding;
+LARGE static struct stack stack;
+static _Atomic bool is_pending;
+
+void report_begin(const struct record_finding *broken, const char *what, const char *call) {
+    finding = *broken;
+    finding.pid = (uint32_t)kernel_process_id();
+    struct text text = TEXT_IN(finding.call);
+    text_add(&text, call ? call : "");
+    text = TEXT_IN(finding.what);
+    text_add(&text, what);
+    stack_clear(&stack);
+    is_pending = true;
+}
+
+// A fuzzer would take a long walk for a hang.
+void report_capture_stack(bool interrupted) {
+    bool walks_all =
+        supervisor_record || (finding.kind == RESOURCE_STACK && !fuzzer_is_running_us());
+    stack_capture(&stack, interrupted, walks_all ? STACK_WALK_ALL : STACK_WALK_QUICK);
+}
+
+void report_finish(void) {
+    LARGE static char buffer[32 * 1024];
+    if (!atomic_exchange(&is_pending, false))
+        return;
+    if (supervisor_record)
+        evidence_store_trip(&finding, &stack);
+    if (supervisor_record && !config->log)
+        return;
+    // However long the names in the stack are, the summary still fits.
+    struct text text = text_in(buffer, sizeof buffer - TAIL_MAX);
+    message_add_head(&text, &finding, &shared_record->input, config);
+    stack_add_lines(&text, &stack);
+    if (finding.kind == RESOURCE_STACK && !finding.of_call)
+        stack_add_recursion(&text, &stack);
+    text.capacity = sizeof buffer;
+    text_add(&text, text.truncated ? "\n" : "");
+    message_add_tail(&text, &finding, config);
+    output_report(&text);
+}

@@ -1,0 +1,13 @@
+// A report, made in three steps so that a crash while unwinding loses only the stack.
+// They are called exclusively (sys/exclusive.h).
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/record.h"
+
+// `call` is NULL if there is no request to blame.
+void report_begin(const struct record_finding *broken, const char *what, const char *call);
+void report_capture_stack(bool interrupted);
+// Writes it out, unless that has been done.
+void report_finish(void);

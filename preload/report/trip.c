@@ -1,0 +1,112 @@
+// What happens past the budget.
+#include "report/trip.h"
+
+#include "core/budget.h"
+#include "process/config.h"
+#include "process/engine.h"
+#include "process/input.h"
+#include "process/shared_record.h"
+#include "process/state.h"
+#include "process/supervisor.h"
+#include "report/evidence.h"
+#include "report/report.h"
+#include "sys/exclusive.h"
+#include "sys/kernel.h"
+#include "sys/proc.h"
+#include "sys/sanitizer.h"
+#include "sys/signals.h"
+
+// The unwinder can deadlock on the loader's lock. After this long the report goes out as it is.
+#define REPORT_DEADLINE_NS (2 * UNITS_SECOND)
+
+_Atomic bool trip_has_happened;
+void (*trip_observer)(void);
+
+// Another thread that faults meanwhile, as at its own guard, must not cut the report short.
+__attribute__((noreturn)) static void finish_fatally(int unused) {
+    (void)unused;
+    exclusive_wait();
+    report_finish();
+    if (!state_is_top())
+        shared_record_alert_top();
+    signals_abort();
+}
+
+// From here on the process dies by SIGABRT, whatever goes wrong with the report.
+static void seal_fate(const struct trip *trip) {
+    evidence_note_last_usage();
+    shared_record->fatal_epoch = trip->epoch;
+    signals_seize(SIGSEGV, finish_fatally);
+    signals_seize(SIGBUS, finish_fatally);
+    kernel_arm_timer(kernel_make_timer(CLOCK_MONOTONIC, kernel_thread_id(), SIGBUS, 0),
+                     REPORT_DEADLINE_NS, 0);
+}
+
+// The command line may want to know how far past its budget an execution would go.
+static bool is_fatal(const struct trip *trip) {
+    if (config->action == SETTINGS_LOG || (config->action == SETTINGS_FAIL && trip->can_be_refused))
+        return false;
+    return !supervisor_record ||
+           trip->used >= budget_multiply(trip->allowed, supervisor_record->overshoot);
+}
+
+static void begin_report(const struct trip *trip) {
+    struct record_finding finding = {.used = trip->used,
+                                     .allowed = trip->allowed,
+                                     .input_size = input_size(trip->epoch),
+                                     .request = trip->request,
+                                     .before = trip->before,
+                                     .resident_peak = proc_resident_peak(),
+                                     .kind = trip->kind,
+                                     .notes = engine.notes};
+    if (trip->explain)
+        trip->explain(&finding);
+    report_begin(&finding, config->what, trip->call);
+}
+
+// An iteration that ends changes the phase and then waits for the exclusive lock. This takes the
+// lock and then reads the phase. So a verdict is either given before the iteration ends, or not at
+// all, and is never blamed on the next input.
+static bool report(const void *argument) {
+    const struct trip *trip = argument;
+    engine_catch_up();
+    if (state_epoch() != trip->epoch || (engine.confirm && !engine.confirm()) ||
+        sanitizer_is_reporting() || evidence_is_final())
+        return false;
+    bool is_first =
+        atomic_exchange(&shared_record->reported_epoch[trip->kind], trip->epoch) != trip->epoch;
+    bool fatal = is_fatal(trip);
+    trip_has_happened = true;
+    if (trip_observer)
+        trip_observer();
+    if (is_first)
+        begin_report(trip);
+    if (fatal)
+        seal_fate(trip);
+    supervisor_note_use(trip->kind, trip->used);
+    if (is_first)
+        report_capture_stack(trip->is_interrupted);
+    if (fatal)
+        finish_fatally(0);
+    report_finish();
+    return true;
+}
+
+bool trip_is_reported(uint64_t epoch, enum resource kind) {
+    return shared_record->reported_epoch[kind] == epoch;
+}
+
+bool trip_judge(const struct trip *trip) {
+    if (trip_is_reported(trip->epoch, trip->kind) && !is_fatal(trip))
+        return true;
+    return exclusive_run(report, trip);
+}
+
+void trip_follow_child(uint64_t epoch) {
+    if (!epoch || shared_record->fatal_epoch != epoch || !state_is_top())
+        return;
+    if (state_epoch() == epoch && engine.confirm && !engine.confirm())
+        return;
+    exclusive_wait();
+    signals_abort();
+}

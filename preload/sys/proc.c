@@ -1,0 +1,90 @@
+// Questions put to /proc, safe in a signal handler.
+#include "sys/proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "core/text.h"
+#include "sys/kernel.h"
+
+static pid_t read_pid(const char *digits) {
+    return (pid_t)text_read_number(&digits, 10);
+}
+
+static int open_of(pid_t pid, const char *name) {
+    char buffer[32];
+    struct text path = TEXT_IN(buffer);
+    text_format(&path, "/proc/%u/%s", (unsigned)pid, name);
+    return kernel_open(buffer, O_RDONLY);
+}
+
+struct process_stat proc_status(pid_t pid) {
+    char line[PROCESS_STAT_MAX];
+    int fd = open_of(pid, "stat");
+    ssize_t length = fd < 0 ? 0 : kernel_read(fd, line, sizeof line - 1);
+    kernel_close(fd);
+    line[length > 0 ? length : 0] = '\0';
+    return process_stat_parse(line);
+}
+
+bool proc_file_contains(pid_t pid, const char *name, const char *string) {
+    char buffer[16384];
+    size_t overlap = strlen(string);
+    memset(buffer, 0, overlap);
+    int fd = open_of(pid, name);
+    bool found = false;
+    for (ssize_t length;
+         !found && (length = kernel_read(fd, buffer + overlap, sizeof buffer - overlap)) > 0;) {
+        found = memmem(buffer, overlap + (size_t)length, string, overlap);
+        memmove(buffer, buffer + length, overlap);
+    }
+    kernel_close(fd);
+    return found;
+}
+
+uint64_t proc_resident_peak(void) {
+    char lines[4096];
+    int fd = kernel_open("/proc/self/status", O_RDONLY);
+    ssize_t length = fd < 0 ? 0 : kernel_read(fd, lines, sizeof lines - 1);
+    kernel_close(fd);
+    lines[length > 0 ? length : 0] = '\0';
+    const char *line = strstr(lines, "\nVmHWM:");
+    if (!line)
+        return 0;
+    const char *digits = line + strcspn(line, "0123456789");
+    return text_read_number(&digits, 10) * 1024;
+}
+
+bool proc_has_one_thread(void) {
+    extern char __libc_single_threaded __attribute__((weak));
+    return &__libc_single_threaded && __libc_single_threaded;
+}
+
+// The kernel's encoding of a thread's CPU clock, which pthread_getcpuclockid makes from a handle.
+static uint64_t cpu_ns_of(pid_t thread) {
+    return kernel_clock_ns((clockid_t)(~(unsigned)thread << 3 | 6));
+}
+
+pid_t proc_busier_thread(void) {
+    int fd = kernel_open("/proc/self/task", O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return 0;
+    pid_t self = kernel_thread_id();
+    pid_t busiest = 0;
+    // The caller may have been asleep when the signal came, so its own past counts for less.
+    uint64_t most_ns = cpu_ns_of(self) / 4;
+    _Alignas(struct dirent64) char buffer[1024];
+    long length;
+    while ((length = KERNEL_CALL(SYS_getdents64, fd, (long)buffer, sizeof buffer)) > 0)
+        for (long at = 0; at < length; at += ((struct dirent64 *)(buffer + at))->d_reclen) {
+            pid_t thread = read_pid(((struct dirent64 *)(buffer + at))->d_name);
+            uint64_t used_ns = thread && thread != self ? cpu_ns_of(thread) : 0;
+            if (used_ns > most_ns && proc_status(thread).state == 'R') {
+                most_ns = used_ns;
+                busiest = thread;
+            }
+        }
+    kernel_close(fd);
+    return busiest;
+}

@@ -1,0 +1,25 @@
+// Questions put to /proc, safe in a signal handler.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "core/process_stat.h"
+
+// Of a process or a thread. All of it is 0 if there is no such one.
+struct process_stat proc_status(pid_t pid);
+
+// Whether /proc/PID/NAME holds this short string. For start-up only.
+bool proc_file_contains(pid_t pid, const char *name, const char *string);
+
+// False if there is no telling, as before glibc 2.32. It asks libc, not /proc.
+bool proc_has_one_thread(void);
+
+// Another running thread of this process that is likelier than the caller to have used up the
+// time, or 0.
+pid_t proc_busier_thread(void);
+
+// The most memory that this program has had resident, in bytes, or 0. getrusage would include the
+// program that this process ran before, which may be the fuzzer.
+uint64_t proc_resident_peak(void);

@@ -1,0 +1,252 @@
+// Stack traces, by libgcc's unwinder. It is linked in, because backtrace() would load it on first
+// use, and so deadlock inside malloc.
+#include "sys/stack.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/auxv.h>
+#include <unwind.h>
+
+#include "core/message.h"
+#include "sys/kernel.h"
+#include "sys/next.h"
+
+// Unwind tables can be wrong, as for inline assembly that pushes. The unwinder then follows a wild
+// pointer or aborts, and that must cost only the rest of the stack.
+static const int faults[] = {SIGSEGV, SIGBUS, SIGABRT};
+#define LOCALS_MAX 16 // words
+#define FAULTS (sizeof faults / sizeof *faults)
+static THREAD_LOCAL void **volatile escape;
+static THREAD_LOCAL volatile bool is_unwinding;
+
+// Another thread's fault is tried again until the target's own handler is back.
+static void handle_fault(int number, siginfo_t *info, void *context) {
+    if (escape)
+        __builtin_longjmp(escape, 1);
+    if (info->si_code > 0)
+        return;
+    // A signal that was sent waits too. In the unwinding thread that takes blocking it.
+    if (is_unwinding)
+        sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
+    KERNEL_CALL(SYS_rt_tgsigqueueinfo, kernel_process_id(), kernel_thread_id(), number, (long)info);
+}
+
+// Another thread that faults may have only its alternate stack left. This one's may hold the frame
+// of a tick, so it is set aside.
+static void unwind(_Unwind_Trace_Fn visit, void *argument) {
+    stack_t alternate;
+    bool is_set_aside = KERNEL_CALL(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE},
+                                    (long)&alternate) == 0;
+    struct sigaction ours = {.sa_sigaction = handle_fault,
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    struct sigaction theirs[FAULTS];
+    uint64_t bits = 0;
+    for (size_t i = 0; i < FAULTS; i++) {
+        if (kernel_sigaction(faults[i], &ours, &theirs[i]) != 0)
+            theirs[i] = ours;
+        bits |= KERNEL_SIGNAL_BIT(faults[i]);
+    }
+    void *place[5];
+    is_unwinding = true;
+    uint64_t mask = kernel_mask_signals(SIG_UNBLOCK, bits);
+    if (!__builtin_setjmp(place)) {
+        escape = place;
+        _Unwind_Backtrace(visit, argument);
+    }
+    escape = NULL;
+    kernel_mask_signals(SIG_SETMASK, mask);
+    is_unwinding = false;
+    for (size_t i = 0; i < FAULTS; i++)
+        if (kernel_sigaction(faults[i], &theirs[i], &ours) == 0 &&
+            ours.sa_sigaction != handle_fault)
+            kernel_sigaction(faults[i], &ours, NULL); // another thread has just set this one
+    if (is_set_aside)
+        KERNEL_CALL(SYS_sigaltstack, (long)&alternate);
+}
+
+struct walk {
+    struct stack *stack;
+    bool skipping;
+    unsigned left;
+    uintptr_t interrupted_pointer; // the stack pointer of the last frame, if a signal came there
+    unsigned counts[STACK_FRAMES_MAX];
+    const uintptr_t *pointer; // the stack pointer and the frame pointer of the last frame kept
+    const uintptr_t *base;
+};
+
+static uintptr_t state_of(struct _Unwind_Context *context) {
+#if defined(__x86_64__)
+    static const int saved[] = {3, 6, 12, 13, 14, 15, 0};
+#elif defined(__aarch64__)
+    static const int saved[] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 0};
+#else
+    static const int saved[] = {0};
+#endif
+    uintptr_t hash = 0;
+    for (const int *number = saved; *number; number++)
+        hash = hash * 1000003 + _Unwind_GetGR(context, *number);
+    return hash;
+}
+
+// Only the caller's context shows whether a function had a frame pointer, so this lags by a frame.
+// An interrupted frame is left out: its variables may lie past the end of the stack.
+static void note_locals(struct walk *walk, struct _Unwind_Context *context) {
+#if defined(__x86_64__)
+    const uintptr_t *pointer = (const uintptr_t *)_Unwind_GetCFA(context);
+    uintptr_t *hash = &walk->stack->locals[walk->stack->depth];
+    if (walk->pointer && walk->base == pointer - 2)
+        for (int i = 1; i <= LOCALS_MAX && walk->base - i >= walk->pointer; i++)
+            hash[-1] = hash[-1] * 1000003 + walk->base[-i];
+    *hash = 0;
+    walk->pointer = walk->interrupted_pointer ? NULL : pointer;
+    walk->base = (const uintptr_t *)_Unwind_GetGR(context, 6);
+#else
+    (void)walk, (void)context;
+#endif
+}
+
+static void note_scratch(struct stack *stack, struct _Unwind_Context *context) {
+#if defined(__x86_64__)
+#define NUMBER_OF(name, number) number,
+    static const uint8_t numbers[] = {RECORD_SCRATCH_REGISTERS(NUMBER_OF)};
+    for (size_t i = 0; i < RECORD_SCRATCH_COUNT; i++)
+        stack->scratch[i] = _Unwind_GetGR(context, numbers[i]);
+#else
+    (void)stack, (void)context;
+#endif
+}
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument) {
+    struct walk *walk = argument;
+    struct stack *stack = walk->stack;
+    int is_interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
+    stack->recursion.is_cut = !walk->left--;
+    if (!address || stack->recursion.is_cut)
+        return _URC_END_OF_STACK;
+    // A pointer that is merely wild leads to no caller.
+    if (walk->interrupted_pointer)
+        stack->interrupted_pointer = walk->interrupted_pointer;
+    walk->interrupted_pointer = is_interrupted ? _Unwind_GetCFA(context) : 0;
+    address -= !is_interrupted;
+    walk->skipping = walk->skipping && !is_interrupted;
+    if (walk->skipping || module_is_ours(address))
+        return _URC_NO_REASON;
+    for (unsigned i = 0; i < stack->depth; i++)
+        if (stack->frames[i] == address) {
+            stack->repeats++;
+            walk->counts[i]++;
+            stack->cycle_frame = (uint16_t)i;
+            stack->cycle_end = (uint16_t)stack->depth;
+            return _URC_NO_REASON;
+        }
+    if (is_interrupted && !stack->depth)
+        note_scratch(stack, context);
+    note_locals(walk, context);
+    stack->states[stack->depth] = state_of(context);
+    stack->frames[stack->depth++] = address;
+    return stack->depth < STACK_FRAMES_MAX ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+// A call that is repeated far less often than the most common one is not part of its cycle.
+static void find_recursion(struct stack *stack, const unsigned *counts) {
+    unsigned most = 0;
+    for (unsigned i = 0; i < stack->depth; i++)
+        most = counts[i] > most ? counts[i] : most;
+    stack->recursion.turns = most ? most + 1 : 0;
+    for (unsigned i = 0; i < stack->depth; i++)
+        if (counts[i] > most / 8)
+            stack->recursion.frames |= UINT64_C(1) << i;
+}
+
+void stack_clear(struct stack *stack) {
+    stack->depth = stack->repeats = 0;
+    stack->recursion = (struct record_recursion){0};
+    stack->interrupted_pointer = 0;
+}
+
+void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
+    struct walk walk = {.stack = stack, .skipping = interrupted, .left = walk_max};
+    stack_clear(stack);
+    unwind(visit, &walk);
+    find_recursion(stack, walk.counts);
+}
+
+struct search {
+    uintptr_t function;
+    uintptr_t frame;
+    uintptr_t last_function;
+    enum stack_answer answer;
+};
+
+// A context holds the frame address of the function that it called. The last has address 0.
+static _Unwind_Reason_Code look_for_frame(struct _Unwind_Context *context, void *argument) {
+    struct search *search = argument;
+    uintptr_t frame = _Unwind_GetCFA(context);
+    if (frame == search->frame && search->last_function == search->function) {
+        search->answer = STACK_PRESENT;
+        return _URC_END_OF_STACK;
+    }
+    search->last_function = _Unwind_GetRegionStart(context);
+    search->answer = _Unwind_GetIPInfo(context, &(int){0}) && frame < search->frame ? STACK_UNKNOWN
+                                                                                    : STACK_ABSENT;
+    return _URC_NO_REASON;
+}
+
+enum stack_answer stack_find_frame(uintptr_t function, uintptr_t frame) {
+    struct search search = {function, frame, 0, STACK_UNKNOWN};
+    unwind(look_for_frame, &search);
+    return search.answer;
+}
+
+const char *stack_path_of(const struct module *module) {
+    LARGE static char executable[PATH_MAX];
+    if (module->path && module->path[0])
+        return module->path;
+    if (!executable[0] && !kernel_read_link("/proc/self/exe", executable))
+        return (const char *)getauxval(AT_EXECFN);
+    return executable;
+}
+
+static _Unwind_Reason_Code stop_at_once(struct _Unwind_Context *context, void *unused) {
+    (void)context, (void)unused;
+    return _URC_END_OF_STACK;
+}
+
+// The unwinder's first run makes a futex call.
+void stack_warm_up(void) {
+    _Unwind_Backtrace(stop_at_once, NULL);
+    stack_path_of(&(struct module){0});
+}
+
+void stack_add_lines(struct text *text, const struct stack *stack) {
+    for (unsigned i = 0; i < stack->depth; i++) {
+        uintptr_t address = stack->frames[i];
+        text_format(text, "    #%u 0x%" PRIxPTR, i, address);
+        struct module module;
+        if (!module_find(address, &module)) {
+            text_add(text, " (<unknown module>)\n");
+            continue;
+        }
+        const char *name = module_function_name(&module, address);
+        if (name)
+            text_format(text, " in %s", name);
+        text_format(text, " (%s+0x%" PRIxPTR ")\n", stack_path_of(&module), address - module.base);
+    }
+    message_add_recursion(text, stack->repeats);
+}
+
+void stack_add_recursion(struct text *text, const struct stack *stack) {
+    struct message_call calls[STACK_FRAMES_MAX];
+    size_t count = 0;
+    for (unsigned step = 1; step <= stack->depth; step++) {
+        unsigned i = (stack->cycle_frame + step) % stack->depth;
+        struct module module;
+        if (stack->recursion.frames >> i & 1)
+            calls[count++] =
+                (struct message_call){i, module_find(stack->frames[i], &module)
+                                             ? module_function_name(&module, stack->frames[i])
+                                             : NULL};
+    }
+    message_add_cycle(text, &stack->recursion, calls, count);
+}

@@ -1,0 +1,194 @@
+// Starts the instances of afl-fuzz, watches them and stops them.
+#include "afl/fuzzer.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "afl/afl_folder.h"
+#include "basics/cleanup.h"
+#include "basics/fail.h"
+#include "basics/files.h"
+#include "basics/interrupt.h"
+#include "basics/machine.h"
+#include "basics/period.h"
+#include "basics/process.h"
+#include "basics/terminal.h"
+#include "core/budget.h"
+
+#define STOP_WAIT_NS (20 * UNITS_SECOND)
+#define QUIET_PROGRESS_NS (60 * UNITS_SECOND)
+
+struct instance {
+    pid_t pid; // 0 once it has been waited for
+    char *folder;
+    char *log;
+};
+
+struct fleet {
+    const struct fuzzer *fuzzer;
+    LIST(struct instance) instances;
+    struct fuzzer_log *log;
+    bool has_begun;
+};
+
+static bool start(struct fleet *fleet, const char *program, char **environment, unsigned index) {
+    const struct fuzzer *fuzzer = fleet->fuzzer;
+    FREED char *name = fuzzer->mode == FUZZER_BLIND
+                           ? memory_format(AFL_BLIND_FOLDER, index, fuzzer->earlier_ms)
+                       : index ? memory_format("secondary-%u", index)
+                               : memory_string("default");
+    struct instance instance = {0, memory_format("%s/campaign/%s", fuzzer->folder, name),
+                                memory_format("%s/logs/%s.log", fuzzer->folder, name)};
+    string_list words = fuzzer_command_words(fuzzer, program, name, index);
+    int log = open(instance.log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    pid_t pid = log < 0 ? -1
+                        : process_start(&(struct process_request){
+                              program, words.items, environment, {PROCESS_NULL, log, log}, true});
+    if (pid < 0)
+        fail_errno("can't run %s with the log %s", program, instance.log);
+    instance.pid = pid < 0 ? 0 : pid;
+    cleanup_add_child(instance.pid);
+    close(log);
+    strings_free(&words);
+    LIST_ADD(&fleet->instances, instance);
+    return pid > 0;
+}
+
+// Without the colours, from the line that says why.
+static void show_last_words(const char *log) {
+    FILE *file = fopen(log, "re");
+    char text[1500] = "";
+    if (file && fseek(file, 1 - (long)sizeof text, SEEK_END) != 0)
+        rewind(file);
+    if (file && (fread(text, 1, sizeof text - 1, file), fclose(file)))
+        return;
+    const char *reason = strstr(text, "[-]");
+    for (const char *at = reason ? reason : text; *at; at++)
+        if (*at == '\033')
+            at += strspn(at + 1, "[()?;0123456789") +
+                  (at[1 + strspn(at + 1, "[()?;0123456789")] != '\0');
+        else if (*at == '\n' || (unsigned char)*at >= ' ')
+            fputc(*at, stderr);
+}
+
+static bool has_begun_fuzzing(const char *log) {
+    FILE *file = fopen(log, "re");
+    char line[512];
+    bool has_begun = false;
+    while (file && !has_begun && fgets(line, sizeof line, file))
+        has_begun = strstr(line, "All set and ready to roll");
+    if (file)
+        fclose(file);
+    return has_begun;
+}
+
+// Returns false if one has failed.
+static bool reap(struct fleet *fleet, bool is_stopping, unsigned *running) {
+    bool is_well = true;
+    *running = 0;
+    LIST_EACH (instance, &fleet->instances) {
+        if (instance->pid && process_has_ended(instance->pid)) {
+            cleanup_remove_child(instance->pid);
+            int status = process_wait(instance->pid);
+            if (status && !is_stopping) {
+                progress_clear();
+                if (WIFEXITED(status))
+                    show_last_words(instance->log);
+                is_well = fail("afl-fuzz failed with status %d; all that it said is in %s",
+                               process_shell_status(status), instance->log);
+            }
+            fleet->has_begun |= !status || has_begun_fuzzing(instance->log);
+            instance->pid = 0;
+        }
+        *running += instance->pid != 0;
+    }
+    return is_well;
+}
+
+static void show_progress(const struct fleet *fleet, uint64_t elapsed_ns, bool as_line) {
+    size_t queued = 0;
+    size_t crashes = 0;
+    size_t hangs = 0;
+    LIST_EACH (instance, &fleet->instances) {
+        queued += afl_folder_count(instance->folder, "queue");
+        crashes += afl_folder_count(instance->folder, "crashes");
+        hangs += afl_folder_count(instance->folder, "hangs");
+    }
+    FREED char *label =
+        memory_format("%s: %zu in the queue, %zu in crashes, %zu in hangs",
+                      period_format(elapsed_ns / UNITS_SECOND * 1000).text, queued, crashes, hangs);
+    if (as_line)
+        inform("%s", label);
+    else
+        progress_show(label, elapsed_ns, fleet->fuzzer->duration_ns);
+}
+
+// Fuzzing on with a target that isn't guarded would only waste the time.
+static bool must_stop(const struct fleet *fleet) {
+    return interrupt_signal() || interrupt_has_broken_pipe() ||
+           (fleet->log->gaps.count && !fleet->fuzzer->target->allows_unguarded);
+}
+
+static bool watch(struct fleet *fleet) {
+    uint64_t started_ns = machine_now_ns();
+    uint64_t shown_ns = 0;
+    uint64_t elapsed_ns = 0;
+    bool on_terminal = isatty(STDERR_FILENO);
+    bool is_well = true;
+    for (unsigned running = 1;
+         running && !must_stop(fleet) && elapsed_ns < fleet->fuzzer->duration_ns;) {
+        poll(&(struct pollfd){interrupt_fd(), POLLIN, 0}, 1, 50);
+        elapsed_ns = machine_now_ns() - started_ns;
+        is_well &= reap(fleet, false, &running);
+        fuzzer_log_read(fleet->log);
+        if (elapsed_ns - shown_ns >= (on_terminal ? UNITS_SECOND : QUIET_PROGRESS_NS))
+            show_progress(fleet, shown_ns = elapsed_ns, !on_terminal);
+    }
+    progress_clear();
+    if (is_well)
+        show_progress(fleet, elapsed_ns, true);
+    return is_well;
+}
+
+static void stop(struct fleet *fleet) {
+    LIST_EACH (instance, &fleet->instances)
+        if (instance->pid)
+            kill(instance->pid, SIGINT);
+    uint64_t deadline_ns = machine_now_ns() + STOP_WAIT_NS;
+    unsigned running;
+    while (reap(fleet, true, &running) && running && machine_now_ns() < deadline_ns)
+        usleep(10000);
+}
+
+bool fuzzer_run(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_begun) {
+    FREED char *program = process_find("afl-fuzz");
+    if (!program)
+        return fail("afl-fuzz isn't on the PATH; Debian's package is afl++");
+    const char *own_log = fuzzer->target->budget.settings.log;
+    FREED char *logs = memory_format("%s/logs", fuzzer->folder);
+    FREED char *output = memory_format("%s/campaign", fuzzer->folder);
+    fuzzer_log_start(log, own_log ? memory_string(own_log) : memory_format("%s/target.log", logs),
+                     !own_log);
+    struct fleet fleet = {.fuzzer = fuzzer, .log = log};
+    string_list environment;
+    bool is_well = fuzzer_command_environment(fuzzer, log->path, &environment) &&
+                   files_make_folder(logs) && files_make_folder(output);
+    for (unsigned i = 0; is_well && i < fuzzer->jobs; i++)
+        is_well = start(&fleet, program, environment.items, i);
+    is_well = is_well && watch(&fleet);
+    stop(&fleet);
+    fuzzer_log_read(log);
+    *has_begun = is_well || fleet.has_begun;
+    LIST_EACH (instance, &fleet.instances) {
+        free(instance->folder);
+        free(instance->log);
+    }
+    free(fleet.instances.items);
+    strings_free(&environment);
+    return is_well;
+}

@@ -1,0 +1,13 @@
+// Functions' names, as demangled, made short enough to read.
+#pragma once
+
+// "void Reader<UTF8<char> >::Parse<0u, Stream>(Stream&)" gives "Reader<…>::Parse<…>(…)". A name
+// with no template is left as it is.
+char *names_without_templates(const char *function);
+
+// Of the same, only "Reader::Parse".
+char *names_bare(const char *function);
+
+// LLVM takes Rust's older names for C++, and leaves their escapes, and a hash that changes with the
+// crate's version. This finishes the work, and leaves any other name as it is.
+char *names_of_rust(const char *function);

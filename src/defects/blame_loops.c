@@ -1,0 +1,140 @@
+// Which loop a finding of time is blamed on. The place reaches from wherever a sample landed out to
+// the outermost function whose loop is going round.
+#include <string.h>
+
+#include "analysis/frames.h"
+#include "core/budget.h"
+#include "defects/blame.h"
+
+#define HELPER_SIZE_MAX 1024 // bytes of code
+
+typedef LIST(const struct trace *) trace_list;
+
+// The outermost frame is at level 1. NULL past the innermost.
+static const struct symbol *frame_at(const struct trace *trace, size_t level) {
+    return level <= trace->frames.count ? trace->frames.items[trace->frames.count - level] : NULL;
+}
+
+static size_t shared_levels(const struct trace *a, const struct trace *b) {
+    size_t levels = 0;
+    while (frame_at(a, levels + 1) && frame_at(a, levels + 1) == frame_at(b, levels + 1))
+        levels++;
+    return levels;
+}
+
+// The time may run out just after the slow loop has ended. So the ticks before that decide: this
+// finds the longest run of outer frames that most of them share, and a tick that has it.
+static size_t find_usual(const trace_list *ticks, const struct trace **usual) {
+    size_t levels = 0;
+    LIST_EACH (tick, ticks)
+        for (bool is_usual = true; is_usual;) {
+            size_t count = 0;
+            LIST_EACH (other, ticks)
+                count += shared_levels(*tick, *other) > levels;
+            is_usual = 2 * count > ticks->count;
+            if (is_usual) {
+                levels++;
+                *usual = *tick;
+            }
+        }
+    return levels;
+}
+
+// A callee can change its caller's variables too, so they count only where the call is in a loop.
+static size_t level_of_changing_locals(const trace_list *ticks, const struct trace *usual,
+                                       size_t levels) {
+    size_t level = 1;
+    for (; level <= levels; level++) {
+        size_t changed = 0;
+        LIST_EACH (tick, ticks)
+            changed += (*tick)->changed_locals >> (level - 1) & 1;
+        if (2 * changed > ticks->count && code_is_in_loop(frame_at(usual, level)))
+            break;
+    }
+    return level;
+}
+
+// gcc keeps a loop's counter in any register that it knows the callee to leave alone. If one of
+// those changes, the nearest loop around the callee is going round.
+static size_t level_of_changing_registers(const trace_list *ticks, const struct trace *usual) {
+    const struct symbol *leaf = usual->frames.count ? usual->frames.items[0] : NULL;
+    unsigned spared = leaf ? ~code_of(leaf->module, leaf->function_start)->written : 0;
+    size_t changed = 0;
+    LIST_EACH (tick, ticks)
+        changed += ((*tick)->changed_registers & spared) && (*tick)->frames.count &&
+                   (*tick)->frames.items[0]->function_start == leaf->function_start;
+    for (size_t i = 1; 2 * changed > ticks->count && i < usual->frames.count; i++)
+        if (code_is_in_loop(usual->frames.items[i]))
+            return usual->frames.count - i;
+    return SIZE_MAX;
+}
+
+// A small function such as list_find is only as slow as its callers make it, so they all belong to
+// the place. Around a large one only the loops do, and the functions between are just a way there.
+static void drop_passages(struct chain *chain) {
+    size_t kept = chain->depth;
+    uint64_t inner_size = 0;
+    bool is_kept = true;
+    struct chain_frame inner = {0};
+    for (size_t i = chain->depth; i--;) {
+        struct chain_frame frame = chain->frames[i];
+        if (frame.symbol != inner.symbol) {
+            const struct code *code = code_of(frame.symbol->module, frame.symbol->function_start);
+            is_kept = inner_size <= HELPER_SIZE_MAX || frame.level + 1 != inner.level ||
+                      frame.is_recursive || !code->instructions.count ||
+                      code_is_in_loop(frame.symbol);
+            inner_size += code->size;
+        }
+        if (is_kept)
+            chain->frames[--kept] = frame;
+        inner = frame;
+    }
+    chain->depth -= kept;
+    memmove(chain->frames, chain->frames + kept, chain->depth * sizeof *chain->frames);
+}
+
+// If the loop is the runtime's, as in qsort, the place ends at the function that called that.
+static void add_sample(struct signature *signature, const struct trace *trace, size_t root_level,
+                       unsigned count) {
+    struct chain chain;
+    chain_follow(trace, SIZE_MAX, &chain);
+    bool is_interpreted =
+        chain.depth && frames_is_interpreter(chain.frames[chain.depth - 1].symbol->module);
+    if (!is_interpreted)
+        drop_passages(&chain);
+    size_t root = 0;
+    for (size_t i = 1; i < chain.depth && chain.frames[i].level <= root_level; i++)
+        if (chain.frames[i].level != chain.frames[root].level)
+            root = i;
+    bool is_in_own_code = chain.depth && chain.frames[chain.depth - 1].level == trace->frames.count;
+    // In an interpreter the place within a function follows the data, not the script.
+    if (is_interpreted)
+        signature_add_route(signature, &chain, chain.depth - root, STEP_FUNCTION, STEP_FUNCTION,
+                            count);
+    else
+        signature_add_route(signature, &chain, chain.depth - root,
+                            is_in_own_code ? STEP_LOOP : STEP_CALL, STEP_CALL, count);
+}
+
+struct place blame_loops(const struct evidence *evidence, struct signature *signature) {
+    // A tick may have found another thread waiting.
+    trace_list ticks = {0};
+    LIST_EACH (tick, &evidence->samples)
+        if (!evidence->trace.frames.count || shared_levels(tick, &evidence->trace) ||
+            tick->frames.count == RECORD_FRAMES_MAX || tick->recursion.is_cut)
+            LIST_ADD(&ticks, tick);
+    const struct trace *usual = &evidence->trace;
+    size_t levels = ticks.count > 2 ? find_usual(&ticks, &usual) : usual->frames.count;
+    size_t root_level =
+        budget_min(cause_depth_of_loop(evidence), level_of_changing_locals(&ticks, usual, levels));
+    root_level = budget_min(root_level, level_of_changing_registers(&ticks, usual));
+    LIST_ADD(&ticks, &evidence->trace);
+    LIST_EACH (tick, &ticks)
+        if (shared_levels(*tick, usual) + 1 >= root_level)
+            add_sample(signature, *tick, root_level, 1);
+    LIST_EACH (stack, &evidence->burst)
+        if (shared_levels(&stack->trace, usual) + 1 >= root_level)
+            add_sample(signature, &stack->trace, root_level, stack->count);
+    free(ticks.items);
+    return place_of_samples(signature);
+}

@@ -1,0 +1,191 @@
+// Which requests a finding of bytes is blamed on. A request's place reaches from the allocator out
+// to the function that chose its size, and for a repeated request on to the loop that repeats it.
+#include <string.h>
+
+#include "analysis/frames.h"
+#include "core/budget.h"
+#include "core/text.h"
+#include "defects/blame.h"
+#include "defects/buffers.h"
+#include "symbols/flow.h"
+
+#define HELPER_SIZE_MAX 1024 // bytes of code
+#define WRAPPER_SIZE_MAX 320 // where the code can't be decoded
+
+// What is known of a request while its stack is followed outwards.
+struct request {
+    unsigned size_arguments; // of the call that the next frame is in
+    bool is_new;             // by operator new
+    const struct symbol *callee;
+    // What the last frame made of the size: a constant, or at least partly data of its own.
+    bool is_constant;
+    bool is_foreign;
+};
+
+static struct request request_of(const struct site *site) {
+    struct symbol *const *frames = site->trace.frames.items;
+    const char *call = site->call;
+    bool is_by_new = frames[0]->linker_name && text_after(frames[0]->linker_name, "_Zn");
+    // Such as resize, whose first argument is the container.
+    bool is_by_method = frames[is_by_new] && frames_is_runtime(frames[is_by_new]);
+    unsigned arguments = FLOW_ARGUMENT(1);
+    if (!strcmp(call, "posix_memalign") || !strcmp(call, "mremap"))
+        arguments = FLOW_ARGUMENT(3);
+    if (is_by_method || text_after(call, "realloc") || text_after(call, "aligned") ||
+        !strcmp(call, "memalign") || !strcmp(call, "mmap"))
+        arguments = FLOW_ARGUMENT(2);
+    else if (!strcmp(call, "calloc"))
+        arguments |= FLOW_ARGUMENT(2);
+    return (struct request){.size_arguments = arguments,
+                            .is_new = is_by_new || !strcmp(call, "operator new"),
+                            .callee = frames[0]};
+}
+
+// A function that returns nothing may still leave a block in the register for results. Its callers
+// show the difference.
+static bool is_result_read(const struct chain *chain, size_t index) {
+    while (index--) {
+        enum flow_use use = flow_of(chain->frames[index].symbol)->use;
+        if (use != FLOW_LEFT)
+            return use == FLOW_READ;
+    }
+    return false;
+}
+
+// A wrapper that ends by jumping to malloc leaves no frame, and its size may be any of its
+// arguments.
+static unsigned arguments_of_unseen_callee(const struct symbol *frame, const struct symbol *inner) {
+    const struct code *code = code_of(frame->module, frame->function_start);
+    size_t call = code_index_of(code, frame->offset);
+    uint64_t target = call < code->instructions.count ? code->instructions.items[call].target : 0;
+    return !target || (inner->module == frame->module && inner->function_start == target)
+               ? 0
+               : flow_arguments_used(code_of(frame->module, target));
+}
+
+// A wrapper takes the size from its caller. A large function that has only a factor from there,
+// such as the number of channels, and the rest from the input, is none.
+static bool is_wrapper(const struct chain_frame *frame, struct request *request) {
+    const struct flow *flow = flow_of(frame->symbol);
+    const struct step *step = step_of(frame, STEP_INSTRUCTION);
+    bool is_small = step->code->size <= HELPER_SIZE_MAX;
+    unsigned origins = 0;
+    request->size_arguments |= arguments_of_unseen_callee(frame->symbol, request->callee);
+    request->callee = frame->symbol;
+    for (size_t i = 0; i < COUNT_OF(flow->sources); i++)
+        origins |= request->size_arguments >> i & 1 ? flow->sources[i] : 0;
+    request->is_constant = flow->is_known && !origins;
+    request->is_foreign = origins & FLOW_FOREIGN;
+    // In a stripped program the code of std::vector has no name, and passes sizes by reference.
+    if (request->is_new && !step->function && is_small && !(origins & FLOW_ARGUMENTS))
+        origins |= flow->used & FLOW_ARGUMENT(2);
+    request->size_arguments = origins & FLOW_ARGUMENTS;
+    if (step_sounds_like_allocator(step->function))
+        return true;
+    if (!flow->is_known)
+        return step->code->size <= WRAPPER_SIZE_MAX;
+    return request->size_arguments && (is_small || !(origins & FLOW_FOREIGN));
+}
+
+// A decoder hands each count to a callback from several places, one for each width of number. It is
+// the callback that trusts the count. An allocator that is called through a pointer is different.
+static bool is_callback(const struct chain *chain, size_t index) {
+    const struct chain_frame *frame = &chain->frames[index];
+    const struct code *code = code_of(frame[-1].symbol->module, frame[-1].symbol->function_start);
+    size_t call = code_index_of(code, frame[-1].symbol->offset);
+    return call < code->instructions.count && code->instructions.items[call].is_callback &&
+           !step_sounds_like_allocator(step_of(frame, STEP_INSTRUCTION)->function) &&
+           !(flow_of(frame->symbol)->returns_result && is_result_read(chain, index));
+}
+
+static bool is_repeated(const struct site *site) {
+    return site->largest < site->bytes / 4 * 3;
+}
+
+// Whether this is the outermost of the functions that were compiled into one.
+static bool is_compiled(const struct chain *chain, size_t index) {
+    return !index || chain->frames[index - 1].symbol != chain->frames[index].symbol;
+}
+
+static bool repeats(const struct chain_frame *frame) {
+    return frame->is_recursive || code_is_in_loop(frame->symbol);
+}
+
+// The index of the outermost frame that has a say in the size. One that only passes a constant has
+// none, if a function further in has added data.
+static size_t find_chooser(struct chain *chain, const struct site *site) {
+    struct request request = request_of(site);
+    size_t foreign = 0;
+    for (size_t last = chain->depth; last--;) {
+        if (!is_compiled(chain, last))
+            continue;
+        if (!is_wrapper(&chain->frames[last], &request) || !last)
+            return request.is_constant && foreign ? foreign : last;
+        if (is_callback(chain, last)) {
+            chain->frames[last - 1].is_whole_function = true;
+            return last - 1;
+        }
+        bool is_allocator =
+            step_sounds_like_allocator(step_of(&chain->frames[last], STEP_INSTRUCTION)->function);
+        foreign = request.is_foreign && !is_allocator ? last : foreign;
+    }
+    return 0;
+}
+
+static void add_site(struct signature *signature, const struct site *site) {
+    struct chain chain;
+    chain_follow(&site->trace, SIZE_MAX, &chain);
+    size_t chooser = chain.depth ? find_chooser(&chain, site) : 0;
+    size_t last = chooser;
+    while (last && is_repeated(site) &&
+           (!is_compiled(&chain, last) || !repeats(&chain.frames[last])))
+        last--;
+    signature_add_route(signature, &chain, chain.depth - last, STEP_INSTRUCTION, STEP_INSTRUCTION,
+                        site->bytes);
+    signature->routes.items[signature->routes.count - 1].sized =
+        is_repeated(site) ? chain.depth - chooser : 0;
+}
+
+// The heaviest place names the defect. But of the buffers for one count the first does, because a
+// larger count trips the budget before the others are requested.
+static size_t choose_main_route(const struct signature *signature) {
+    const struct route *routes = signature->routes.items;
+    size_t heaviest = 0;
+    for (size_t i = 0; i < signature->routes.count; i++)
+        if (signature_weight_at(signature, &routes[i]) >
+            signature_weight_at(signature, &routes[heaviest]))
+            heaviest = i;
+    for (size_t i = 0; i < heaviest; i++)
+        if (buffers_share_count(&routes[i], &routes[heaviest]))
+            return i;
+    return heaviest;
+}
+
+static int compare_order(const void *a, const void *b) {
+    return COMPARE(((const struct site *)a)->order, ((const struct site *)b)->order);
+}
+
+struct place blame_requests(const struct evidence *evidence, struct signature *signature) {
+    LIST(struct site) sites = {0};
+    uint64_t request = evidence->finding.request;
+    bool has_request = false;
+    LIST_EACH (site, &evidence->sites) {
+        LIST_ADD(&sites, *site);
+        has_request |= site->largest >= request;
+    }
+    // The table of sites may have been full, and the C API samples none.
+    if (!sites.count || (!has_request && request > evidence->finding.before))
+        LIST_ADD(&sites, {evidence->trace, request, request, evidence->finding.call, SIZE_MAX});
+    LIST_SORT(&sites, compare_order);
+    LIST_EACH (site, &sites)
+        add_site(signature, site);
+    signature->main_route = choose_main_route(signature);
+    free(sites.items);
+    const struct route *route = &signature->routes.items[signature->main_route];
+    // Another build may have no frame for xmalloc.
+    size_t first = 0;
+    while (first + 1 < route->inside &&
+           step_sounds_like_allocator(route->steps.items[first]->function))
+        first++;
+    return place_of_route(route, first);
+}

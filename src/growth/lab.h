@@ -1,0 +1,55 @@
+// Runs patterns, with every resource measured and with limits that only keep the machine safe.
+// Each thread has a lab of its own.
+#pragma once
+
+#include "growth/curve.h"
+#include "patterns/pattern.h"
+#include "running/server.h"
+
+// What it takes to run inputs whose names have one extension.
+struct station {
+    const char *extension;
+    char *carrier; // an empty file with such a name
+    struct server server;
+    struct reading empty[2]; // of an empty input: in a new process, and from the server
+    unsigned runs;
+    unsigned audits;
+    unsigned mismatches;
+};
+
+struct lab {
+    const struct target *original; // with the user's budget
+    struct target target;
+    bool wants_server;                 // it may be turned off for a while
+    const _Atomic bool *is_called_off; // may be NULL
+    _Atomic uint64_t *executions;      // it counts them there
+    LIST(struct station) stations;
+    uint64_t start_ns; // the wall time that an empty input takes
+    bool has_failed;   // which has been said
+};
+
+// After the first four members are set, but for `target`.
+void lab_open(struct lab *lab);
+void lab_close(struct lab *lab);
+
+// Whether it has failed, been called off or been interrupted. The runs below then return false.
+bool lab_is_over(const struct lab *lab);
+
+// What an empty input uses.
+bool lab_idle(struct lab *lab, const struct pattern *pattern, struct reading *reading);
+
+// It is stopped after `time_ns`.
+bool lab_read(struct lab *lab, const struct pattern *pattern, uint64_t count, uint64_t time_ns,
+              struct reading *reading);
+
+// The reading that an outcome gives, but for its count and its wall time.
+struct reading lab_reading_of(const struct outcome *outcome, const struct settings *settings);
+
+// A run that is meant to break `limit` of one resource, for the evidence that this leaves.
+// With RESOURCES there is no such limit.
+bool lab_provoke(struct lab *lab, const struct pattern *pattern, uint64_t count, enum resource kind,
+                 uint64_t limit, struct outcome *outcome);
+
+// A run in a new process, under the budget of `judge`.
+bool lab_judge(struct lab *lab, struct target *judge, const struct pattern *pattern, uint64_t count,
+               unsigned overshoot, struct outcome *outcome);

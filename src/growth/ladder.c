@@ -1,0 +1,212 @@
+// Chooses the sizes at which a pattern is run.
+#include "growth/ladder.h"
+
+#include "core/budget.h"
+
+#define GLANCE_NS (4 * UNITS_MS) // what one should take
+#define GLANCE_LIMIT_NS (40 * UNITS_MS)
+#define CLIMB_LIMIT_NS (200 * UNITS_MS)
+#define TOP_LIMIT_NS UNITS_SECOND
+#define TOP_TRIES 3
+#define HEAVY_FACTOR 3 // for a curve that has to be followed further
+#define LIMIT_PER_BASE 48
+#define FIRST_SIZE 256 // of a climb to the top
+#define BASE_RUNS 3
+#define RUNS_MAX 200
+
+// A target that sleeps is taken for hung after ten times its time limit.
+static uint64_t glance_limit_ns(const struct lab *lab, const struct reading *idle) {
+    return budget_max(GLANCE_LIMIT_NS + 6 * idle->used[RESOURCE_TIME], lab->start_ns);
+}
+
+// What is worth a second run, above the cost of an empty input.
+static uint64_t noticeable(enum resource kind, const struct reading *idle, uint64_t size) {
+    switch (kind) {
+    case RESOURCE_TIME:
+        return budget_max(3 * UNITS_MS / 2, idle->used[kind] / 2);
+    case RESOURCE_BYTES:
+        return budget_max(BUDGET_MIB / 2, 32 * size);
+    case RESOURCE_WRITTEN:
+        return 8 * size + 4096;
+    default:
+        return size / 2 + 16384;
+    }
+}
+
+// Four times the size costs four times as much if that is linear, and sixteen if it is quadratic.
+static unsigned steep_kinds(const struct reading *base, const struct reading *low,
+                            const struct reading *high, unsigned kinds) {
+    EACH_RESOURCE (kind)
+        if (budget_subtract(high->used[kind], base->used[kind]) <=
+            (kind == RESOURCE_STACK ? 2 : 6) * budget_subtract(low->used[kind], base->used[kind]))
+            kinds &= ~(1U << kind);
+    return kinds;
+}
+
+static unsigned noticeable_kinds(const struct reading *idle, const struct reading *reading,
+                                 uint64_t size) {
+    if (reading->verdict != VERDICT_OK)
+        return 1U << outcome_resource_of(reading->verdict);
+    unsigned kinds = 0;
+    EACH_RESOURCE (kind)
+        if (reading->used[kind] >= idle->used[kind] + noticeable(kind, idle, size))
+            kinds |= 1U << kind;
+    return kinds;
+}
+
+// The quarter size comes before the base, because it rules out most that is costly but linear.
+struct glance ladder_glance(struct lab *lab, const struct pattern *pattern, size_t size,
+                            unsigned kinds) {
+    struct reading idle;
+    struct reading high;
+    struct reading low;
+    struct reading base;
+    if (!lab_idle(lab, pattern, &idle))
+        return (struct glance){0};
+    uint64_t limit_ns = glance_limit_ns(lab, &idle);
+    if (!lab_read(lab, pattern, pattern_count_adding(pattern, size), limit_ns, &high))
+        return (struct glance){0};
+    bool is_slow = high.used[RESOURCE_TIME] > 2 * idle.used[RESOURCE_TIME] + GLANCE_NS;
+    for (;; high = low, size /= 4) {
+        struct glance glance = {kinds & noticeable_kinds(&idle, &high, size), high.count,
+                                high.verdict, is_slow};
+        bool is_wall = high.verdict != VERDICT_OK;
+        if (!glance.kinds || glance.kinds == LADDER_STOPS || high.verdict == VERDICT_STACK ||
+            (is_wall && high.count == 1))
+            return glance;
+        if (!lab_read(lab, pattern, budget_max(high.count / 4, 1), limit_ns, &low))
+            return (struct glance){0};
+        if (low.verdict != VERDICT_OK)
+            continue;
+        unsigned steep = steep_kinds(&idle, &low, &high, glance.kinds);
+        if (!steep && low.used[RESOURCE_TIME] * 5 < high.used[RESOURCE_TIME] * 4 &&
+            lab_read(lab, pattern, 1, limit_ns, &base))
+            steep = steep_kinds(&base, &low, &high, glance.kinds);
+        // A run that was stopped would have cost more, so the next pair has to decide.
+        if (steep || !is_wall)
+            return (struct glance){steep, is_wall ? 2 * low.count : high.count, VERDICT_OK,
+                                   is_slow};
+    }
+}
+
+struct climb {
+    struct lab *lab;
+    const struct pattern *pattern;
+    struct curve *curve;
+    unsigned kinds;
+    bool is_to_top;
+    uint64_t limit_ns;
+    uint64_t count_max;
+};
+
+static bool measure(const struct climb *climb, uint64_t count) {
+    struct reading reading;
+    uint64_t limit_ns = climb->limit_ns * (curve_is_heavy(climb->curve) ? HEAVY_FACTOR : 1);
+    if (!lab_read(climb->lab, climb->pattern, count, limit_ns, &reading))
+        return false;
+    curve_add(climb->curve, &reading);
+    return true;
+}
+
+// Noise only ever adds time, so the least of several runs is the truest.
+static uint64_t count_to_repeat(const struct climb *climb) {
+    struct trend trend = curve_trend(climb->curve, RESOURCE_TIME);
+    unsigned runs = trend.grows ? 2 : climb->is_to_top && trend.exponent > 1.5 ? 4 : 3;
+    for (size_t i = trend.window_count; trend.is_known && trend.exponent > 1.3 && i--;)
+        if (trend.window[i]->runs < runs)
+            return trend.window[i]->count;
+    return 0;
+}
+
+static uint64_t higher_count(const struct climb *climb) {
+    const struct curve *curve = climb->curve;
+    uint64_t top = curve_top(curve)->count;
+    uint64_t count = budget_min(2 * top, climb->count_max);
+    return count > top && (!curve->wall.count || count < curve->wall.count) ? count : 0;
+}
+
+// Something that is steeper than the doubling can follow lies just before the wall.
+static uint64_t count_towards_wall(const struct curve *curve) {
+    enum resource kind = outcome_resource_of(curve->wall.verdict);
+    bool is_reached =
+        kind < RESOURCES ? curve_is_high_enough(curve, kind) : curve->wall.verdict == VERDICT_HANG;
+    return is_reached ? 0 : curve_count_before_wall(curve);
+}
+
+static uint64_t count_to_fill_in(const struct climb *climb) {
+    const struct curve *curve = climb->curve;
+    uint64_t count = 0;
+    for (enum resource kind = 0; !count && kind < RESOURCES; kind++)
+        if (curve_is_rising(curve, kind) && curve_is_high_enough(curve, kind) &&
+            !curve_trend(curve, kind).is_known)
+            count = curve_missing_count(curve, kind);
+    return count ? count : count_to_repeat(climb);
+}
+
+// Returns 0 when the curve says all that it can.
+static uint64_t next_count(const struct climb *climb) {
+    const struct curve *curve = climb->curve;
+    const struct reading *top = curve_top(curve);
+    if (!curve->points.count && curve->wall.count > 8)
+        return curve->wall.count / 4;
+    if (curve->points.count == 1 && top->count >= 4)
+        return top->count / 2;
+    bool is_rising = false;
+    EACH_RESOURCE (kind)
+        is_rising |= curve_is_rising(curve, kind);
+    uint64_t higher = curve->wall.verdict == VERDICT_HANG ? 0 : higher_count(climb);
+    uint64_t idle_ns =
+        budget_subtract(top->wall_ns, curve->base.wall_ns + 4 * top->used[RESOURCE_TIME]);
+    if (climb->is_to_top && higher && idle_ns < TOP_LIMIT_NS / 2 &&
+        (is_rising || top->used[RESOURCE_TIME] < climb->limit_ns / 4))
+        return higher;
+    uint64_t count = count_to_fill_in(climb);
+    if (count || (curve_growing(curve) & climb->kinds))
+        return count;
+    return higher && idle_ns < TOP_LIMIT_NS / 2 && (is_rising || curve->wall.count)
+               ? higher
+               : count_towards_wall(curve);
+}
+
+static bool climb_from(struct climb *climb, uint64_t count, uint64_t limit_ns) {
+    struct curve *curve = climb->curve;
+    climb->count_max = pattern_count_adding(climb->pattern, LADDER_SIZE_MAX);
+    for (int i = 0; i < BASE_RUNS && !curve->wall.count; i++)
+        measure(climb, 1);
+    if (limit_ns)
+        climb->limit_ns = budget_max(limit_ns, LIMIT_PER_BASE * curve->base.used[RESOURCE_TIME]);
+    for (int runs = 0; count && runs < RUNS_MAX && curve->wall.count != 1 && measure(climb, count);
+         runs++)
+        count = next_count(climb);
+    return !lab_is_over(climb->lab);
+}
+
+// Each run that hangs takes ten times its limit, so that stays low.
+bool ladder_climb(struct lab *lab, const struct pattern *pattern, const struct glance *glance,
+                  unsigned kinds, struct curve *curve) {
+    struct reading idle;
+    bool is_hang = glance->verdict == VERDICT_HANG;
+    return lab_idle(lab, pattern, &idle) &&
+           climb_from(&(struct climb){lab, pattern, curve, kinds, false,
+                                      glance_limit_ns(lab, &idle) + (is_hang ? 0 : CLIMB_LIMIT_NS),
+                                      0},
+                      glance->count, is_hang ? 0 : budget_max(CLIMB_LIMIT_NS, lab->start_ns));
+}
+
+// An uneven curve is noise or the step of a cache. A further try is free of the one, and may get
+// past the other.
+bool ladder_climb_to_top(struct lab *lab, const struct pattern *pattern, struct curve *curve) {
+    struct reading idle;
+    bool is_well = lab_idle(lab, pattern, &idle);
+    for (int tries = 0; is_well && tries < TOP_TRIES; tries++) {
+        uint64_t limit_ns = TOP_LIMIT_NS << tries;
+        curve_free(curve);
+        is_well = climb_from(&(struct climb){lab, pattern, curve, LADDER_ANY, true,
+                                             glance_limit_ns(lab, &idle) + limit_ns, 0},
+                             budget_max(pattern_count_adding(pattern, FIRST_SIZE), 2),
+                             budget_max(limit_ns, lab->start_ns));
+        if (curve_growing(curve) || !curve_trend(curve, RESOURCE_TIME).is_unclear)
+            break;
+    }
+    return is_well;
+}

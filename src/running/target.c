@@ -1,0 +1,134 @@
+// A command to guard, and the environment that guards it.
+#include "running/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "basics/fail.h"
+#include "basics/files.h"
+#include "basics/installed.h"
+#include "basics/process.h"
+#include "basics/quote.h"
+#include "core/budget.h"
+#include "core/record.h"
+#include "symbols/binary.h"
+
+#define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
+
+// Ours goes first, or an allocator that the user preloads would hide malloc from it.
+static bool preload_library(struct target *target) {
+    FREED char *library =
+        target->library ? realpath(target->library, NULL) : installed_find("libfuzzbudget.so");
+    if (!library)
+        return target->library ? fail_errno("can't find the library %s", target->library) : false;
+    if (!files_size(library, &(uint64_t){0}))
+        return fail("--library takes a regular file, not '%s'", target->library);
+    if (strchr(library, ':'))
+        return fail("the loader can't preload %s, because of the colon; move it", library);
+    // LD_PRELOAD is split at spaces, but the search path isn't.
+    char *slash = strchr(library, ' ') ? strrchr(library, '/') : NULL;
+    if (slash) {
+        *slash = '\0';
+        environment_add_options(&target->environment, "LD_LIBRARY_PATH", library);
+    }
+    environment_add_options(&target->environment, "LD_PRELOAD", slash ? slash + 1 : library);
+    return true;
+}
+
+// The library would refuse these too, but where nobody sees it.
+static bool check_paths(const struct settings *settings) {
+    uint64_t size;
+    if (settings->input && !files_size(settings->input, &size))
+        return fail("--input takes the path of a regular file, not '%s'", settings->input);
+    // It stays open: the reader of a FIFO would take its closing for the end.
+    return !settings->log ||
+           open(settings->log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666) >= 0 ||
+           (errno == ENXIO
+                ? fail("--log names '%s', a pipe that nothing reads", settings->log)
+                : fail_errno("--log takes a file that can be written, not '%s'", settings->log));
+}
+
+bool target_prepare(struct target *target) {
+    target->error_status = SETTINGS_EXIT_STATUS;
+    target->path = process_find(target->command[0]);
+    if (!target->path) {
+        target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
+        return fail_errno("can't run %s", target->command[0]);
+    }
+    // With another library, only running the target can tell.
+    const char *obstacle = target->library ? NULL : binary_obstacle(target->path);
+    if (obstacle)
+        return fail("can't guard %s: %s", target->path, obstacle);
+    for (char **word = target->command + 1; *word; word++)
+        target->takes_path |= strstr(*word, "@@") != NULL;
+
+    target->environment = environment_copy(environ);
+    // These would make the library believe in a fuzzer or a supervisor further up.
+    const char *const inherited[] = {RECORD_VARIABLE, RECORD_LAUNCH_VARIABLE, "__AFL_SHM_ID",
+                                     "__AFL_SHM_FUZZ_ID", "__AFL_PERSISTENT"};
+    for (size_t i = 0; i < COUNT_OF(inherited); i++)
+        environment_set(&target->environment, inherited[i], NULL);
+    for (size_t i = 0; i < SETTINGS_COUNT; i++) {
+        FREED char *name = memory_format(SETTINGS_PREFIX "%s", settings_table[i].name);
+        environment_set(&target->environment, name, target->budget.given[i]);
+    }
+    return check_paths(&target->budget.settings) && preload_library(target);
+}
+
+struct target target_copy(const struct target *prepared) {
+    struct target copy = *prepared;
+    copy.path = memory_string(prepared->path);
+    copy.environment = environment_copy(prepared->environment.items);
+    return copy;
+}
+
+void target_set(struct target *target, enum setting_index index, const char *value) {
+    FREED char *name = memory_format(SETTINGS_PREFIX "%s", settings_table[index].name);
+    budget_force(&target->budget, index, value ? value : settings_table[index].fallback);
+    target->budget.given[index] = value ? target->budget.given[index] : NULL;
+    environment_set(&target->environment, name, value);
+}
+
+void target_free(struct target *target) {
+    free(target->path);
+    target->path = NULL;
+    strings_free(&target->environment);
+}
+
+string_list target_arguments(const struct target *target, const char *input) {
+    string_list words = {0};
+    for (char **word = target->command; *word; word++)
+        LIST_ADD(&words,
+                 input && words.count ? quote_replace(*word, "@@", input) : memory_string(*word));
+    return words;
+}
+
+// clang's ASan tells the library of a request only afterwards, and 16 GiB takes it seconds.
+void target_add_asan_options(string_list *environment, const struct target *target,
+                             uint64_t input_size, bool as_fuzzed) {
+    uint64_t allowed = resource_allowed(&target->budget.settings, RESOURCE_BYTES, input_size);
+    uint64_t limit_mib = budget_max(budget_multiply(allowed, BUDGET_CLEAR_MISS) / BUDGET_MIB + 1,
+                                    ASAN_LIMIT_MIN_MIB);
+    bool is_limited = limit_mib < BUDGET_MIB && target->budget.settings.action == SETTINGS_ABORT;
+    FREED char *options = memory_format(
+        "verify_asan_link_order=0:max_allocation_size_mb=%" PRIu64 "%s", is_limited ? limit_mib : 0,
+        as_fuzzed ? ":abort_on_error=1:symbolize=0:detect_leaks=0" : "");
+    environment_add_options(environment, "ASAN_OPTIONS", options);
+}
+
+void target_add_sanitizer_options(string_list *environment, const struct target *target,
+                                  uint64_t input_size, bool as_fuzzed) {
+    target_add_asan_options(environment, target, input_size, as_fuzzed);
+    if (!as_fuzzed)
+        return;
+    environment_add_options(environment, "UBSAN_OPTIONS",
+                            "halt_on_error=1:abort_on_error=1:symbolize=0");
+    environment_add_options(environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
+}
+
+bool target_is_instrumented(const struct target *target) {
+    return binary_contains(target->path, "__AFL_SHM_ID");
+}

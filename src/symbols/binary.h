@@ -1,0 +1,25 @@
+// What an ELF file says of itself.
+#pragma once
+
+#include <stdbool.h>
+
+#include "analysis/outcome.h"
+
+// Why the library can't get into this program, and the way out; or NULL if it can. A script is
+// judged by its interpreter.
+const char *binary_obstacle(const char *path);
+
+// Whether the file holds this string, by which AFL++ recognises what it has compiled.
+bool binary_contains(const char *path, const char *string);
+
+// Sets linker_name, function_start and has_own_lines of symbols that are all in one module.
+void binary_find_functions(struct symbol **symbols, size_t count);
+
+struct binary_function {
+    uint8_t *bytes; // the caller frees them
+    uint32_t size;  // 0 if no function is known to start there, or it is above 1 MiB
+    bool is_x86_64;
+    bool has_fixed_addresses; // the module isn't position-independent
+};
+
+struct binary_function binary_read_function(const char *module, uint64_t start);
