@@ -1,5 +1,6 @@
 # make          the library, the command line and the mutator, in build/
 # make preload  the library alone, which needs only a C compiler; PLAIN=1 leaves out api/ and hunt/
+# make link     fuzzbudget-link.o, which puts the library into a harness; it needs objcopy too
 # make install  under PREFIX, and DESTDIR; also install-preload and uninstall
 # make test     all tests; scripts/test.sh installs what they need first
 # make bench    the benchmarks of docs/performance.md
@@ -18,9 +19,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-pr
 SONAME := libfuzzbudget.so.0
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE
 
-.PHONY: all preload test test-programs bench lint clean
+.PHONY: all preload link test test-programs bench lint clean
 .DELETE_ON_ERROR:
-all: preload $(BUILD)/fuzzbudget $(BUILD)/fuzzbudget-mutator.so
+all: preload link $(BUILD)/fuzzbudget $(BUILD)/fuzzbudget-mutator.so
 
 # ---- The preload
 
@@ -47,7 +48,8 @@ PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,\
     $(subst /./,/,$(wildcard $(PRELOAD_FOLDERS:%=preload/%/*.c))))
 
 # These run in every measured call and every iteration.
-$(patsubst %,$(BUILD)/obj/preload/%.o,sys/kernel budget/meter): PRELOAD_CFLAGS += -O2
+$(patsubst %,$(BUILD)/obj/preload/%.o,sys/kernel process/state process/stopwatch budget/meter \
+    budget/quick engines/calls engines/libfuzzer): PRELOAD_CFLAGS += -O2
 
 preload: $(BUILD)/libfuzzbudget.so $(BUILD)/$(SONAME)
 
@@ -60,6 +62,20 @@ $(BUILD)/libfuzzbudget.so: $(PRELOAD_OBJECTS) preload/exports.map preload/layout
 $(BUILD)/obj/preload/%.o: preload/%.c Makefile
 	@mkdir -p $(@D)
 	$(PRELOAD_CC) $(PRELOAD_CFLAGS) -MMD -MP -c -o $@ $<
+
+# ---- The object that carries the preload into a program
+
+link: $(BUILD)/fuzzbudget-link.o
+
+# Without its debug information, and with the top bit of each byte flipped: see link/start.c.
+$(BUILD)/obj/link/image: $(BUILD)/libfuzzbudget.so
+	@mkdir -p $(@D)
+	objcopy --strip-debug $< $@.so
+	LC_ALL=C tr '\000-\377' '\200-\377\000-\177' <$@.so >$@
+
+$(BUILD)/fuzzbudget-link.o: link/start.c $(BUILD)/obj/link/image
+	$(PRELOAD_CC) $(PRELOAD_ARCH) $(LANGUAGE) $(WARNINGS) -iquote preload -Os -fPIC -U_FORTIFY_SOURCE \
+	    -DLIBRARY_IMAGE='"$(BUILD)/obj/link/image"' -c -o $@ $<
 
 # ---- Code that runs outside the target
 

@@ -14,8 +14,11 @@
 #include "core/version.h"
 #include "engines/afl/test_case.h"
 #include "engines/afl_server.h"
+#include "engines/honggfuzz.h"
+#include "engines/libfuzzer.h"
 #include "engines/loop_only.h"
 #include "engines/plain.h"
+#include "engines/unknown.h"
 #include "hooks/counting.h"
 #include "hunt/hunt.h"
 #include "process/config.h"
@@ -86,9 +89,18 @@ static void limit_only_time(void) {
                 config->what);
 }
 
-// Returns this process's role, and its execution's epoch if it has joined one.
-static enum shared_record_role find_record(uint64_t *epoch) {
-    enum shared_record_role role = fuzzer_has_fork_server() ? ROLE_NONE : shared_record_join(epoch);
+// Starts an engine whose fuzzer calls a harness in this process.
+typedef void harness_starter(bool is_top);
+
+// A program that honggfuzz's harness runs has inherited its socket.
+static harness_starter *find_harness(enum shared_record_role role) {
+    if (!fuzzer_has_fork_server() && libfuzzer_is_linked())
+        return libfuzzer_start;
+    return role != ROLE_CHILD && honggfuzz_is_persistent() ? honggfuzz_start : NULL;
+}
+
+// For any other process. Returns false if it belongs to no execution.
+static bool settle_record(enum shared_record_role role) {
     if (role == ROLE_LOST)
         output_warn(OUTPUT_NO_RECORD, "a child process can't reach its execution, which is over or "
                                       "another user's, so it is not guarded");
@@ -98,7 +110,7 @@ static enum shared_record_role find_record(uint64_t *epoch) {
         output_warn(OUTPUT_NO_RECORD,
                     "no shared memory (%s), so child processes are each guarded alone",
                     strerror(errno));
-    return role;
+    return role != ROLE_OUTSIDER && role != ROLE_LOST;
 }
 
 static uint64_t sample_request(const struct meter_request *request) {
@@ -119,6 +131,7 @@ static void report_to_command_line(char **argv) {
 static void start_engine(char **argv, enum shared_record_role role, uint64_t epoch) {
     enum afl_harness harness = afl_inspect(argv);
     struct engine sizer = {.input_size = fuzzer_is_running_us() ? test_case_size : input_found_size,
+                           .confirm = unknown_confirm,
                            .notes = afl_harness_loops(harness) ? RECORD_NOTE_WHOLE_HARNESS : 0};
     if (fuzzer_is_running_us())
         test_case_find(argv);
@@ -134,14 +147,18 @@ static void start_engine(char **argv, enum shared_record_role role, uint64_t epo
 // Returns false if this process belongs to no execution.
 static bool guard(char **argv) {
     uint64_t epoch = 0;
-    enum shared_record_role role = find_record(&epoch);
-    if (role == ROLE_OUTSIDER || role == ROLE_LOST)
+    enum shared_record_role role =
+        fuzzer_has_fork_server() ? ROLE_NONE : shared_record_join(&epoch);
+    harness_starter *start_harness = find_harness(role);
+    if (!start_harness && !settle_record(role))
         return false;
     if (shared_record->supervised)
         report_to_command_line(argv);
     else if (!fuzzer_is_running_us())
         output_keep_stderr();
     config_warn_of_unknown();
+    if (unknown_is_running())
+        return false;
     if (!start_counting())
         limit_only_time();
     // Logging comparisons is many times slower, and says nothing about the target.
@@ -149,7 +166,12 @@ static bool guard(char **argv) {
         limits_lift(RESOURCE_TIME);
     if (config->verbose && role != ROLE_CHILD)
         limits_note_budget();
-    start_engine(argv, role, epoch);
+    if (fuzzer_is_honggfuzz())
+        honggfuzz_share_reports();
+    if (start_harness)
+        start_harness(role == ROLE_TOP);
+    else
+        start_engine(argv, role, epoch);
     if (hunt_start)
         hunt_start();
     else if (config->feedback || config->fork_server)

@@ -5,11 +5,11 @@ cd "$(dirname "$0")/../src"
 
 declare -A may_use=(
     [basics]='' [analysis]='' [fields]='' [mutator]=fields [symbols]=analysis [corpus]=analysis
-    [output]=analysis [running]='analysis|symbols' [afl]='analysis|corpus|running'
+    [output]=analysis [running]='analysis|symbols' [fuzzers]='analysis|corpus|running'
     [defects]='analysis|symbols|output'
-    [campaign]='analysis|defects|output|running|afl' [page]='analysis|output|afl|campaign'
-    [patterns]='' [growth]='analysis|symbols|corpus|output|defects|running|afl|patterns'
-    [triage]='analysis|defects|corpus|output|running|afl|campaign|page|growth' [commands]='[a-z]+'
+    [campaign]='analysis|defects|output|running|fuzzers' [page]='analysis|output|fuzzers|campaign'
+    [patterns]='' [growth]='analysis|symbols|corpus|output|defects|running|fuzzers|patterns'
+    [triage]='analysis|defects|corpus|output|running|fuzzers|campaign|page|growth' [commands]='[a-z]+'
 )
 status=0
 for folder in */; do

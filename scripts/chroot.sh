@@ -18,8 +18,8 @@ tests=(tests/e2e/{counting,input,settings,awkward,escapes,written,stack}.bats)
 goals=basic-targets
 packages="$(scripts/deps.sh --list preload) strace"
 if [[ $suite != bullseye ]]; then
-    tests+=(tests/e2e/{afl-loop,afl-tools,afl-aids,fuzz-verdicts}.bats)
-    goals+=" afl-targets all"
+    tests+=(tests/e2e/{afl-loop,afl-tools,afl-aids,afl-qemu,fuzz-verdicts,libfuzzer,libfuzzer-commands}.bats)
+    goals+=" afl-targets libfuzzer-targets all"
     packages+=" $(scripts/deps.sh --list afl bats build)"
 fi
 

@@ -80,11 +80,27 @@ $(call afl,loop-asan,harness.c,AFL_USE_ASAN=1 afl-clang-fast -DLOOP -DSHARED)
 $(call afl,loop-selective,harness.c,afl-clang-fast -DLOOP -DSHARED -DSELECTIVE)
 $(call afl,loop-own-raise,harness.c,afl-clang-fast -DLOOP -DSHARED -DOWN_RAISE)
 HIDE_SYMBOLS := -Wl,--version-script=tests/targets/hide.map
-$(call afl,loop-hidden,harness.c,afl-clang-fast -DLOOP -DSHARED,$(HIDE_SYMBOLS))
-$(call afl,forkserver-hidden,harness.c,afl-clang-fast,$(HIDE_SYMBOLS))
+$(call afl,loop-unexported,harness.c,afl-clang-fast -DLOOP -DSHARED,$(HIDE_SYMBOLS))
+$(call afl,loop-hidden,harness.c,afl-clang-fast -DLOOP -DSHARED,$(HIDE_SYMBOLS) -s)
+$(call afl,forkserver-hidden,harness.c,afl-clang-fast,$(HIDE_SYMBOLS) -s)
 $(call afl,driver,driver.c,afl-clang-fast -fsanitize=fuzzer)
 $(call afl,volume,../bench/subjects.c,afl-clang-fast -fsanitize=fuzzer -DVOLUME)
 $(call plain,uninstrumented,harness.c,$(CC),AFL_TARGETS)
+$(call plain,emulator.so,emulator.c,$(CC) -shared -fPIC,AFL_TARGETS)
+RUST_COVERAGE := -C passes=sancov-module -C llvm-args=-sanitizer-coverage-level=3 \
+    -C llvm-args=-sanitizer-coverage-trace-pc-guard -C link-arg=/usr/lib/afl/afl-compiler-rt.o
+$(eval $(call target,afl-rs,afl_rs.rs,MAKEFLAGS= rustc -O $(RUST_COVERAGE),HOST_TARGETS))
+
+# No -rdynamic here either.
+libfuzzer = $(eval $(call target,libfuzzer$(1),$(2),clang -D_GNU_SOURCE -O1 -g $(3),LIBFUZZER_TARGETS,$(4)))
+$(call libfuzzer,,fuzz_target.c,-fsanitize=fuzzer)
+$(call libfuzzer,-stripped,fuzz_target.c,-fsanitize=fuzzer -s -no-pie -fno-pie -fuse-ld=lld)
+$(foreach kind,address undefined memory,\
+    $(call libfuzzer,-$(kind),fuzz_target.c,-fsanitize=fuzzer -fsanitize=$(kind)))
+$(call libfuzzer,-mutator,fuzz_target.c,-fsanitize=fuzzer -DMUTATOR)
+$(call libfuzzer,-growing,growing.c,-fsanitize=fuzzer -DDRIVER)
+$(call plain,honggfuzz-asan,fuzz_target.c,clang -fsanitize=address,HOST_TARGETS,tests/targets/honggfuzz_main.c)
+$(call plain,honggfuzz-harness,fuzz_target.c,$(CC),HOST_TARGETS,tests/targets/honggfuzz_main.c)
 
 # ---- Unit tests: one program for each file, linked with the code that does no hooking
 
@@ -106,11 +122,12 @@ $(BUILD)/own-readers: $(BUILD)/obj/host/tests/targets/own_readers.o $(HOST_OBJEC
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
 
 .SECONDARY:
-.PHONY: basic-targets afl-targets unit-tests
+.PHONY: basic-targets afl-targets libfuzzer-targets unit-tests
 basic-targets: preload $(BASIC_TARGETS)
 afl-targets: preload $(AFL_TARGETS)
+libfuzzer-targets: preload link $(LIBFUZZER_TARGETS)
 unit-tests: $(UNIT_TESTS)
-test-programs: all basic-targets afl-targets unit-tests $(HOST_TARGETS) $(API_TARGETS)
+test-programs: all basic-targets afl-targets libfuzzer-targets unit-tests $(HOST_TARGETS) $(API_TARGETS)
 
 test: test-programs
 	BUILD=$(BUILD) scripts/run-tests.sh $(UNIT_TESTS) tests/e2e/*.bats

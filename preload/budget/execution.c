@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "budget/gauge.h"
+#include "budget/meter.h"
 #include "core/budget.h"
 #include "process/config.h"
 #include "process/input.h"
@@ -11,6 +12,7 @@
 #include "process/output.h"
 #include "process/shared_record.h"
 #include "process/supervisor.h"
+#include "report/death.h"
 #include "report/trip.h"
 #include "sys/exclusive.h"
 #include "sys/forks.h"
@@ -80,6 +82,8 @@ void execution_await_loop(void) {
 void execution_begin_iteration(enum event event, bool is_wanted_exactly) {
     if (!state_step(event))
         return;
+    if (supervisor_record)
+        supervisor_record->iterations++;
     enum gauge_beginning how =
         is_wanted_exactly || config->verbose ? GAUGE_EXACT_ITERATION : GAUGE_ITERATION;
     EACH_GAUGE (kind)
@@ -99,7 +103,8 @@ COLD static void tell_usage(uint64_t epoch) {
     bool has_passed = true;
     EACH_GAUGE (kind) {
         most[kind] = used[kind] = gauges[kind]->used(epoch);
-        if (supervisor_record && !resources[kind].is_summed) {
+        // The command line reads the sums from its record, unless this process has left that.
+        if (supervisor_record && (!resources[kind].is_summed || !shared_record_is_shared())) {
             supervisor_note_use(kind, used[kind]);
             most[kind] = supervisor_record->used[kind];
         }
@@ -143,6 +148,8 @@ void execution_end(enum event event) {
         warn_if_paused();
     state_step(event);
     exclusive_wait();
+    if (death_is_due)
+        death_at_end();
     errno = saved_errno;
 }
 
@@ -207,6 +214,7 @@ static void enter_child(void) {
         return;
     }
     engine = (struct engine){.input_size = engine.input_size, .notes = engine.notes};
+    death_is_due = false;
     bool is_alone = forking_epoch && !shared_record_is_shared();
     state_set_top(is_alone);
     if (forking_epoch) {
@@ -224,6 +232,7 @@ bool execution_is_started(void) {
 void execution_start(struct engine chosen) {
     if (!execution_is_started()) {
         signals_start();
+        death_revoke_lease = meter_settle;
         forks_watch(before_fork, enter_child);
         TELL_GAUGES(start);
     }
@@ -243,6 +252,8 @@ void execution_finish(void) {
     }
     supervisor_note_resident_peak();
     exclusive_wait();
+    if (death_is_due)
+        death_at_exit();
     warn_if_paused();
     if (engine.finish)
         engine.finish();

@@ -13,6 +13,7 @@
 #include "sys/environment.h"
 #include "sys/forks.h"
 #include "sys/kernel.h"
+#include "sys/module.h"
 #include "sys/sanitizer.h"
 
 #define SHELL "/bin/sh"
@@ -24,7 +25,7 @@ static struct execution_usage earlier;
 
 static bool has_library(char *const *entries) {
     const char *preload = environment_find(entries, "LD_PRELOAD");
-    return preload && strstr(preload, "libfuzzbudget");
+    return preload && (strstr(preload, "libfuzzbudget") || strstr(preload, module_own()->l_name));
 }
 
 // ldd has the loader read a program without running it, and so without running us.

@@ -10,6 +10,7 @@
 #include "process/limits.h"
 #include "process/shared_record.h"
 #include "process/state.h"
+#include "report/death.h"
 #include "report/trip.h"
 
 #define OBSERVERS_MAX 4
@@ -109,7 +110,7 @@ static bool request(const char *call, uint64_t size, bool is_judged) {
         most = budget_min(most, (*observer)(&seen));
     if (!epoch) {
         // With no lease, the first request of an execution is sure to come here.
-        grant_lease(0, state_is_near() ? 0 : most);
+        grant_lease(0, state_is_near() || engine.must_see_requests ? 0 : most);
     } else if (seen.total <= seen.allowed) {
         grant_lease(epoch, budget_min(seen.allowed - seen.total, most));
     } else if (is_judged) {
@@ -123,6 +124,8 @@ static bool request(const char *call, uint64_t size, bool is_judged) {
 
 bool meter_ask(const char *call, uint64_t size) {
     int saved_errno = errno;
+    if (death_is_due)
+        death_at_request();
     if (!meter_lease.lifetime && have_exit_key)
         pthread_setspecific(exit_key, &meter_lease);
     meter_lease.lifetime = budget_add(meter_lease.lifetime, size);

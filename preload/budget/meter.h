@@ -57,6 +57,11 @@ static inline uint64_t meter_thread_bytes(void) {
                       budget_subtract(meter_lease.granted, meter_lease.credit));
 }
 
+// Drops this thread's lease without counting it, and grants another. No observer hears of it.
+static inline void meter_replace_lease(uint64_t epoch, uint64_t size) {
+    meter_lease = (struct meter_lease){(size_t)size, (size_t)size, epoch, meter_thread_bytes()};
+}
+
 // Makes threads settle as they exit.
 void meter_start(void);
 

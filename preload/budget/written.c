@@ -150,7 +150,7 @@ static void catch_up(void) {
 // None of a harness's code runs between two iterations of AFL++'s, so one reading serves for both.
 static void begin(uint64_t epoch, enum gauge_beginning how, uint64_t earlier) {
     int saved_errno = errno;
-    if (how != GAUGE_ITERATION || engine.is_marked_by_calls || !begun_epoch ||
+    if (how != GAUGE_ITERATION || engine.works_between || !begun_epoch ||
         judged_epoch != begun_epoch)
         catch_up();
     begun_epoch = epoch;

@@ -114,6 +114,12 @@ static void add_source(struct text *text, const struct record_input *input) {
     case RECORD_SOURCE_EXEC:
         text_add(text, "that of the program which this process ran before");
         return;
+    case RECORD_SOURCE_LIBFUZZER:
+        text_add(text, "libFuzzer's test case");
+        return;
+    case RECORD_SOURCE_HONGGFUZZ:
+        text_add(text, "honggfuzz's test case");
+        return;
     case RECORD_SOURCE_INPUT:
         text_format(text, "%s", input->name);
         return;
@@ -159,6 +165,9 @@ static void add_notes(struct text *text, const struct record_finding *finding) {
     if (finding->notes & RECORD_NOTE_WHOLE_HARNESS)
         text_add(text, "  note:    this persistent harness was charged for its whole run; "
                        "FUZZBUDGET_LOOP_ONLY=1 charges its loop alone, as AFL++ does\n");
+    if (finding->notes & RECORD_NOTE_FIRST_CALL)
+        text_add(text, "  note:    this was the harness's first call; work that is done only once "
+                       "isn't charged if it is in LLVMFuzzerInitialize\n");
     if (finding->notes & RECORD_NOTE_AT_END)
         text_format(text,
                     "  note:    this was found as the execution ended, so the stack may not "
@@ -176,13 +185,18 @@ static void add_notes(struct text *text, const struct record_finding *finding) {
                     units_duration(finding->kernel_ns).text, finding->page_faults);
 }
 
-void message_add_head(struct text *text, const struct record_finding *finding,
-                      const struct record_input *input, const struct settings *settings) {
+void message_add_error(struct text *text, const struct record_finding *finding,
+                       const struct record_input *input, const struct settings *settings) {
     text_format(text, "==%u==ERROR: fuzzbudget: ", finding->pid);
     message_add_headline(text, finding, input, settings);
     text_add(text, "\n");
     if (settings->format == SETTINGS_LIBFUZZER)
         add_libfuzzer_error(text, finding);
+}
+
+void message_add_head(struct text *text, const struct record_finding *finding,
+                      const struct record_input *input, const struct settings *settings) {
+    message_add_error(text, finding, input, settings);
     if (finding->call[0])
         text_format(text, "  request: %s(%s), on top of %s\n", finding->call,
                     units_size(finding->request).text, units_size(finding->before).text);

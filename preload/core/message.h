@@ -15,6 +15,10 @@ void message_add_overrun(struct text *text, const char *what, uint64_t input_siz
 void message_add_headline(struct text *text, const struct record_finding *finding,
                           const struct record_input *input, const struct settings *settings);
 
+// The report's first line, and with FORMAT=libfuzzer its second.
+void message_add_error(struct text *text, const struct record_finding *finding,
+                       const struct record_input *input, const struct settings *settings);
+
 // Everything before the stack, and everything after it.
 void message_add_head(struct text *text, const struct record_finding *finding,
                       const struct record_input *input, const struct settings *settings);

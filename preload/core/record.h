@@ -33,6 +33,7 @@ enum record_signal {
     RECORD_SIGNAL_BURST,             // take one sample of a burst
     RECORD_SIGNAL_WRITES,            // look at the bytes written
     RECORD_SIGNAL_SERVE,             // become a fork server, here and now
+    RECORD_SIGNAL_DEATH,             // see whether this thread can die yet
     RECORD_SIGNAL_END,
 };
 
@@ -61,6 +62,8 @@ enum record_source {
     RECORD_SOURCE_FILES, // on standard input and the command line
     RECORD_SOURCE_BEGIN, // given to fuzzbudget_begin
     RECORD_SOURCE_EXEC,  // found by the program that exec'd this one
+    RECORD_SOURCE_LIBFUZZER,
+    RECORD_SOURCE_HONGGFUZZ,
 };
 
 // Where the input's size comes from.
@@ -79,6 +82,7 @@ enum record_note {
     RECORD_NOTE_AT_END = 2,        // it was found only as the execution ended
     RECORD_NOTE_FROM_OUTSIDE = 4,  // the command line found it, not the library
     RECORD_NOTE_OPENMP = 8,        // idle threads may have been spinning
+    RECORD_NOTE_FIRST_CALL = 16,   // libFuzzer's first, which has an empty input
 };
 
 // A broken budget. Amounts are bytes or nanoseconds, by `kind`.
@@ -265,6 +269,8 @@ struct record_supervised {
     _Atomic uint32_t ended;         // of those, the ones whose CPU time is in `seen_ns`
     _Atomic uint32_t has_signalled; // so a program may have been killed before the library started
     _Atomic uint32_t own_call;      // the library's system call that is under way, + 1; or 0
+    _Atomic uint32_t iterations;    // that have begun, in any process
+    _Atomic uint32_t open_calls;    // of a harness by its fuzzer, that haven't returned
     _Atomic uint64_t used[RESOURCES]; // the most that any process saw
     _Atomic uint64_t seen_ns;
     _Atomic uint64_t mapped_bytes;  // the most that one process has in files and stacks

@@ -125,3 +125,16 @@ uint64_t text_read_field(const char **string) {
     *string += **string == ':';
     return value;
 }
+
+char *text_first_line(char *text) {
+    return text + (text_after(text, "\xef\xbb\xbf") ? 3 : 0);
+}
+
+char *text_cut_line(char *line) {
+    char *end = line;
+    while (*end && *end != '\r' && *end != '\n')
+        end++;
+    char *next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+    *end = '\0';
+    return next;
+}

@@ -2,6 +2,7 @@
 #include "engines/afl_server.h"
 
 #include "budget/execution.h"
+#include "engines/afl/emulator.h"
 #include "engines/afl/loop.h"
 #include "engines/afl/test_case.h"
 #include "process/config.h"
@@ -9,9 +10,8 @@
 #include "process/output.h"
 #include "sys/kernel.h"
 
-static bool has_loop;
+static enum afl_harness harness_kind;
 static bool has_served;
-static pid_t first_pid;
 
 static void explain_driver_abort(int number) {
     (void)number;
@@ -36,7 +36,7 @@ bool afl_server_is_forking(void) {
     if (state_phase() != PHASE_SERVER)
         return false;
     if (!afl_is_instrumented())
-        return config->fork_server;
+        return config->fork_server || emulator_has_forked();
     return afl_runtime.server_started ? *afl_runtime.server_started != 0 : fuzzer_control_is_open();
 }
 
@@ -48,37 +48,41 @@ static bool is_serving_fork(void) {
     return has_served = true;
 }
 
+// An emulator's fork may have been noticed late, but a child's CPU clock starts from 0.
 static void enter_served_child(void) {
     test_case_look_at_memory();
     execution_become_top();
-    if (has_loop)
+    struct execution_usage earlier = {0};
+    if (emulator_has_forked() && config->clock == SETTINGS_CPU)
+        earlier.used[RESOURCE_TIME] = kernel_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    if (afl_harness_loops(harness_kind) && (harness_kind != AFL_RUST || *afl_runtime.fuzz_ptr))
         loop_follow(true, NULL);
     else
-        execution_run_process(0, &(struct execution_usage){0});
+        execution_run_process(0, &earlier);
 }
 
-// An emulator's fork server forks without the target's libc knowing.
 static void finish(void) {
-    if (state_phase() == PHASE_SERVER && !has_served &&
-        (afl_is_instrumented() || kernel_process_id() != first_pid))
+    if (state_phase() == PHASE_SERVER && !has_served && afl_is_instrumented())
         output_warn(OUTPUT_ENDED_IN_SETUP,
                     "%s ended without a fork by AFL++'s fork server, so nothing was guarded",
                     config->what);
 }
 
 void afl_server_start(enum afl_harness harness, char **argv) {
-    has_loop = afl_harness_loops(harness);
-    if (has_loop && !loop_can_be_followed()) {
-        loop_warn_of_unseen_boundaries("it doesn't export AFL++'s symbols; link it with afl-cc");
+    harness_kind = harness;
+    if (afl_harness_loops(harness) && !loop_can_be_followed()) {
+        loop_warn_of_unseen_boundaries(
+            "it doesn't export AFL++'s symbols; link it with afl-cc, or don't strip it");
         return;
     }
     if (harness == AFL_DRIVER_LOOP && afl_runtime.server_started && argv[1] && !argv[2] &&
         test_case_is_named_in(argv[1]))
         replace_abort_handler(SIG_DFL, explain_driver_abort);
-    first_pid = kernel_process_id();
     execution_start((struct engine){.input_size = test_case_size,
                                     .is_serving_fork = is_serving_fork,
                                     .enter_served_child = enter_served_child,
                                     .finish = finish});
     state_step(EVENT_SERVE);
+    if (!afl_is_instrumented() && !config->fork_server)
+        emulator_watch();
 }

@@ -29,7 +29,8 @@ static void read_for_driver_late(void) {
     read_for_driver(STDIN_FILENO);
 }
 
-// libAFLDriver's loop reads only the shared memory, so the input is put in its place.
+// The loop of libAFLDriver or afl.rs reads only the shared memory, so the input is put in its
+// place.
 static void feed_driver(int fd) {
     if (isatty(fd))
         return;
@@ -114,7 +115,8 @@ bool loop_only_start(enum afl_harness harness, char **argv, uint64_t (*input_siz
         loop_follow(false, exit_after_iteration);
     } else {
         execution_await_loop();
-        loop_notice_start_after(is_deferred ? "__afl_manual_init" : "__afl_auto_init");
+        loop_notice_start_after(is_deferred ? afl_runtime.manual_init : afl_runtime.auto_init,
+                                is_deferred ? "__afl_manual_init" : "__afl_auto_init");
     }
     return true;
 }

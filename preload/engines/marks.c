@@ -17,13 +17,16 @@ static uint64_t give_size(void) {
     return given_size;
 }
 
-// It takes the place of any other engine, but still hears from a loop of AFL++'s when that is left.
+// It takes the place of any other engine, but still hears from a fuzzer when its iteration ends.
 // A process that marks its own executions can't be part of an ancestor's.
 static void take_over(void) {
     execution_start((struct engine){.input_size = give_size,
                                     .catch_up = engine.catch_up,
                                     .confirm = engine.confirm,
-                                    .is_marked_by_calls = true});
+                                    .is_marked_by_calls = true,
+                                    .works_between = true,
+                                    .is_libfuzzer = engine.is_libfuzzer,
+                                    .is_honggfuzz = engine.is_honggfuzz});
     shared_record->has_marks = true;
     if (!state_is_top())
         shared_record_leave();
@@ -62,5 +65,5 @@ void marks_begin(uint64_t size) {
     given_size = size;
     meter_settle(); // for a measured call that is open
     execution_begin_iteration(EVENT_BEGIN, supervisor_record);
-    input_size(state_last_epoch());
+    input_give_size(state_last_epoch(), size);
 }

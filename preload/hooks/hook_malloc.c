@@ -5,6 +5,7 @@
 #include "core/budget.h"
 #include "hooks/allocator.h"
 #include "hooks/growth.h"
+#include "report/death.h"
 #include "sys/next.h"
 
 static void *first_malloc(size_t size);
@@ -47,6 +48,8 @@ EXPORT void *calloc(size_t count, size_t size) {
 }
 
 EXPORT void *realloc(void *block, size_t size) {
+    if (death_is_due) // one that doesn't grow its block would never come to the meter
+        death_at_request();
     size_t old_size = block ? allocator_block_size(block) : 0;
     if (old_size == SIZE_MAX)
         return NEXT(realloc)(block, size);

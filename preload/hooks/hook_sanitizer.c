@@ -5,6 +5,9 @@
 
 #include "budget/meter.h"
 #include "core/text.h"
+#include "process/supervisor.h"
+#include "report/death.h"
+#include "report/evidence.h"
 #include "sys/module.h"
 #include "sys/sanitizer.h"
 
@@ -36,6 +39,17 @@ static void charge_refused_request(const char *report) {
         digits += sizeof too_big - 1;
     meter_ask("malloc", digits ? text_read_number(&digits, 16) : UINT64_MAX);
     sanitizer_set_refusing(false);
+}
+
+// libFuzzer takes the place of the callback that counting.c has set for ASan's death.
+static void after_report(const char *report) {
+    if (death_is_due) {
+        death_at_exit();
+        return;
+    }
+    charge_refused_request(report);
+    if (supervisor_record && sanitizer_error()[0])
+        evidence_note_sanitizer_death();
 }
 
 static void calibrate(const volatile uintptr_t *frame) {
@@ -90,7 +104,7 @@ bool hook_sanitizer_start(void) {
     target_free(block);
     void (*on_report)(void (*)(const char *)) = module_lookup("__asan_set_error_report_callback");
     if (on_report)
-        on_report(charge_refused_request);
+        on_report(after_report);
     // By the time a hook runs, the request has been granted and can't be failed.
     meter_never_refuse();
     return installed && realloc_return;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "budget/execution.h"
+#include "engines/libfuzzer.h"
 #include "process/config.h"
 #include "process/engine.h"
 #include "process/limits.h"
@@ -92,8 +93,22 @@ static void serve(const siginfo_t *info) {
     forks_enter_child();
 }
 
+// libFuzzer takes only a regular file, so it never waits for one. It is given its file twice, and
+// waits here, in the first of those calls. A child leaves that call, and reads the file again.
+static void wait_in_first_call(void) {
+    const struct record_supervised *servers_record = supervisor_record;
+    while (supervisor_record == servers_record)
+        KERNEL_CALL(SYS_ppoll, 0);
+    execution_cancel();
+    execution_prepare_loop();
+    supervisor_record->open_calls++;
+}
+
 void input_server_offer(void) {
-    if (supervisor_record && supervisor_record->server.state == RECORD_SERVER_WANTED &&
-        kernel_fstat(STDIN_FILENO, &input_pipe))
-        signals_on(RECORD_SIGNAL_SERVE, serve);
+    if (!supervisor_record || supervisor_record->server.state != RECORD_SERVER_WANTED ||
+        !kernel_fstat(STDIN_FILENO, &input_pipe))
+        return;
+    signals_on(RECORD_SIGNAL_SERVE, serve);
+    if (libfuzzer_is_linked() && state_is_top())
+        libfuzzer_first_call_observer = wait_in_first_call;
 }

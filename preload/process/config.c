@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "core/record.h"
+#include "process/config_file.h"
 #include "process/fuzzer.h"
 #include "process/output.h"
 #include "sys/environment.h"
@@ -17,6 +18,7 @@
 
 static struct settings settings;
 const struct settings *const config = &settings;
+static uint32_t given; // a bit for each setting
 
 // Copies, because a target may write its title over its arguments and environment.
 static char what[128];
@@ -50,10 +52,10 @@ static const char *keep_path(char *entry, const char *prefix, const char *path) 
     return entry + start;
 }
 
-// AFL++ hides stderr and ignores exit statuses, but stops when its target dies at once.
+// A fuzzer hides stderr and ignores exit statuses, but shows it when its target dies at once.
 __attribute__((noreturn)) static void refuse(const struct text *reason) {
     output_error(reason->data);
-    if (fuzzer_is_running_us())
+    if (fuzzer_is_running_us() || fuzzer_is_honggfuzz())
         signals_abort();
     kernel_exit(SETTINGS_EXIT_STATUS);
 }
@@ -62,11 +64,17 @@ void config_read(const char *program) {
     LARGE static char buffer[512];
     settings_set_defaults(&settings);
     struct text reason = {0};
+    const char *file = environment_get(SETTINGS_FILE_VARIABLE);
+    if (file) {
+        reason = TEXT_IN(buffer);
+        given = config_file_read(file, &settings, &reason);
+    }
     for (char **entry = environ; entry && *entry; entry++) {
         const char *name = text_after(*entry, SETTINGS_PREFIX);
         const char *equals = name ? strchr(name, '=') : NULL;
         const struct setting *setting =
             equals ? settings_find(name, (size_t)(equals - name)) : NULL;
+        given |= setting ? 1U << (setting - settings_table) : 0;
         // Reading goes on after an error, so that it can be written to the log.
         if (setting && !settings_set(&settings, setting, equals + 1) && !reason.length) {
             reason = TEXT_IN(buffer);
@@ -94,6 +102,10 @@ void config_read(const char *program) {
     }
     if (reason.length)
         refuse(&reason);
+}
+
+bool config_is_given(enum setting_index index) {
+    return given >> index & 1;
 }
 
 void config_change_time(uint64_t time_ns) {

@@ -11,6 +11,8 @@ extern HIDDEN const struct settings *const config;
 // `program` is the default for `what`. A bad value is named and ends the process.
 void config_read(const char *program);
 
+bool config_is_given(enum setting_index index);
+
 // For a child of the command line's fork server, before its execution begins.
 void config_change_time(uint64_t time_ns);
 

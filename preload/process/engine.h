@@ -1,5 +1,5 @@
-// An engine is whatever marks executions and gives the input's size: a plain process, AFL++, or the
-// target's own calls. Each is one file in engines/, which calls budget/execution.h at the
+// An engine is whatever marks executions and gives the input's size: a plain process, a fuzzer, or
+// the target's own calls. Each is one file in engines/, which calls budget/execution.h at the
 // boundaries that it sees. This is what the layers below may ask of it in return.
 #pragma once
 
@@ -25,7 +25,11 @@ struct engine {
     void (*finish)(void);
 
     bool is_marked_by_calls; // fuzzbudget_begin's, so no other boundary begins an execution
-    unsigned notes;          // for a report; see enum record_note
+    bool works_between;      // other code than ours runs between two executions
+    bool must_see_requests;  // outside an execution, each request has to lead to catch_up
+    bool is_libfuzzer;       // reports have its wording, and its SIGABRT handler must run
+    bool is_honggfuzz;
+    unsigned notes; // for a report; see enum record_note
 };
 
 // All zero until an engine starts.

@@ -1,4 +1,4 @@
-// Whether AFL++ is running this process.
+// Whether AFL++ or honggfuzz is running this process.
 #include "process/fuzzer.h"
 
 #include <string.h>
@@ -33,11 +33,15 @@ bool fuzzer_is_cmplog(void) {
     return is_running_us && environment_get("__AFL_CMPLOG_SHM_ID");
 }
 
+bool fuzzer_is_honggfuzz(void) {
+    return environment_get("HFUZZ_THREAD_NO");
+}
+
 bool fuzzer_is_tool(const char *program) {
     static const char tools[][8] = {"fuzz", "showmap", "tmin", "analyze", "cmin"};
     const char *tool = text_after(program, "afl-");
     for (size_t i = 0; tool && i < sizeof tools / sizeof *tools; i++)
         if (!strcmp(tool, tools[i]))
             return true;
-    return false;
+    return !strcmp(program, "honggfuzz");
 }

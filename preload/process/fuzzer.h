@@ -1,4 +1,4 @@
-// Whether AFL++ is running this process, as its environment and descriptors show.
+// Whether AFL++ or honggfuzz is running this process, as its environment and descriptors show.
 #pragma once
 
 #include <stdbool.h>
@@ -16,5 +16,7 @@ bool fuzzer_has_fork_server(void);
 bool fuzzer_control_is_open(void);
 bool fuzzer_is_cmplog(void);
 
-// Whether this program is itself one of those tools.
+bool fuzzer_is_honggfuzz(void);
+
+// Whether this program is itself a tool of either.
 bool fuzzer_is_tool(const char *program);

@@ -1,7 +1,8 @@
 // The size of the input, by the rules in docs/budget.md.
 #pragma once
 
-#include "core/record.h"
+#include "core/budget.h"
+#include "process/shared_record.h"
 
 // Finds the input among the settings, on standard input and in the arguments, before main can
 // change its arguments or directory. `earlier_size` is what an earlier program of this process
@@ -19,6 +20,12 @@ void input_name_file(const char *path);
 // 0 if it is unknown. The top process asks its engine at most once in an execution, and its
 // children read the answer from the record.
 uint64_t input_size(uint64_t epoch);
+
+// For an engine that has the size at hand as an execution begins. It is then never asked.
+static inline void input_give_size(uint64_t epoch, uint64_t size) {
+    atomic_store_explicit(&shared_record->input_size, record_tag(epoch, budget_add(size, 1)),
+                          memory_order_relaxed);
+}
 
 // If the command line is still passing a pipe on, waits until it has said how long that is.
 void input_await_whole_size(void);

@@ -168,6 +168,14 @@ void output_report(const struct text *text) {
     emit(text, false);
 }
 
+void output_to_stderr(const struct text *text) {
+    int fd = find_stderr();
+    if (fd >= 0)
+        write_without_hanging(fd, text);
+    if (fd != first_stderr.fd && fd != spare_stderr.fd)
+        kernel_close(fd);
+}
+
 // With no fork server each execution is a new process, and only the log remembers the last one.
 static bool is_near_end_of_log(const char *message) {
     char tail[LINE_MAX_BYTES * 2];

@@ -46,8 +46,10 @@ void output_release_stderr(void);
 // To the log and to standard error. Under the command line, that does the printing.
 void output_report(const struct text *text);
 __attribute__((format(printf, 1, 2))) void output_note(const char *format, ...);
+// Not to the log.
+void output_to_stderr(const struct text *text);
 
-// The same, and under AFL++ to the terminal too.
+// As the first two, and under AFL++ to the terminal too.
 void output_error(const char *message);
 __attribute__((noreturn)) void output_abort(const char *message);
 __attribute__((format(printf, 2, 3))) void output_warn(enum output_warning warning,

@@ -68,6 +68,7 @@ bool shared_record_create(void) {
     for (unsigned i = 0; i < 8; i++)
         record->token = record->token << 8 | (random[i] ^ random[i + 8]);
     record->version = RECORD_VERSION;
+    record->epoch = private_record.epoch;
     segment_id = (unsigned)id;
     owner_pid = (unsigned)kernel_process_id();
     adopt(record, 0);

@@ -26,7 +26,7 @@ static _Atomic uint64_t epoch;
 static bool is_top;
 
 // Only the top process writes these, and this runs in every iteration, so plain stores do.
-static void make_epoch(void) {
+static inline uint64_t make_epoch(void) {
     struct record *record = shared_record;
     uint64_t next = atomic_load_explicit(&record->epoch, memory_order_relaxed) + 1;
     atomic_store_explicit(&record->epoch, next, memory_order_release);
@@ -34,6 +34,12 @@ static void make_epoch(void) {
     EACH_RESOURCE (kind)
         atomic_store_explicit(&record->sums[kind], record_tag(next, 0), memory_order_release);
     atomic_store_explicit(&epoch, next, memory_order_release);
+    atomic_store_explicit(&phase, PHASE_RUNNING, memory_order_release);
+    return next;
+}
+
+uint64_t state_next(void) {
+    return phase == PHASE_BETWEEN ? make_epoch() : 0;
 }
 
 // The new epoch is in place before any thread can see PHASE_RUNNING. One thread at a time begins
@@ -45,12 +51,10 @@ bool state_step(enum event event) {
         if (!(steps[event].from >> from & 1))
             return false;
     } while (to != PHASE_RUNNING && !atomic_compare_exchange_weak(&phase, &from, to));
-    if (to == PHASE_RUNNING) {
+    if (to == PHASE_RUNNING)
         make_epoch();
-        atomic_store_explicit(&phase, to, memory_order_release);
-    } else if (is_top && (to == PHASE_SETUP || to == PHASE_OFF)) {
+    else if (is_top && (to == PHASE_SETUP || to == PHASE_OFF))
         shared_record->epoch++;
-    }
     return true;
 }
 

@@ -34,6 +34,9 @@ enum event {
 // PHASE_RUNNING, and retires the old one as it enters PHASE_SETUP or PHASE_OFF.
 bool state_step(enum event event);
 
+// The same for EVENT_NEXT, in fewer instructions. Returns the new epoch, or 0.
+uint64_t state_next(void);
+
 // Enters PHASE_RUNNING in an execution that has begun already.
 void state_join(uint64_t epoch);
 

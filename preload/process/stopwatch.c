@@ -44,6 +44,14 @@ void stopwatch_note_beginning(void) {
     atomic_store_explicit(&began_at, kernel_coarse_ns(), memory_order_relaxed);
 }
 
+void stopwatch_forget_beginning(void) {
+    atomic_store_explicit(&began_at, 0, memory_order_relaxed);
+}
+
+bool stopwatch_is_idle(uint64_t epoch, uint64_t unread_max_ns) {
+    return started_epoch != epoch && stopwatch_unread_ns() <= unread_max_ns;
+}
+
 bool stopwatch_is_started(uint64_t epoch) {
     return started_epoch == epoch;
 }
@@ -70,7 +78,7 @@ uint64_t stopwatch_unread_ns(void) {
 }
 
 uint64_t stopwatch_latest_start_ns(void) {
-    return runs_no_faster_than_wall()
+    return runs_no_faster_than_wall() && began_at
                ? read_ns + budget_subtract(began_at, read_at) + KERNEL_COARSE_LAG_NS
                : BUDGET_NONE;
 }

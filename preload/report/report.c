@@ -3,6 +3,7 @@
 
 #include "core/message.h"
 #include "process/config.h"
+#include "process/engine.h"
 #include "process/fuzzer.h"
 #include "process/output.h"
 #include "process/shared_record.h"
@@ -16,6 +17,15 @@
 LARGE static struct record_finding finding;
 LARGE static struct stack stack;
 static _Atomic bool is_pending;
+
+void (*report_observer)(const struct record_finding *finding, struct stack *stack);
+
+static struct settings wording(void) {
+    struct settings settings = *config;
+    if (engine.is_libfuzzer && !config_is_given(SETTING_INDEX_format))
+        settings.format = SETTINGS_LIBFUZZER;
+    return settings;
+}
 
 void report_begin(const struct record_finding *broken, const char *what, const char *call) {
     finding = *broken;
@@ -45,12 +55,26 @@ void report_finish(void) {
         return;
     // However long the names in the stack are, the summary still fits.
     struct text text = text_in(buffer, sizeof buffer - TAIL_MAX);
-    message_add_head(&text, &finding, &shared_record->input, config);
+    struct settings settings = wording();
+    message_add_head(&text, &finding, &shared_record->input, &settings);
     stack_add_lines(&text, &stack);
     if (finding.kind == RESOURCE_STACK && !finding.of_call)
         stack_add_recursion(&text, &stack);
     text.capacity = sizeof buffer;
     text_add(&text, text.truncated ? "\n" : "");
-    message_add_tail(&text, &finding, config);
+    message_add_tail(&text, &finding, &settings);
     output_report(&text);
+    if (report_observer)
+        report_observer(&finding, &stack);
+}
+
+void report_repeat_verdict(void) {
+    LARGE static char buffer[1024];
+    struct text text = TEXT_IN(buffer);
+    struct settings settings = wording();
+    if (!finding.pid || supervisor_record || settings.format != SETTINGS_LIBFUZZER)
+        return;
+    message_add_error(&text, &finding, &shared_record->input, &settings);
+    output_to_stderr(&text);
+    finding.pid = 0;
 }

@@ -8,38 +8,20 @@
 #include "process/shared_record.h"
 #include "process/state.h"
 #include "process/supervisor.h"
+#include "report/death.h"
 #include "report/evidence.h"
 #include "report/report.h"
 #include "sys/exclusive.h"
-#include "sys/kernel.h"
 #include "sys/proc.h"
 #include "sys/sanitizer.h"
-#include "sys/signals.h"
-
-// The unwinder can deadlock on the loader's lock. After this long the report goes out as it is.
-#define REPORT_DEADLINE_NS (2 * UNITS_SECOND)
 
 _Atomic bool trip_has_happened;
 void (*trip_observer)(void);
 
-// Another thread that faults meanwhile, as at its own guard, must not cut the report short.
-__attribute__((noreturn)) static void finish_fatally(int unused) {
-    (void)unused;
-    exclusive_wait();
-    report_finish();
-    if (!state_is_top())
-        shared_record_alert_top();
-    signals_abort();
-}
-
-// From here on the process dies by SIGABRT, whatever goes wrong with the report.
 static void seal_fate(const struct trip *trip) {
     evidence_note_last_usage();
     shared_record->fatal_epoch = trip->epoch;
-    signals_seize(SIGSEGV, finish_fatally);
-    signals_seize(SIGBUS, finish_fatally);
-    kernel_arm_timer(kernel_make_timer(CLOCK_MONOTONIC, kernel_thread_id(), SIGBUS, 0),
-                     REPORT_DEADLINE_NS, 0);
+    death_seal();
 }
 
 // The command line may want to know how far past its budget an execution would go.
@@ -86,9 +68,9 @@ static bool report(const void *argument) {
     supervisor_note_use(trip->kind, trip->used);
     if (is_first)
         report_capture_stack(trip->is_interrupted);
-    if (fatal)
-        finish_fatally(0);
     report_finish();
+    if (fatal)
+        death_begin();
     return true;
 }
 
@@ -99,14 +81,19 @@ bool trip_is_reported(uint64_t epoch, enum resource kind) {
 bool trip_judge(const struct trip *trip) {
     if (trip_is_reported(trip->epoch, trip->kind) && !is_fatal(trip))
         return true;
-    return exclusive_run(report, trip);
+    bool stands = exclusive_run(report, trip);
+    if (stands)
+        death_proceed(trip->is_interrupted);
+    return stands;
 }
 
 void trip_follow_child(uint64_t epoch) {
-    if (!epoch || shared_record->fatal_epoch != epoch || !state_is_top())
+    if (!epoch || shared_record->fatal_epoch != epoch || death_is_due || !state_is_top())
         return;
     if (state_epoch() == epoch && engine.confirm && !engine.confirm())
         return;
     exclusive_wait();
-    signals_abort();
+    death_seal();
+    death_begin();
+    death_proceed(true);
 }

@@ -178,6 +178,30 @@ void *module_lookup_next(const char *name) {
     return address_of(symbol, base, RTLD_NEXT, name);
 }
 
+void *module_lookup_in_glibc(const char *name) {
+    uintptr_t base = 0;
+    const struct link_map *map = _r_debug.r_map;
+    while (map->l_next && !find_between(map, map->l_next, "gnu_get_libc_version", &base))
+        map = map->l_next;
+    const ElfW(Sym) *symbol = find_between(map, map->l_next, name, &base);
+    return address_of(symbol, base, RTLD_NEXT, name);
+}
+
+// A symbol that is weak and missing is among the imports, which come before GNU's hash table.
+bool module_executable_imports(const char *name) {
+    struct module module = {.base = _r_debug.r_map->l_addr, .dynamic = _r_debug.r_map->l_ld};
+    struct gnu_hash table;
+    ElfW(Sym) *symbols = module_table(&module, DT_SYMTAB);
+    const char *names = module_table(&module, DT_STRTAB);
+    size_t count = read_gnu_hash(&module, &table) ? table.first : module_symbols(&module, &symbols);
+    for (size_t i = 0; i < count; i++) {
+        const char *rest = text_after(names + symbols[i].st_name, name);
+        if (rest && !*rest && symbols[i].st_shndx == SHN_UNDEF)
+            return true;
+    }
+    return false;
+}
+
 size_t module_symbol_size(const char *name) {
     const ElfW(Sym) *symbol = find_between(_r_debug.r_map, NULL, name, &(uintptr_t){0});
     return symbol ? symbol->st_size : 0;

@@ -50,6 +50,9 @@ size_t module_symbols(const struct module *module, ElfW(Sym) * *symbols);
 // so it could not be called from inside malloc or a signal handler.
 void *module_lookup(const char *name);
 void *module_lookup_next(const char *name);
+// Past any other library's version.
+void *module_lookup_in_glibc(const char *name);
+bool module_executable_imports(const char *name);
 // The size of its first definition, or 0.
 size_t module_symbol_size(const char *name);
 

@@ -29,7 +29,7 @@ pid_t _Fork(void); // glibc has it from 2.34 on; before that NEXT(_Fork) is NULL
     X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask)                    \
     X(sigwait) X(sigwaitinfo) X(sigtimedwait) X(signalfd) X(raise) X(kill) X(killpg)             \
     X(syscall) X(prctl) X(vfork) X(_Fork) X(clone) X(_exit) X(quick_exit) X(pthread_create)      \
-    X(thrd_create) X(makecontext) X(sigaltstack) X(__sigaction)                                                 \
+    X(thrd_create) X(makecontext) X(sigaltstack) X(__sigaction) X(read) X(write)                 \
     X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(execve) X(execvpe) X(fexecve) X(wordexp)
 // clang-format on
 

@@ -48,6 +48,10 @@ void sanitizer_set_refusing(bool is_refusing_now) {
     is_refusing = is_refusing_now;
 }
 
+bool sanitizer_is_refusing(void) {
+    return is_refusing;
+}
+
 // Newer sanitizers export a function as a trampoline to one with a longer name.
 uintptr_t sanitizer_find_interceptor(const char *name) {
     char buffer[48];
@@ -57,17 +61,28 @@ uintptr_t sanitizer_find_interceptor(const char *name) {
     return (uintptr_t)(interceptor ? interceptor : module_lookup(name));
 }
 
+// How many of the innermost frames belong to a request that the sanitizer is granting.
+static unsigned count_granting_frames(const struct stack *stack) {
+    for (size_t i = 0; i < GRANTING_FUNCTIONS; i++) {
+        struct module_span code = module_function_span(granting_functions[i]);
+        for (unsigned depth = 0; depth < stack->depth; depth++)
+            if (module_span_holds(code, stack->frames[depth]))
+                return depth + 1;
+    }
+    return 0;
+}
+
+void sanitizer_drop_own_frames(struct stack *stack) {
+    unsigned count = count_granting_frames(stack);
+    stack->depth -= count;
+    memmove(stack->frames, stack->frames + count, stack->depth * sizeof *stack->frames);
+}
+
 static bool has_granting_frame(const void *unused) {
     LARGE static struct stack stack;
     (void)unused;
     stack_capture(&stack, true, STACK_FRAMES_MAX);
-    for (size_t i = 0; i < GRANTING_FUNCTIONS; i++) {
-        struct module_span code = module_function_span(granting_functions[i]);
-        for (unsigned depth = 0; depth < stack.depth; depth++)
-            if (module_span_holds(code, stack.frames[depth]))
-                return true;
-    }
-    return false;
+    return count_granting_frames(&stack);
 }
 
 void sanitizer_watch_granting(void) {

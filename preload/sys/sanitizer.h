@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sys/stack.h"
+
 // Looks for a sanitizer's interface. Until then there seems to be none.
 void sanitizer_start(void);
 bool sanitizer_is_present(void);
@@ -20,6 +22,7 @@ size_t sanitizer_block_size(void *block);
 bool sanitizer_is_reporting(void);
 // While this is set, the report is of a request past ASan's own limit, which is ours to judge.
 void sanitizer_set_refusing(bool is_refusing);
+bool sanitizer_is_refusing(void);
 // The name of the error, as "heap-buffer-overflow", or "".
 const char *sanitizer_error(void);
 
@@ -29,6 +32,9 @@ const char *sanitizer_error(void);
 void sanitizer_watch_granting(void);
 void sanitizer_note_granted(void);
 bool sanitizer_is_granting(void);
+
+// If the stack is that of a request, leaves only the frames from its caller on.
+void sanitizer_drop_own_frames(struct stack *stack);
 
 // Whether this process is a symbolizer that a sanitizer started.
 bool sanitizer_is_symbolizer(const char *program, char **argv);

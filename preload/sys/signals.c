@@ -221,6 +221,12 @@ int signals_set_action(int number, const struct sigaction *action, struct sigact
                                          : set_crash_action(number, action, old);
 }
 
+bool signals_target_handles(int number) {
+    struct sigaction action;
+    return kernel_sigaction(number, NULL, &action) == 0 && has_handler(&action) &&
+           action.sa_handler != crash_handler;
+}
+
 void signals_seize(int number, sighandler_t handler) {
     int flags = number == SIGSEGV ? SA_ONSTACK : 0;
     kernel_sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);

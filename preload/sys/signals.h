@@ -37,6 +37,9 @@ siginfo_t signals_info(enum record_signal value);
 // Sends RECORD_SIGNAL to a thread of this process. Returns whether it exists.
 bool signals_send(pid_t thread, enum record_signal value);
 
+// Whether a handler of the target's is installed for it.
+bool signals_target_handles(int number);
+
 // Sets the real handler and unblocks the signal, whatever the target has set.
 void signals_seize(int number, sighandler_t handler);
 // Dies by SIGABRT in the same way.

@@ -6,7 +6,8 @@ LIBRARY = libfuzzbudget.so.$(VERSION)
 MAN_PAGES := $(BUILD)/man/fuzzbudget.1 $(BUILD)/man/fuzzbudget.3
 CMAKE_FILES := fuzzbudget-config.cmake fuzzbudget-config-version.cmake
 INSTALLED = bin/fuzzbudget bin/fuzzbudget-slurm include/fuzzbudget.h \
-    $(addprefix $(LIB)/,$(LIBRARY) $(SONAME) libfuzzbudget.so fuzzbudget-mutator.so pkgconfig/fuzzbudget.pc) \
+    $(addprefix $(LIB)/,$(LIBRARY) $(SONAME) libfuzzbudget.so fuzzbudget-mutator.so fuzzbudget-link.o \
+        pkgconfig/fuzzbudget.pc) \
     $(CMAKE_FILES:%=$(LIB)/cmake/fuzzbudget/%) \
     share/man/man1/fuzzbudget.1 share/man/man3/fuzzbudget.3 share/bash-completion/completions/fuzzbudget
 
@@ -29,7 +30,7 @@ install-preload: preload
 
 install: all $(MAN_PAGES) install-preload
 	install -D -t "$(ROOT)/bin" $(BUILD)/fuzzbudget scripts/fuzzbudget-slurm
-	install -m 644 -t "$(ROOT)/$(LIB)" $(BUILD)/fuzzbudget-mutator.so
+	install -m 644 -t "$(ROOT)/$(LIB)" $(BUILD)/fuzzbudget-mutator.so $(BUILD)/fuzzbudget-link.o
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/fuzzbudget.1
 	install -D -m 644 -t "$(ROOT)/share/man/man3" $(BUILD)/man/fuzzbudget.3
 	install -D -m 644 scripts/packaging/completion.bash "$(ROOT)/share/bash-completion/completions/fuzzbudget"

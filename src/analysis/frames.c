@@ -26,7 +26,7 @@ static const char *const runtime_functions[] = {
     "_ZSt",           "_ZN9__gnu_cxx",
     "__rust_",        "__rdl_",
     "_ZN5alloc",      "_ZN3std",
-    "_ZN4core",
+    "_ZN4core",       "_ZN6fuzzer",
 };
 
 static const char *const runtime_names[] = {

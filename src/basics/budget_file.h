@@ -4,9 +4,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "core/budget_line.h"
 #include "core/resources.h"
-
-#define BUDGET_FILE_MAX ((size_t)64 * 1024)
 
 // The values, and the text of those that were given, which is what the library gets.
 struct budget {

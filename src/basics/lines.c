@@ -10,12 +10,10 @@
 bool lines_read(const char *path, char *text, size_t length, lines_handler *handle, void *context) {
     if (strlen(text) != length)
         return fail("%s is not plain text; if it is UTF-16, save it as UTF-8", path);
-    text += text_after(text, "\xef\xbb\xbf") ? 3 : 0;
+    text = text_first_line(text);
     for (unsigned number = 1; *text; number++) {
         char *line = text;
-        char *end = line + strcspn(line, "\r\n");
-        text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
-        *end = '\0';
+        text = text_cut_line(line);
         FREED char *where = memory_format("%s:%u", path, number);
         if (!handle(context, where, line))
             return false;

@@ -2,9 +2,9 @@
 // shards can be merged to the same result.
 #pragma once
 
-#include "afl/afl_folder.h"
 #include "analysis/outcome.h"
 #include "defects/signature.h"
+#include "fuzzers/afl_folder.h"
 #include "output/json.h"
 #include "running/target.h"
 

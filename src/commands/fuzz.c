@@ -7,8 +7,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "afl/afl_folder.h"
-#include "afl/fuzzer.h"
 #include "basics/cleanup.h"
 #include "basics/fail.h"
 #include "basics/files.h"
@@ -21,6 +19,8 @@
 #include "core/budget.h"
 #include "core/units.h"
 #include "corpus/corpus.h"
+#include "fuzzers/afl_folder.h"
+#include "fuzzers/fuzzer.h"
 #include "growth/companion.h"
 #include "output/finding.h"
 #include "triage/triage.h"
@@ -49,7 +49,7 @@ static const struct own_option own_options[] = {
     {"no-hints", 0, NULL, "Don't load the mutator that finds and pushes size fields",
      .is_on = &own.has_no_hints},
     {"grow", 0, "PERCENT",
-     "Beside afl-fuzz, grow its queue's entries for this share of its time (default: 20)",
+     "Beside the fuzzer, grow its queue's entries for this share of its time (default: 20)",
      .number = &own.grow_percent, .most = 100},
     {"no-grow", 0, NULL, "Don't grow them", .is_on = &own.has_no_grow},
     OPTIONS_OF_TRIAGE(own.request),
@@ -120,7 +120,8 @@ static bool sort_seeds(const struct triage *triage, const char *given, struct fu
     FREED char *source = is_resumed ? NULL : realpath(given, NULL);
     FREED char *inside = memory_format("%s/", triage->folder);
     bool is_well = corpus_add(&seeds, is_resumed ? triage->folder : source ? source : given);
-    if (!is_resumed && files_is_folder("%s/campaign/default/queue", triage->folder))
+    if (!is_resumed && !triage->target->is_libfuzzer &&
+        files_is_folder("%s/campaign/default/queue", triage->folder))
         inform("afl-fuzz goes on from its queue, so the seeds are only checked");
     // Without seeds the queue takes their place. The campaign's own findings are kept already.
     size_t kept = 0;
@@ -149,19 +150,29 @@ static bool sort_seeds(const struct triage *triage, const char *given, struct fu
     return is_well;
 }
 
+// QEMU, FRIDA, Unicorn and CoreSight bring their own coverage and fork server.
+static bool has_binary_only_mode(const string_list *arguments) {
+    LIST_EACH (word, arguments)
+        if (strlen(*word) == 2 && **word == '-' && strchr("QOUA", (*word)[1]))
+            return true;
+    return false;
+}
+
 static void choose_mode(struct fuzzer *fuzzer) {
     const struct target *target = fuzzer->target;
     const struct budget *budget = &target->budget;
     bool is_given = budget->given[SETTING_INDEX_fork_server];
-    if (target_is_instrumented(target) ||
-        (!is_given && environment_value(&target->environment, "AFL_SKIP_BIN_CHECK")))
+    fuzzer->engine = target->is_libfuzzer ? &libfuzzer_engine : &afl_engine;
+    if (target->is_libfuzzer || target_is_instrumented(target) ||
+        (!is_given && (has_binary_only_mode(fuzzer->arguments) ||
+                       environment_value(&target->environment, "AFL_SKIP_BIN_CHECK"))))
         return;
     fuzzer->mode = is_given && !budget->settings.fork_server ? FUZZER_BLIND : FUZZER_STOCK;
     inform("%s has no AFL++ instrumentation, so it is fuzzed without coverage%s", target->path,
            fuzzer->mode == FUZZER_STOCK ? " of its code; allocation sites take its place" : "");
 }
 
-// What afl-fuzz has left running is killed last, because that would hit the search's runs too.
+// What the fuzzer has left running is killed last, because that would hit the search's runs too.
 static bool fuzz_and_grow(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_begun) {
     struct companion companion = {
         .search = {.target = fuzzer->target, .earlier_ms = fuzzer->earlier_ms},
@@ -185,12 +196,18 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     if (preload && *preload) // afl-fuzz would give it to the target in place of LD_PRELOAD
         setenv("LD_PRELOAD", preload, 1);
     size_t usable = 0;
-    if (!batch_prepare(triage->target) || !(fuzzer->seeds = cleanup_make_folder("seeds")) ||
+    if (!batch_prepare(triage->target))
+        return false;
+    if (triage->target->is_libfuzzer && own.afl_arguments.count)
+        return fail("%s is fuzzed by its own libFuzzer, so it takes no --afl-arg; put libFuzzer's "
+                    "flags, such as -dict=FILE, after its name",
+                    triage->target->path);
+    if (!(fuzzer->seeds = cleanup_make_folder("seeds")) ||
         !sort_seeds(triage, own.seeds, fuzzer, &usable) ||
         (!usable && own.seeds && has_queue(triage) && !sort_seeds(triage, NULL, fuzzer, &usable)) ||
         (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, stored)))
         return false;
-    if (!usable) {
+    if (!usable && !triage->target->is_libfuzzer) { // which can start from nothing
         tell("nothing is fuzzed, because every seed is a finding or empty");
         return *is_worth_triage = files_is_folder("%s/failing-seeds", triage->folder);
     }
@@ -199,7 +216,8 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     uint64_t started_ns = machine_now_ns();
     bool is_well = fuzz_and_grow(fuzzer, log, is_worth_triage);
     triage->log = log;
-    triage->blind_since_ms = fuzzer->mode == FUZZER_BLIND ? fuzzer->earlier_ms : 0;
+    triage->crashes_since_ms =
+        fuzzer->mode == FUZZER_BLIND || fuzzer->target->is_libfuzzer ? fuzzer->earlier_ms : 0;
     strings_free(&campaign->warnings);
     LIST_EACH (gap, &log->gaps)
         LIST_ADD(&campaign->warnings, memory_string(*gap));
@@ -216,7 +234,7 @@ static bool check_usage(const struct options *options) {
     if (!own.output)
         return fail("name the campaign's folder with -o");
     if (settings->action == SETTINGS_LOG || settings->input || settings->input_size != BUDGET_NONE)
-        return fail("fuzz can't take --action log, --input or --input-size: AFL++ must see "
+        return fail("fuzz can't take --action log, --input or --input-size: the fuzzer must see "
                     "crashes, and gives the input itself");
     if (settings->log && files_exists("%s", settings->log) &&
         !files_size(settings->log, &(uint64_t){0}))
@@ -287,10 +305,11 @@ static int run(struct options *options) {
 
 const struct command command_fuzz = {
     "fuzz",
-    "Run afl-fuzz under the budget, and triage what it finds",
+    "Run afl-fuzz or libFuzzer under the budget, and triage what it finds",
     "-i SEEDS -o FOLDER -- COMMAND...",
     "Checks the target and the seeds, runs afl-fuzz, and then triages, also after Ctrl-C. AFL_ "
-    "variables are passed on.\v"
+    "variables are passed on. A libFuzzer binary is fuzzed by its own libFuzzer, with the flags "
+    "that COMMAND has.\v"
     "Example:\n  fuzzbudget fuzz -i seeds -o out --duration 10m -- ./parser @@\n\n"
     "Exits 1 if there is a defect that isn't known.",
     SHAPE_OPTIONS_AND_COMMAND,

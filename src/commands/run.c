@@ -15,6 +15,7 @@
 #include "output/finding.h"
 #include "running/debugger.h"
 #include "running/execute.h"
+#include "running/libfuzzer.h"
 #include "running/relay.h"
 #include "symbols/advice.h"
 #include "symbols/binary.h"
@@ -55,12 +56,31 @@ static bool needs_size_early(const struct target *target) {
            binary_contains(target->path, "__asan_init");
 }
 
+// libFuzzer takes only a regular file, so a pipe is copied to one.
+static bool give_stdin_to_libfuzzer(struct execution *execution) {
+    if (relay_is_needed()) {
+        int copy = files_temporary();
+        if (copy < 0 || !files_copy(STDIN_FILENO, copy) || dup2(copy, STDIN_FILENO) < 0)
+            return fail_errno("can't copy standard input to TMPDIR");
+        close(copy);
+    }
+    execution->input = files_size("/dev/stdin", &execution->input_size) ? "/dev/stdin" : NULL;
+    return true;
+}
+
 static bool prepare_input(const struct target *target, bool is_debugged,
                           struct execution *execution) {
     const struct settings *settings = &target->budget.settings;
     if (target->takes_path && !settings->input)
         return fail("@@ stands for the input file; name that with --input FILE");
     execution->input = settings->input;
+    if (target->is_libfuzzer && !settings->input) {
+        // It may be about to fuzz, and then the sizes aren't known.
+        execution->input_size = RELAY_SIZE_MAX;
+        return libfuzzer_operand(target->command) || libfuzzer_flag(target->command, "runs") ||
+               libfuzzer_flag(target->command, "max_total_time") ||
+               give_stdin_to_libfuzzer(execution);
+    }
     if (settings->input_size != BUDGET_NONE) {
         execution->input_size = settings->input_size;
         return true;
@@ -143,6 +163,8 @@ static int run(struct options *options) {
     if (!files_can_create(own.json) || !target_prepare(target) ||
         !prepare_input(target, is_debugged, &execution))
         return command_failure(options);
+    if (target->is_libfuzzer && !target->budget.given[SETTING_INDEX_format])
+        target_set(target, SETTING_INDEX_format, "libfuzzer");
     if (is_debugged) {
         debug(options, &execution);
         return STATUS_FAILED;

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "afl/afl_folder.h"
 #include "basics/cleanup.h"
 #include "basics/fail.h"
 #include "basics/files.h"
@@ -11,6 +10,7 @@
 #include "campaign/ledger.h"
 #include "campaign/shards.h"
 #include "commands/command.h"
+#include "fuzzers/afl_folder.h"
 #include "triage/triage.h"
 
 #define DEFAULT_FOLDER "fuzzbudget-triage"

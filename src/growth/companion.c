@@ -6,11 +6,12 @@
 #include <search.h>
 #include <string.h>
 
-#include "afl/afl_folder.h"
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "basics/terminal.h"
 #include "corpus/corpus.h"
+#include "fuzzers/afl_folder.h"
+#include "running/libfuzzer.h"
 
 static int compare_strings(const void *a, const void *b) {
     return strcmp(a, b);
@@ -68,6 +69,10 @@ static void read_dictionaries(struct stock *stock, const string_list *arguments)
 void companion_start(struct companion *companion, unsigned percent, unsigned jobs,
                      const string_list *afl_arguments) {
     struct search *search = &companion->search;
+    const struct target *target = search->target;
+    const char *dictionary = target->is_libfuzzer ? libfuzzer_flag(target->command, "dict") : NULL;
+    if (dictionary)
+        stock_read_dictionary(&search->stock, dictionary);
     read_dictionaries(&search->stock, afl_arguments);
     search->folder = companion->folder =
         memory_format("%s/" CORPUS_GROWN_FOLDER, companion->campaign);

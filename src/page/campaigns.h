@@ -1,8 +1,8 @@
 // Reads triaged campaign folders, ours or Zeugma's.
 #pragma once
 
-#include "afl/afl_folder.h"
 #include "analysis/dots.h"
+#include "fuzzers/afl_folder.h"
 #include "output/json.h"
 
 #define CAMPAIGNS_DEPTH_MAX 4

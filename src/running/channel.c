@@ -14,6 +14,7 @@
 #include "symbols/symbols.h"
 
 #define SITES_KEPT 32
+#define LIBFUZZER_INTERRUPTED 72 // its exit status
 #define TERMINATE(array) ((array)[sizeof(array) - 1] = '\0')
 
 bool channel_open(struct channel *channel) {
@@ -138,8 +139,15 @@ static bool is_request_to_end(int number) {
            number == SIGPIPE || number == SIGALRM || number == SIGUSR1 || number == SIGUSR2;
 }
 
+// libFuzzer and the sanitizers turn a crash in the harness into an exit status.
+static bool has_exited_in_harness(const struct record_supervised *shared, int status) {
+    return shared->open_calls && WIFEXITED(status) && WEXITSTATUS(status) &&
+           WEXITSTATUS(status) != LIBFUZZER_INTERRUPTED;
+}
+
 static bool has_crashed(const struct record_supervised *shared, const struct ending *ending) {
-    if (shared->crash.state != RECORD_FREE || shared->crash.sanitizer_error[0])
+    if (shared->crash.state != RECORD_FREE || shared->crash.sanitizer_error[0] ||
+        has_exited_in_harness(shared, ending->status))
         return true;
     return WIFSIGNALED(ending->status)
                ? !ending->foreground || !is_request_to_end(WTERMSIG(ending->status))

@@ -12,6 +12,7 @@
 #include "basics/machine.h"
 #include "basics/process.h"
 #include "running/family.h"
+#include "running/libfuzzer.h"
 #include "running/stage.h"
 
 #define START_WAIT_NS (10 * UNITS_SECOND)
@@ -51,6 +52,8 @@ static void launch(struct server *server, const struct target *target, const cha
     if (pipe2(ends, O_CLOEXEC) != 0)
         return;
     string_list arguments = target_arguments(target, path);
+    if (target->is_libfuzzer) // see hunt/input_server.c
+        libfuzzer_set_flag(&arguments, "runs", "2");
     string_list environment = environment_copy(target->environment.items);
     environment_set(&environment, RECORD_VARIABLE, server->channel.variable);
     target_add_sanitizer_options(&environment, target, 0, true);
@@ -75,7 +78,8 @@ bool server_start(struct server *server, const struct target *target, const char
     server->channel.shared->server.state = RECORD_SERVER_WANTED;
     server->channel.shared->optional_kinds = target->optional_kinds;
     FREED char *path = target->takes_path ? stage_set(input, (struct stage_content){"", 0}) : NULL;
-    if (!target->takes_path || (path && unlink(path) == 0 && mkfifo(path, 0600) == 0))
+    if (!target->takes_path ||
+        (path && (target->is_libfuzzer || (unlink(path) == 0 && mkfifo(path, 0600) == 0))))
         launch(server, target, path);
     bool is_serving =
         server->pid && await_sleep(server) &&

@@ -30,7 +30,7 @@ static bool run_inputs(const char *program, char **command, result_list *inputs,
     LIST_ADD(&words, (char *)program);
     for (char **word = command + 1; *word; word++)
         LIST_ADD(&words, *word);
-    // Given no file, libFuzzer would start fuzzing.
+    // Such a harness's own main, which may not be libFuzzer's, wants a file.
     if (words.count == 1 && binary_contains(program, "LLVMFuzzerTestOneInput"))
         LIST_ADD(&words, "@@");
     struct target target = {.command = words.items, .allows_unguarded = true};

@@ -14,6 +14,7 @@
 #include "basics/quote.h"
 #include "core/budget.h"
 #include "core/record.h"
+#include "running/libfuzzer.h"
 #include "symbols/binary.h"
 
 #define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
@@ -51,6 +52,13 @@ static bool check_paths(const struct settings *settings) {
                 : fail_errno("--log takes a file that can be written, not '%s'", settings->log));
 }
 
+static bool has_placeholder(char *const *command) {
+    for (char *const *word = command + 1; *word; word++)
+        if (strstr(*word, "@@"))
+            return true;
+    return false;
+}
+
 bool target_prepare(struct target *target) {
     target->error_status = SETTINGS_EXIT_STATUS;
     target->path = process_find(target->command[0]);
@@ -62,8 +70,12 @@ bool target_prepare(struct target *target) {
     const char *obstacle = target->library ? NULL : binary_obstacle(target->path);
     if (obstacle)
         return fail("can't guard %s: %s", target->path, obstacle);
-    for (char **word = target->command + 1; *word; word++)
-        target->takes_path |= strstr(*word, "@@") != NULL;
+    target->is_libfuzzer = libfuzzer_is_binary(target->path);
+    target->has_asan = target->is_libfuzzer && binary_contains(target->path, "__asan_init");
+    bool must_get_path = target->is_libfuzzer && target->is_for_inputs;
+    if (must_get_path && !libfuzzer_check_command(target->command))
+        return false;
+    target->takes_path = must_get_path || has_placeholder(target->command);
 
     target->environment = environment_copy(environ);
     // These would make the library believe in a fuzzer or a supervisor further up.
@@ -103,6 +115,12 @@ string_list target_arguments(const struct target *target, const char *input) {
     for (char **word = target->command; *word; word++)
         LIST_ADD(&words,
                  input && words.count ? quote_replace(*word, "@@", input) : memory_string(*word));
+    if (!target->is_libfuzzer || !input)
+        return words;
+    if (!has_placeholder(target->command) && !libfuzzer_operand(target->command))
+        libfuzzer_add_word(&words, input);
+    if (target->is_for_inputs)
+        libfuzzer_leave_verdicts_to_us(&words);
     return words;
 }
 
@@ -126,6 +144,10 @@ void target_add_sanitizer_options(string_list *environment, const struct target 
         return;
     environment_add_options(environment, "UBSAN_OPTIONS",
                             "halt_on_error=1:abort_on_error=1:symbolize=0");
+    // clang gives every libFuzzer binary UBSan's runtime, which would turn a fault into an abort.
+    if (target->is_libfuzzer && !target->has_asan)
+        environment_add_options(environment, "UBSAN_OPTIONS",
+                                "handle_segv=0:handle_sigbus=0:handle_sigfpe=0");
     environment_add_options(environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
 }
 

@@ -13,12 +13,15 @@ struct target {
     const char *library;    // NULL for the one beside this program
     uint64_t hang_after_ns; // 0 for ten times the time allowance
     bool allows_unguarded;
+    bool is_for_inputs;      // of a batch; otherwise it is a command to be run as it is
     unsigned optional_kinds; // a bit for each resource that is measured only if it can be
     int crash_status; // an exit status that stands for a crash, as AFL_CRASH_EXITCODE does; or 0
 
     // Set by target_prepare.
     char *path;
-    bool takes_path; // has @@
+    bool takes_path; // has @@, or is given its input as if it had
+    bool is_libfuzzer;
+    bool has_asan; // known only for that
     int error_status;
     string_list environment;
 
@@ -33,7 +36,7 @@ struct target target_copy(const struct target *prepared);
 void target_set(struct target *target, enum setting_index index, const char *value);
 void target_free(struct target *target);
 
-// The command with @@ replaced.
+// The command with @@ replaced. libFuzzer gets the input even without one.
 string_list target_arguments(const struct target *target, const char *input);
 
 // With `as_fuzzed`, an error aborts and a leak is none, as under AFL++.

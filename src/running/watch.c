@@ -141,9 +141,13 @@ void watch_top(struct watch *watch) {
     uint64_t excused_ns = 0;
     while (!watch->hung_ns && !watch->runaway_ns) {
         uint32_t processes = watch->channel->shared->processes;
+        uint32_t iterations = watch->channel->shared->iterations;
         uint64_t slept_ns = sleep_a_while(watch);
         if (is_over(watch))
             return;
+        // `run` may be given a loop over many inputs, each of which has the limit to itself.
+        if (watch->foreground && watch->channel->shared->iterations != iterations)
+            waited_ns = slept_ns = 0;
         process_list family = family_list(watch->pid, watch->channel);
         bool waits_for_others = is_excused(watch, &family);
         *(waits_for_others ? &excused_ns : &waited_ns) += slept_ns;

@@ -149,7 +149,7 @@ static bool cover_source(const struct triage *triage, const struct ledger *ledge
 
 static bool is_stray_crash(const struct triage *triage, const struct ledger_row *row) {
     return !row->id && afl_folder_is_latest_crash(row->path) &&
-           afl_folder_time_of(row->path) >= triage->blind_since_ms &&
+           afl_folder_time_of(row->path) >= triage->crashes_since_ms &&
            !(strstr(files_base_name(row->path), "sig:06") &&
              fuzzer_log_has_report(triage->log, row->size));
 }
@@ -159,13 +159,16 @@ static bool warn_of_stray_crashes(struct triage *triage, const struct ledger *le
     size_t count = 0;
     LIST_EACH (row, &ledger->rows)
         count += is_stray_crash(triage, row);
+    bool is_libfuzzer = triage->target->is_libfuzzer;
     if (count)
         LIST_ADD(&triage->campaign.warnings,
-                 memory_format("AFL++ saved %zu crash%s that fuzzbudget didn't cause and that one "
+                 memory_format("%s saved %zu crash%s that fuzzbudget didn't cause and that one "
                                "run alone doesn't repeat; that usually means heap corruption, or "
                                "state kept between iterations, so fuzz a build with ASan "
-                               "(AFL_USE_ASAN=1)",
-                               count, count == 1 ? "" : "es"));
+                               "(%s)",
+                               is_libfuzzer ? "libFuzzer" : "AFL++", count, count == 1 ? "" : "es",
+                               is_libfuzzer ? "-fsanitize=fuzzer,address; an oom- file means a leak"
+                                            : "AFL_USE_ASAN=1"));
     return count;
 }
 

@@ -1,8 +1,8 @@
 // The work that `triage` and `fuzz` share: from saved inputs to a campaign's files.
 #pragma once
 
-#include "afl/fuzzer_log.h"
 #include "campaign/campaign_file.h"
+#include "fuzzers/fuzzer_log.h"
 #include "output/json.h"
 #include "running/target.h"
 #include "triage/gate.h"
@@ -28,9 +28,9 @@ struct triage {
     char *coverage_build;
     unsigned shard; // from 1; or 0 for all inputs
     unsigned shards;
-    // After `fuzz`: what the library said meanwhile, and when its afl-fuzz -n began, if it ran one.
+    // After `fuzz`: what the library said meanwhile, and when it began, if crashes/ has older ones.
     const struct fuzzer_log *log;
-    uint64_t blind_since_ms;
+    uint64_t crashes_since_ms;
     bool has_gaps; // set if a pass was partly unguarded
 };
 

@@ -5,7 +5,7 @@
 load common
 load afl
 
-LOOPS=(loop-shared loop-deferred loop-file "loop-file @@" "loop-file --in=@@" driver loop-lto loop-classic loop-asan)
+LOOPS=(loop-shared loop-deferred loop-file "loop-file @@" "loop-file --in=@@" driver loop-lto loop-classic loop-asan loop-unexported)
 SERVERS=(forkserver "forkserver @@" forkserver-deferred forkserver-hidden)
 
 # each TARGETS... -- FUZZ_FUNCTION ARGUMENTS...

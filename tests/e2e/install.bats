@@ -7,7 +7,7 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     unset MAKEFLAGS BUILD
     mkdir origin
-    tar -C "$ROOT" -c Makefile README.md preload src include scripts tests docs | tar -C origin -x
+    tar -C "$ROOT" -c Makefile README.md preload link src include scripts tests docs | tar -C origin -x
     git -C origin init -q
     git -C origin add .
     git -C origin -c user.name=test -c user.email=test@localhost commit -qm test
@@ -80,7 +80,7 @@ setup_file() {
 
 @test "the workflow's commands install it, replay the corpus and find a blow-up" {
     mkdir -p fuzzbudget tests/corpus
-    tar -C "$ROOT" -c Makefile README.md preload src include scripts tests docs | tar -C fuzzbudget -x
+    tar -C "$ROOT" -c Makefile README.md preload link src include scripts tests docs | tar -C fuzzbudget -x
     cp "$ROOT/tests/targets/defects.c" parser.c
     cp "$ROOT/tests/targets/target.h" .
     printf 'a\0' >tests/corpus/good

@@ -8,6 +8,7 @@
 #include "process/config.h"
 #include "process/limits.h"
 #include "process/state.h"
+#include "report/death.h"
 #include "report/trip.h"
 #include "unit.h"
 
@@ -24,6 +25,12 @@ static _Atomic uint64_t granted;
 uint64_t limits_bound(uint64_t epoch, enum resource kind, uint64_t used) {
     (void)epoch, (void)kind, (void)used;
     return allowance;
+}
+
+_Atomic bool death_is_due;
+
+void death_at_request(void) {
+    fail_msg("no death is due");
 }
 
 bool trip_judge(const struct trip *trip) {

@@ -35,7 +35,7 @@ static void (*after_each_iteration)(void);
 bool loop_can_be_followed(void) {
     if (!afl_runtime.area_ptr)
         return false;
-    loop_code = module_function_span((uintptr_t)afl_runtime.persistent_loop);
+    loop_code = afl_runtime.persistent_loop;
     is_selective = afl_runtime.selective_coverage && *afl_runtime.selective_coverage;
     futex_offset = afl_futex_offset();
     return loop_code.size > 0 && (afl_runtime.previous_locations || !is_selective);
@@ -107,11 +107,11 @@ static void notice_start(void) {
         loop_start_observer();
 }
 
-void loop_notice_start_after(const char *name) {
+void loop_notice_start_after(struct module_span function, const char *name) {
     if (!resource_is_on(config, RESOURCE_WRITTEN) && !resource_is_on(config, RESOURCE_STACK))
         return;
     errno = ENOENT;
-    if (module_symbol_size(name) < DETOUR_BYTES || !detour_once(module_lookup(name), notice_start))
+    if (function.size < DETOUR_BYTES || !detour_once((void *)function.start, notice_start))
         output_warn(OUTPUT_START_UNSEEN,
                     "bytes written and depth are NOT limited in %s until its first allocation, "
                     "because %s can't be watched (errno %u)",
@@ -169,7 +169,7 @@ void loop_follow(bool under_fork_server, void (*after_iteration)(void)) {
                                     .confirm = confirm,
                                     .finish = finish});
     execution_await_loop();
-    loop_notice_start_after("__afl_persistent_loop");
+    loop_notice_start_after(loop_code, "__afl_persistent_loop");
 }
 
 // A child that the harness forks has another engine.

@@ -6,12 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// False if the target doesn't export what it takes. It comes before the rest.
+#include "sys/module.h"
+
+// False if the target lacks the symbols that it takes. It comes before the rest.
 bool loop_can_be_followed(void);
 // The start of the first iteration is otherwise noticed only at its first request or tick, which
-// is too late for bytes written and for depth. If either is on, this has it noticed as the
-// runtime's function of that name returns.
-void loop_notice_start_after(const char *name);
+// is too late for bytes written and for depth. If either is on, this has it noticed as that
+// function of the runtime returns.
+void loop_notice_start_after(struct module_span function, const char *name);
 // If it is set, it is called at that moment.
 extern void (*loop_start_observer)(void);
 

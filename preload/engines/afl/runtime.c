@@ -1,54 +1,21 @@
 // AFL++'s runtime in the target.
 #include "engines/afl/runtime.h"
 
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
-#include <link.h>
 #include <string.h>
 
 #include "core/budget.h"
 #include "core/segment.h"
 #include "core/text.h"
+#include "process/config.h"
 #include "process/fuzzer.h"
 #include "process/supervisor.h"
 #include "sys/environment.h"
-#include "sys/module.h"
+#include "sys/executable.h"
+#include "sys/signature.h"
 
 struct afl_runtime afl_runtime;
 
 static bool is_instrumented;
-
-struct search {
-    const char *string;
-    bool executable_only;
-    void *(*memmem)(const void *, size_t, const void *, size_t);
-    bool found;
-};
-
-static int search_object(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size;
-    struct search *search = context;
-    if (module_is_ours((uintptr_t)info->dlpi_phdr))
-        return 0;
-    // Backwards, because strings follow the code.
-    for (unsigned i = info->dlpi_phnum; i-- > 0 && !search->found;) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R))
-            search->found =
-                search->memmem((void *)(info->dlpi_addr + segment->p_vaddr), segment->p_filesz,
-                               search->string, strlen(search->string));
-    }
-    return search->found || search->executable_only;
-}
-
-// afl-fuzz recognises its targets by such strings too. The search uses glibc's own memmem,
-// because ASan's would report the red zones between globals.
-static bool is_loaded(const char *string, bool executable_only) {
-    void *glibc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-    struct search search = {string, executable_only, dlsym(glibc, "memmem"), false};
-    dl_iterate_phdr(search_object, &search);
-    return search.found;
-}
 
 // Outside afl-fuzz the driver takes a lone "-N" or "N" for its number of iterations, and anything
 // else for files.
@@ -59,34 +26,71 @@ static bool driver_would_loop(char **argv) {
     return !argv[2] && (argv[1][0] == '-' ? argv[1][1] != '\0' : *word >= '1' && *word <= '9');
 }
 
-// The variables' sizes differ between versions of the runtime, and we write to some.
-#define FIND(field, name) (afl_runtime.field = find_variable(name, sizeof *afl_runtime.field))
+// clang-format off
+#define SYMBOLS(X)                                                                        \
+    X(persistent_loop) X(manual_init) X(auto_init) X(area_ptr) X(fuzz_ptr) X(fuzz_len)    \
+    X(already_initialized_forkserver) X(connected) X(final_loc) X(selective_coverage)     \
+    X(prev_loc)
+// clang-format on
 
-static void *find_variable(const char *name, size_t least_size) {
-    return module_symbol_size(name) >= least_size ? module_lookup(name) : NULL;
+struct symbols {
+#define DECLARE(name) struct executable_symbol name;
+    SYMBOLS(DECLARE)
+};
+
+// The variables' sizes differ between versions of the runtime, and we write to some.
+static void *variable_of(struct executable_symbol symbol, size_t least_size) {
+    return symbol.size >= least_size ? symbol.address : NULL;
+}
+#define VARIABLE(field, name) .field = variable_of(symbols.name, sizeof *afl_runtime.field)
+
+static struct module_span code_of(struct executable_symbol symbol) {
+    return (struct module_span){(uintptr_t)symbol.address, symbol.size};
+}
+
+// afl-cc exports them. cargo-afl doesn't, so there they are read from the executable's file.
+static void find_runtime(bool is_exported) {
+    struct symbols symbols;
+#define NAME(field) symbols.field = (struct executable_symbol){.name = "__afl_" #field};
+    SYMBOLS(NAME)
+    struct executable_symbol *each = (struct executable_symbol *)&symbols;
+    size_t count = sizeof symbols / sizeof *each;
+    if (!is_exported)
+        executable_find_symbols(each, count);
+    for (size_t i = 0; is_exported && i < count; i++) {
+        each[i].address = module_lookup(each[i].name);
+        each[i].size = module_symbol_size(each[i].name);
+    }
+    afl_runtime = (struct afl_runtime){.persistent_loop = code_of(symbols.persistent_loop),
+                                       .manual_init = code_of(symbols.manual_init),
+                                       .auto_init = code_of(symbols.auto_init),
+                                       VARIABLE(area_ptr, area_ptr),
+                                       VARIABLE(fuzz_ptr, fuzz_ptr),
+                                       VARIABLE(fuzz_len, fuzz_len),
+                                       VARIABLE(server_started, already_initialized_forkserver),
+                                       VARIABLE(connected, connected),
+                                       VARIABLE(final_location, final_loc),
+                                       VARIABLE(selective_coverage, selective_coverage),
+                                       .previous_locations =
+                                           variable_of(symbols.prev_loc, AFL_LOCATIONS_SIZE)};
 }
 
 enum afl_harness afl_inspect(char **argv) {
-    afl_runtime.persistent_loop = module_lookup("__afl_persistent_loop");
-    if (afl_runtime.persistent_loop) {
-        FIND(area_ptr, "__afl_area_ptr");
-        FIND(fuzz_ptr, "__afl_fuzz_ptr");
-        FIND(fuzz_len, "__afl_fuzz_len");
-        FIND(server_started, "__afl_already_initialized_forkserver");
-        FIND(connected, "__afl_connected");
-        FIND(final_location, "__afl_final_loc");
-        FIND(selective_coverage, "__afl_selective_coverage");
-        afl_runtime.previous_locations = find_variable("__afl_prev_loc", AFL_LOCATIONS_SIZE);
-    }
-    is_instrumented = afl_runtime.persistent_loop ||
-                      (fuzzer_has_fork_server() && is_loaded("__AFL_SHM_ID", false));
+    bool is_exported = module_lookup("__afl_persistent_loop");
+    if (is_exported || (fuzzer_has_fork_server() ? signature_is_in_executable("__AFL_SHM_ID")
+                                                 : config->loop_only && executable_has_coverage()))
+        find_runtime(is_exported);
+    is_instrumented = afl_runtime.persistent_loop.size || afl_runtime.area_ptr ||
+                      (fuzzer_has_fork_server() && signature_is_loaded("__AFL_SHM_ID"));
     if (!is_instrumented)
         return AFL_PLAIN;
     // Under a fork server, only this variable makes the runtime loop.
     if (fuzzer_has_fork_server() ? !environment_get("__AFL_PERSISTENT")
-                                 : !is_loaded("##SIG_AFL_PERSISTENT##", true))
+                                 : !signature_is_in_executable("##SIG_AFL_PERSISTENT##"))
         return AFL_PLAIN;
-    if (!is_loaded("AFL_DRIVER_DONT_DEFER", true))
+    if (afl_runtime.fuzz_ptr && signature_is_in_executable("AFL_FUZZER_LOOPCOUNT"))
+        return AFL_RUST;
+    if (!signature_is_in_executable("AFL_DRIVER_DONT_DEFER"))
         return AFL_LOOP;
     return fuzzer_has_fork_server() || driver_would_loop(argv) ? AFL_DRIVER_LOOP : AFL_DRIVER_FILES;
 }
@@ -96,7 +100,7 @@ bool afl_is_instrumented(void) {
 }
 
 bool afl_is_deferred(void) {
-    return is_loaded("##SIG_AFL_DEFER_FORKSRV##", true);
+    return signature_is_in_executable("##SIG_AFL_DEFER_FORKSRV##");
 }
 
 uintptr_t afl_futex_offset(void) {

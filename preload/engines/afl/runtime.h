@@ -1,4 +1,4 @@
-// AFL++'s runtime in the target: the symbols that afl-cc exports, and what kind of harness it is.
+// AFL++'s runtime in the target: its symbols, and what kind of harness it is.
 // docs/afl.md says why each sign is the one to use.
 #pragma once
 
@@ -6,13 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "sys/attributes.h"
+#include "sys/module.h"
 
 #define AFL_LOCATIONS_SIZE 32
 
-// The runtime's variables; each is NULL if the target doesn't export it, or a smaller one.
+// The runtime's functions and variables; each is empty if it can't be found, or is too small.
 struct afl_runtime {
-    void *persistent_loop;
+    struct module_span persistent_loop;
+    struct module_span manual_init;
+    struct module_span auto_init;
     unsigned char *volatile *area_ptr;
     unsigned char **fuzz_ptr;
     uint32_t **fuzz_len;
@@ -28,12 +30,13 @@ extern HIDDEN struct afl_runtime afl_runtime;
 enum afl_harness {
     AFL_PLAIN,
     AFL_LOOP,         // has __AFL_LOOP
+    AFL_RUST,         // afl.rs, which loops only if the test case is in shared memory
     AFL_DRIVER_LOOP,  // libAFLDriver, under a fork server or with arguments that lead it to loop
     AFL_DRIVER_FILES, // libAFLDriver, given files: it never enters the loop
 };
 
 static inline bool afl_harness_loops(enum afl_harness harness) {
-    return harness == AFL_LOOP || harness == AFL_DRIVER_LOOP;
+    return harness == AFL_LOOP || harness == AFL_RUST || harness == AFL_DRIVER_LOOP;
 }
 
 // Looks up the runtime and tells what kind of harness this is. The rest need this first.

@@ -1,5 +1,5 @@
 // Follows the library's log during a campaign.
-#include "afl/fuzzer_log.h"
+#include "fuzzers/fuzzer_log.h"
 
 #include <search.h>
 #include <string.h>

@@ -1,15 +1,13 @@
-// The arguments and the environment that afl-fuzz is run with.
-#include "afl/fuzzer_command.h"
-
+// Runs afl-fuzz as a campaign's fuzzer.
 #include <inttypes.h>
 #include <string.h>
 
 #include "basics/fail.h"
 #include "basics/files.h"
 #include "basics/installed.h"
+#include "basics/process.h"
 #include "core/budget.h"
-
-#define INPUT_MAX BUDGET_MIB // what AFL++ makes
+#include "fuzzers/engine.h"
 
 static void set_default(string_list *environment, const char *name, const char *value) {
     if (!environment_value(environment, name))
@@ -18,7 +16,7 @@ static void set_default(string_list *environment, const char *name, const char *
 
 // A timeout is run again under AFL_HANG_TMOUT, and the budget must fire in that run.
 static void set_hang_timeout(string_list *environment, const struct settings *settings) {
-    uint64_t allowed_ms = resource_allowed(settings, RESOURCE_TIME, INPUT_MAX) / UNITS_MS;
+    uint64_t allowed_ms = resource_allowed(settings, RESOURCE_TIME, FUZZER_INPUT_MAX) / UNITS_MS;
     const char *own = environment_value(environment, "AFL_HANG_TMOUT");
     if (allowed_ms > INT32_MAX / 4 || (own && strtoull(own, NULL, 10) > allowed_ms))
         return;
@@ -50,30 +48,26 @@ static bool add_aids(string_list *environment, const struct fuzzer *fuzzer) {
     return true;
 }
 
-static string_list make_environment(const struct fuzzer *fuzzer, const char *log) {
+static void add_variables(string_list *environment, const struct fuzzer *fuzzer) {
     const struct target *target = fuzzer->target;
-    string_list environment = environment_copy(target->environment.items);
-    environment_set(&environment, "AFL_PRELOAD", environment_value(&environment, "LD_PRELOAD"));
-    environment_set(&environment, "LD_PRELOAD", NULL);
-    environment_set(&environment, SETTINGS_PREFIX "LOOP_ONLY", NULL);
-    environment_set(&environment, SETTINGS_PREFIX "LOG", log);
+    environment_set(environment, "AFL_PRELOAD", environment_value(environment, "LD_PRELOAD"));
+    environment_set(environment, "LD_PRELOAD", NULL);
     // Without AFL_AUTORESUME, afl-fuzz deletes a short campaign's findings.
-    environment_set(&environment, "AFL_AUTORESUME", "1");
-    environment_set(&environment, "AFL_NO_UI", "1");
+    environment_set(environment, "AFL_AUTORESUME", "1");
+    environment_set(environment, "AFL_NO_UI", "1");
     // That file holds the map's size, and afl-fuzz dies if --feedback or a rebuild has changed it.
     if (files_exists("%s/campaign/default/fastresume.bin", fuzzer->folder))
-        environment_set(&environment, "AFL_NO_FASTRESUME", "1");
-    if (environment_value(&environment, "AFL_SHA1_FILENAMES"))
+        environment_set(environment, "AFL_NO_FASTRESUME", "1");
+    if (environment_value(environment, "AFL_SHA1_FILENAMES"))
         tell("AFL_SHA1_FILENAMES is ignored, because the report takes its times from the names");
-    environment_set(&environment, "AFL_SHA1_FILENAMES", NULL);
-    environment_set(&environment, "AFL_INPUT_PLACEHOLDER", NULL); // the command has @@ by now
-    set_default(&environment, "AFL_SKIP_CPUFREQ", "1");
-    set_default(&environment, "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES", "1");
-    if (!environment_value(&environment, "AFL_NO_AFFINITY"))
-        set_default(&environment, "AFL_TRY_AFFINITY", "1");
-    set_hang_timeout(&environment, &target->budget.settings);
-    target_add_asan_options(&environment, target, INPUT_MAX, true);
-    return environment;
+    environment_set(environment, "AFL_SHA1_FILENAMES", NULL);
+    environment_set(environment, "AFL_INPUT_PLACEHOLDER", NULL); // the command has @@ by now
+    set_default(environment, "AFL_SKIP_CPUFREQ", "1");
+    set_default(environment, "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES", "1");
+    if (!environment_value(environment, "AFL_NO_AFFINITY"))
+        set_default(environment, "AFL_TRY_AFFINITY", "1");
+    set_hang_timeout(environment, &target->budget.settings);
+    target_add_asan_options(environment, target, FUZZER_INPUT_MAX, true);
 }
 
 static void add_option(string_list *words, const char *flag, const char *value) {
@@ -109,14 +103,20 @@ static void add_own_arguments(string_list *words, const struct fuzzer *fuzzer, u
     }
 }
 
-bool fuzzer_command_environment(const struct fuzzer *fuzzer, const char *log,
-                                string_list *environment) {
-    *environment = make_environment(fuzzer, log);
-    return add_aids(environment, fuzzer);
+static char *open_campaign(const struct fuzzer *fuzzer, string_list *environment) {
+    add_variables(environment, fuzzer);
+    if (!add_aids(environment, fuzzer))
+        return NULL;
+    char *program = process_find("afl-fuzz");
+    if (!program)
+        fail("afl-fuzz isn't on the PATH; Debian's package is afl++");
+    return program;
 }
 
-string_list fuzzer_command_words(const struct fuzzer *fuzzer, const char *program, const char *name,
-                                 unsigned index) {
+static string_list make_words(const struct fuzzer *fuzzer, const struct fuzzer_instance *instance) {
+    const char *name = instance->name;
+    unsigned index = instance->index;
+    FREED char *program = process_find("afl-fuzz");
     FREED char *output = fuzzer->mode == FUZZER_BLIND
                              ? memory_format("%s/campaign/%s", fuzzer->folder, name)
                              : memory_format("%s/campaign", fuzzer->folder);
@@ -134,3 +134,23 @@ string_list fuzzer_command_words(const struct fuzzer *fuzzer, const char *progra
         add_option(&words, *word, NULL);
     return words;
 }
+
+static bool has_begun_fuzzing(const char *log) {
+    FILE *file = fopen(log, "re");
+    char line[512];
+    bool has_begun = false;
+    while (file && !has_begun && fgets(line, sizeof line, file))
+        has_begun = strstr(line, "All set and ready to roll");
+    if (file)
+        fclose(file);
+    return has_begun;
+}
+
+static enum fuzzer_ending conclude(const struct fuzzer_instance *instance, int status,
+                                   bool *has_begun) {
+    *has_begun |= !status || has_begun_fuzzing(instance->log);
+    return status ? FUZZER_FAILED : FUZZER_DONE;
+}
+
+const struct fuzzer_engine afl_engine = {
+    .name = "afl-fuzz", .open = open_campaign, .words = make_words, .conclude = conclude};

@@ -1,5 +1,5 @@
-// Starts the instances of afl-fuzz, watches them and stops them.
-#include "afl/fuzzer.h"
+// Starts the instances of a fuzzer, watches them and stops them.
+#include "fuzzers/fuzzer.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "afl/afl_folder.h"
 #include "basics/cleanup.h"
 #include "basics/fail.h"
 #include "basics/files.h"
@@ -19,44 +18,45 @@
 #include "basics/process.h"
 #include "basics/terminal.h"
 #include "core/budget.h"
+#include "fuzzers/afl_folder.h"
 
+#define LOOK_MS 20 // libFuzzer waits up to this long to be started again
 #define STOP_WAIT_NS (20 * UNITS_SECOND)
 #define QUIET_PROGRESS_NS (60 * UNITS_SECOND)
 
-struct instance {
-    pid_t pid; // 0 once it has been waited for
-    char *folder;
-    char *log;
-};
-
 struct fleet {
     const struct fuzzer *fuzzer;
-    LIST(struct instance) instances;
+    char *program;
+    string_list environment;
+    LIST(struct fuzzer_instance) instances;
     struct fuzzer_log *log;
     bool has_begun;
 };
 
-static bool start(struct fleet *fleet, const char *program, char **environment, unsigned index) {
-    const struct fuzzer *fuzzer = fleet->fuzzer;
-    FREED char *name = fuzzer->mode == FUZZER_BLIND
-                           ? memory_format(AFL_BLIND_FOLDER, index, fuzzer->earlier_ms)
-                       : index ? memory_format("secondary-%u", index)
-                               : memory_string("default");
-    struct instance instance = {0, memory_format("%s/campaign/%s", fuzzer->folder, name),
-                                memory_format("%s/logs/%s.log", fuzzer->folder, name)};
-    string_list words = fuzzer_command_words(fuzzer, program, name, index);
-    int log = open(instance.log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-    pid_t pid = log < 0 ? -1
-                        : process_start(&(struct process_request){
-                              program, words.items, environment, {PROCESS_NULL, log, log}, true});
+static bool start(const struct fleet *fleet, struct fuzzer_instance *instance) {
+    string_list words = fleet->fuzzer->engine->words(fleet->fuzzer, instance);
+    int log = open(instance->log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    struct process_request request = {
+        fleet->program, words.items, fleet->environment.items, {PROCESS_NULL, log, log}, true};
+    pid_t pid = log < 0 ? -1 : process_start(&request);
     if (pid < 0)
-        fail_errno("can't run %s with the log %s", program, instance.log);
-    instance.pid = pid < 0 ? 0 : pid;
-    cleanup_add_child(instance.pid);
+        fail_errno("can't run %s with the log %s", fleet->program, instance->log);
+    instance->pid = pid < 0 ? 0 : pid;
+    cleanup_add_child(instance->pid);
     close(log);
     strings_free(&words);
-    LIST_ADD(&fleet->instances, instance);
     return pid > 0;
+}
+
+static bool add_instance(struct fleet *fleet, unsigned index) {
+    const struct fuzzer *fuzzer = fleet->fuzzer;
+    char *name = fuzzer->mode == FUZZER_BLIND
+                     ? memory_format(AFL_BLIND_FOLDER, index, fuzzer->earlier_ms)
+                 : index ? memory_format("secondary-%u", index)
+                         : memory_string("default");
+    LIST_ADD(&fleet->instances,
+             {index, name, memory_format("%s/logs/%s.log", fuzzer->folder, name), 0});
+    return start(fleet, &fleet->instances.items[index]);
 }
 
 // Without the colours, from the line that says why.
@@ -76,15 +76,22 @@ static void show_last_words(const char *log) {
             fputc(*at, stderr);
 }
 
-static bool has_begun_fuzzing(const char *log) {
-    FILE *file = fopen(log, "re");
-    char line[512];
-    bool has_begun = false;
-    while (file && !has_begun && fgets(line, sizeof line, file))
-        has_begun = strstr(line, "All set and ready to roll");
-    if (file)
-        fclose(file);
-    return has_begun;
+// Returns false if it has failed.
+static bool conclude(struct fleet *fleet, struct fuzzer_instance *instance, bool is_stopping) {
+    const struct fuzzer_engine *engine = fleet->fuzzer->engine;
+    cleanup_remove_child(instance->pid);
+    int status = process_wait(instance->pid);
+    instance->pid = 0;
+    enum fuzzer_ending ending = engine->conclude(instance, status, &fleet->has_begun);
+    if (is_stopping || ending == FUZZER_DONE)
+        return true;
+    if (ending == FUZZER_AGAIN)
+        return start(fleet, instance);
+    progress_clear();
+    if (WIFEXITED(status))
+        show_last_words(instance->log);
+    return fail("%s failed with status %d; all that it said is in %s", engine->name,
+                process_shell_status(status), instance->log);
 }
 
 // Returns false if one has failed.
@@ -92,19 +99,10 @@ static bool reap(struct fleet *fleet, bool is_stopping, unsigned *running) {
     bool is_well = true;
     *running = 0;
     LIST_EACH (instance, &fleet->instances) {
-        if (instance->pid && process_has_ended(instance->pid)) {
-            cleanup_remove_child(instance->pid);
-            int status = process_wait(instance->pid);
-            if (status && !is_stopping) {
-                progress_clear();
-                if (WIFEXITED(status))
-                    show_last_words(instance->log);
-                is_well = fail("afl-fuzz failed with status %d; all that it said is in %s",
-                               process_shell_status(status), instance->log);
-            }
-            fleet->has_begun |= !status || has_begun_fuzzing(instance->log);
-            instance->pid = 0;
-        }
+        if (instance->pid && process_has_ended(instance->pid))
+            is_well &= conclude(fleet, instance, is_stopping);
+        else if (instance->pid && fleet->fuzzer->engine->look)
+            fleet->fuzzer->engine->look(instance);
         *running += instance->pid != 0;
     }
     return is_well;
@@ -115,9 +113,10 @@ static void show_progress(const struct fleet *fleet, uint64_t elapsed_ns, bool a
     size_t crashes = 0;
     size_t hangs = 0;
     LIST_EACH (instance, &fleet->instances) {
-        queued += afl_folder_count(instance->folder, "queue");
-        crashes += afl_folder_count(instance->folder, "crashes");
-        hangs += afl_folder_count(instance->folder, "hangs");
+        FREED char *folder = memory_format("%s/campaign/%s", fleet->fuzzer->folder, instance->name);
+        queued += afl_folder_count(folder, "queue");
+        crashes += afl_folder_count(folder, "crashes");
+        hangs += afl_folder_count(folder, "hangs");
     }
     FREED char *label =
         memory_format("%s: %zu in the queue, %zu in crashes, %zu in hangs",
@@ -142,7 +141,7 @@ static bool watch(struct fleet *fleet) {
     bool is_well = true;
     for (unsigned running = 1;
          running && !must_stop(fleet) && elapsed_ns < fleet->fuzzer->duration_ns;) {
-        poll(&(struct pollfd){interrupt_fd(), POLLIN, 0}, 1, 50);
+        poll(&(struct pollfd){interrupt_fd(), POLLIN, 0}, 1, LOOK_MS);
         elapsed_ns = machine_now_ns() - started_ns;
         is_well &= reap(fleet, false, &running);
         fuzzer_log_read(fleet->log);
@@ -166,29 +165,32 @@ static void stop(struct fleet *fleet) {
 }
 
 bool fuzzer_run(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_begun) {
-    FREED char *program = process_find("afl-fuzz");
-    if (!program)
-        return fail("afl-fuzz isn't on the PATH; Debian's package is afl++");
     const char *own_log = fuzzer->target->budget.settings.log;
     FREED char *logs = memory_format("%s/logs", fuzzer->folder);
     FREED char *output = memory_format("%s/campaign", fuzzer->folder);
     fuzzer_log_start(log, own_log ? memory_string(own_log) : memory_format("%s/target.log", logs),
                      !own_log);
-    struct fleet fleet = {.fuzzer = fuzzer, .log = log};
-    string_list environment;
-    bool is_well = fuzzer_command_environment(fuzzer, log->path, &environment) &&
-                   files_make_folder(logs) && files_make_folder(output);
+    struct fleet fleet = {.fuzzer = fuzzer,
+                          .environment = environment_copy(fuzzer->target->environment.items),
+                          .log = log};
+    environment_set(&fleet.environment, SETTINGS_PREFIX "LOOP_ONLY", NULL);
+    environment_set(&fleet.environment, SETTINGS_PREFIX "LOG", log->path);
+    fleet.program = fuzzer->engine->open(fuzzer, &fleet.environment);
+    bool is_well = fleet.program && files_make_folder(logs) && files_make_folder(output);
     for (unsigned i = 0; is_well && i < fuzzer->jobs; i++)
-        is_well = start(&fleet, program, environment.items, i);
+        is_well = add_instance(&fleet, i);
     is_well = is_well && watch(&fleet);
     stop(&fleet);
+    if (fleet.program && fuzzer->engine->close)
+        fuzzer->engine->close();
     fuzzer_log_read(log);
     *has_begun = is_well || fleet.has_begun;
     LIST_EACH (instance, &fleet.instances) {
-        free(instance->folder);
+        free(instance->name);
         free(instance->log);
     }
     free(fleet.instances.items);
-    strings_free(&environment);
+    free(fleet.program);
+    strings_free(&fleet.environment);
     return is_well;
 }

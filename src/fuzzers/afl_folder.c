@@ -1,5 +1,5 @@
 // What AFL++ leaves in its output folder.
-#include "afl/afl_folder.h"
+#include "fuzzers/afl_folder.h"
 
 #include <dirent.h>
 #include <string.h>

@@ -1,0 +1,129 @@
+// fuzzbudget-link.o: turns the guard on in a program that nothing can be preloaded into.
+//
+// It carries the whole library. Before any of the program's constructors, it puts that into a file
+// in memory and starts the program again with the file preloaded. So the guard is the same as
+// anywhere else, also beside a sanitizer, whose functions would clash with ours in one link.
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/settings.h"
+
+// Set for the second start, and so for every child. Its value is the library's path.
+#define LIBRARY_VARIABLE "__FUZZBUDGET_LINKED"
+
+// The top bit of each byte is flipped. Fuzzers tell what a program is by the strings in it, and the
+// library has those too, because it does the same.
+__asm__(".pushsection .rodata\n"
+        "fuzzbudget_image: .incbin \"" LIBRARY_IMAGE "\"\n"
+        "fuzzbudget_image_end:\n"
+        ".popsection");
+__attribute__((visibility("hidden"))) extern const unsigned char fuzzbudget_image[],
+    fuzzbudget_image_end[];
+
+__attribute__((noreturn)) static void give_up(const char *what) {
+    dprintf(STDERR_FILENO, "fuzzbudget: can't turn the guard on, because %s: %s\n", what,
+            strerror(errno));
+    _exit(SETTINGS_EXIT_STATUS);
+}
+
+// libc's getenv has no environment yet.
+static const char *value_of(const char *entry, const char *name) {
+    size_t length = strlen(name);
+    return !strncmp(entry, name, length) && entry[length] == '=' ? entry + length + 1 : NULL;
+}
+
+static const char *find_value(char **environment, const char *name) {
+    for (char **entry = environment; *entry; entry++)
+        if (value_of(*entry, name))
+            return value_of(*entry, name);
+    return NULL;
+}
+
+static bool is_loaded(const char *path) {
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        if (!strcmp(map->l_name, path))
+            return true;
+    return false;
+}
+
+// The path goes by this process's id, so that it also serves a child that closes the descriptor.
+static void unpack_library(char *path, size_t capacity) {
+    size_t size = (size_t)(fuzzbudget_image_end - fuzzbudget_image);
+    int fd = memfd_create("libfuzzbudget.so", 0);
+    unsigned char *bytes = fd < 0 || ftruncate(fd, (off_t)size) != 0
+                               ? MAP_FAILED
+                               : mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, 0);
+    if (bytes == MAP_FAILED)
+        give_up("no file can be made in memory");
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = fuzzbudget_image[i] ^ 0x80;
+    static char self[16];
+    if (readlink("/proc/self", self, sizeof self - 1) < 0)
+        give_up("/proc isn't mounted");
+    snprintf(path, capacity, "/proc/%s/fd/%d", self, fd);
+}
+
+// PROGRAM.budget, or else the one for all programs in its folder. False if there is neither.
+static bool find_budget(char *path, size_t capacity) {
+    static char program[PATH_MAX];
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        give_up("/proc/self/exe can't be read");
+    snprintf(path, capacity, "%s.budget", program);
+    if (access(path, F_OK) == 0)
+        return true;
+    snprintf(path, capacity, "%.*s/fuzzbudget.budget", (int)(strrchr(program, '/') - program),
+             program);
+    if (access(path, F_OK) == 0)
+        return true;
+    dprintf(STDERR_FILENO, "INFO: fuzzbudget: there is no %s.budget, so the default budget holds\n",
+            program);
+    return false;
+}
+
+static void start_again(char **argv, char **environment, const char *others) {
+    static char library[64] = LIBRARY_VARIABLE "=";
+    static char budget[PATH_MAX + 64] = SETTINGS_FILE_VARIABLE "=";
+    char *path = library + strlen(library);
+    unpack_library(path, sizeof library - strlen(library));
+    char preload[sizeof library + strlen(others)];
+    snprintf(preload, sizeof preload, "LD_PRELOAD=%s%s%s", path, *others ? ":" : "", others);
+
+    size_t count = 0;
+    while (environment[count])
+        count++;
+    char *entries[count + 4];
+    char **end = entries;
+    for (char **entry = environment; *entry; entry++)
+        if (!value_of(*entry, "LD_PRELOAD") && !value_of(*entry, LIBRARY_VARIABLE) &&
+            !value_of(*entry, SETTINGS_FILE_VARIABLE))
+            *end++ = *entry;
+    *end++ = preload;
+    *end++ = library;
+    if (find_budget(budget + strlen(budget), sizeof budget - strlen(budget)))
+        *end++ = budget;
+    *end = NULL;
+    execve((const char *)getauxval(AT_EXECFN), argv, entries);
+    give_up("the program can't be started again");
+}
+
+// A library that is preloaded already, as by the command line, comes with its own budget.
+static void start(int argc, char **argv, char **environment) {
+    (void)argc;
+    const char *preload = find_value(environment, "LD_PRELOAD");
+    const char *library = find_value(environment, LIBRARY_VARIABLE);
+    if (preload && library && strstr(preload, library)) {
+        errno = ELIBACC;
+        if (!is_loaded(library))
+            give_up("the loader refused the library");
+    } else if (!preload || !strstr(preload, "libfuzzbudget")) {
+        start_again(argv, environment, preload ? preload : "");
+    }
+}
+
+__attribute__((section(".preinit_array"), used)) static __typeof__(start) *const starter = start;

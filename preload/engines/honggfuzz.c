@@ -1,0 +1,107 @@
+// The engine of honggfuzz.
+//
+// A persistent harness writes one byte to a socket when it is ready for an input, and then reads
+// that input's size from it.
+#include "engines/honggfuzz.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "budget/execution.h"
+#include "core/message.h"
+#include "engines/calls.h"
+#include "process/config.h"
+#include "process/fuzzer.h"
+#include "process/output.h"
+#include "process/shared_record.h"
+#include "report/report.h"
+#include "sys/kernel.h"
+#include "sys/next.h"
+#include "sys/sanitizer.h"
+#include "sys/signature.h"
+
+#define CONTROL_FD 1023
+#define REPORT_NAME "HF.sanitizer.log"
+
+LARGE static char report_prefix[PATH_MAX];
+static bool is_in_call;
+
+// A wrapper script has the socket too, and never asks for an input.
+static void finish(void) {
+    if (state_phase() == PHASE_SETUP && signature_is_loaded("_LIBHFUZZ_PERSISTENT_"))
+        output_warn(OUTPUT_ENDED_IN_SETUP,
+                    "%s ended before it asked honggfuzz for an input, so nothing was guarded",
+                    config->what);
+}
+
+bool honggfuzz_is_persistent(void) {
+    struct stat64 status;
+    return fuzzer_is_honggfuzz() && kernel_fstat(CONTROL_FD, &status) && S_ISSOCK(status.st_mode);
+}
+
+void honggfuzz_start(bool is_top) {
+    calls_start((struct engine){.finish = finish, .is_honggfuzz = true}, RECORD_SOURCE_HONGGFUZZ,
+                is_top);
+}
+
+// These two are hooks for every program, because a sanitizer looks up the functions behind its own
+// before our constructor runs. For any other descriptor they are a comparison and a jump.
+
+COLD static ssize_t write_to_fuzzer(const void *data, size_t length) {
+    if (engine.is_honggfuzz && is_in_call) {
+        is_in_call = false;
+        calls_end();
+    }
+    return NEXT(write)(CONTROL_FD, data, length);
+}
+
+EXPORT ssize_t write(int fd, const void *data, size_t length) {
+    return fd == CONTROL_FD ? write_to_fuzzer(data, length) : NEXT(write)(fd, data, length);
+}
+
+COLD static ssize_t read_from_fuzzer(void *buffer, size_t capacity) {
+    ssize_t length = NEXT(read)(CONTROL_FD, buffer, capacity);
+    uint64_t size;
+    if (engine.is_honggfuzz && length == sizeof size) {
+        __builtin_memcpy(&size, buffer, sizeof size);
+        is_in_call = true;
+        calls_begin(size);
+    }
+    return length;
+}
+
+EXPORT ssize_t read(int fd, void *buffer, size_t capacity) {
+    return fd == CONTROL_FD ? read_from_fuzzer(buffer, capacity) : NEXT(read)(fd, buffer, capacity);
+}
+
+// honggfuzz tells crashes apart by their seven innermost frames, and those of our abort are always
+// the same. But if a sanitizer has left a report, it takes the frames from there.
+static void share_report(const struct record_finding *finding, struct stack *stack) {
+    LARGE static char buffer[16 * 1024];
+    struct text text = TEXT_IN(buffer);
+    text_format(&text, "%s.%u", report_prefix, finding->pid);
+    int fd = kernel_open(buffer, O_WRONLY | O_CREAT | O_TRUNC);
+    text = TEXT_IN(buffer);
+    message_add_head(&text, finding, &shared_record->input, config);
+    sanitizer_drop_own_frames(stack);
+    stack_add_lines(&text, stack);
+    kernel_write(fd, text.data, text.length);
+    kernel_close(fd);
+}
+
+// It names the place in the options of each sanitizer that the user hasn't set options for.
+void honggfuzz_share_reports(void) {
+    for (char **entry = environ; entry && *entry && !report_observer; entry++) {
+        const char *path = strstr(*entry, "log_path=");
+        const char *name = path ? strstr(path, REPORT_NAME) : NULL;
+        if (!name)
+            continue;
+        path += strlen("log_path=");
+        struct text text = TEXT_IN(report_prefix);
+        config_add_absolute(&text, path[0] == '/' ? "/" : "");
+        text_add_bytes(&text, path, (size_t)(name - path));
+        text_add(&text, REPORT_NAME);
+        report_observer = share_report;
+    }
+}

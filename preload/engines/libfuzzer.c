@@ -1,0 +1,99 @@
+// The engine of libFuzzer.
+//
+// libFuzzer tells MemorySanitizer what it does, through weak functions that are otherwise missing.
+// This file defines them. Once, after LLVMFuzzerInitialize, it calls `disable`. Then for each
+// input:
+//
+//     __msan_unpoison(data, size), __msan_unpoison_param(2), `enable`, the harness, `disable`
+//
+// A custom mutator gets the first two calls as well, with another number of parameters. Other code
+// may call any of them, so out of this order they do nothing.
+#include "engines/libfuzzer.h"
+
+#include "budget/execution.h"
+#include "core/budget.h"
+#include "engines/calls.h"
+#include "process/config.h"
+#include "process/output.h"
+#include "sys/module.h"
+
+#define HARNESS_PARAMETERS 2
+// `enable` and the `disable` that matches it come from one frame, or from two of about one size.
+#define FRAME_SLACK 128
+
+void (*libfuzzer_first_call_observer)(void);
+
+static bool has_driver_started;
+static bool has_called;
+static THREAD_LOCAL size_t announced_size;
+static THREAD_LOCAL bool is_announced;
+static THREAD_LOCAL uintptr_t call_frame; // 0 outside a call of the harness
+
+bool libfuzzer_is_linked(void) {
+    return module_executable_imports("__msan_scoped_enable_interceptor_checks");
+}
+
+static void finish(void) {
+    if (!has_driver_started)
+        output_warn(OUTPUT_ENDED_IN_SETUP,
+                    "%s ended before its libFuzzer started, so nothing was guarded", config->what);
+}
+
+void libfuzzer_start(bool is_top) {
+    calls_start((struct engine){.finish = finish, .is_libfuzzer = true}, RECORD_SOURCE_LIBFUZZER,
+                is_top);
+}
+
+// The flag matters even if nothing is guarded yet, because the harness may use the C API.
+COLD static void notice_driver(void) {
+    has_driver_started = true;
+    engine_catch_up();
+    if (!engine.is_libfuzzer && !engine.is_marked_by_calls && state_phase() == PHASE_RUNNING)
+        libfuzzer_start(state_is_top());
+    engine.is_libfuzzer = true;
+}
+
+EXPORT void __msan_unpoison(const volatile void *data, size_t size);
+EXPORT void __msan_unpoison(const volatile void *data, size_t size) {
+    (void)data;
+    announced_size = size;
+}
+
+EXPORT void __msan_unpoison_param(size_t count);
+EXPORT void __msan_unpoison_param(size_t count) {
+    is_announced = count == HARNESS_PARAMETERS;
+}
+
+EXPORT void __msan_scoped_enable_interceptor_checks(void);
+EXPORT void __msan_scoped_enable_interceptor_checks(void) {
+    if (!is_announced || !engine.is_libfuzzer)
+        return;
+    is_announced = false;
+    call_frame = (uintptr_t)__builtin_dwarf_cfa();
+    engine.notes = has_called || announced_size ? 0 : RECORD_NOTE_FIRST_CALL;
+    calls_begin(announced_size);
+}
+
+static void end_call(void) {
+    if (!has_called && libfuzzer_first_call_observer)
+        libfuzzer_first_call_observer();
+    has_called = true;
+    calls_end();
+}
+
+// From anywhere else in a call, it means that libFuzzer is saving a crash or has been interrupted.
+// A verdict would get in the way of that.
+EXPORT void __msan_scoped_disable_interceptor_checks(void);
+EXPORT void __msan_scoped_disable_interceptor_checks(void) {
+    uintptr_t distance = (uintptr_t)__builtin_dwarf_cfa() - call_frame;
+    bool was_in_call = call_frame;
+    call_frame = 0;
+    if (!has_driver_started)
+        notice_driver();
+    else if (!engine.is_libfuzzer)
+        return; // in a child that the harness has forked
+    else if (was_in_call && distance + FRAME_SLACK <= 2 * FRAME_SLACK)
+        end_call();
+    else
+        execution_cancel();
+}

@@ -1,0 +1,91 @@
+// The command line of a libFuzzer binary.
+#include "running/libfuzzer.h"
+
+#include <string.h>
+
+#include "basics/fail.h"
+#include "core/text.h"
+#include "symbols/binary.h"
+
+// The string is put together here, or this program would pass for one itself.
+bool libfuzzer_is_binary(const char *path) {
+    FREED char *signature = memory_format("ERROR: %s: deadly signal", "libFuzzer");
+    return binary_contains(path, signature);
+}
+
+static const char *value_in(const char *word, const char *name) {
+    const char *rest = word[0] == '-' ? text_after(word + 1, name) : NULL;
+    return rest ? text_after(rest, "=") : NULL;
+}
+
+// The words from there on are the harness's own.
+static size_t count_read_words(char *const *command) {
+    size_t count = 1;
+    while (command[count] && strcmp(command[count], "-ignore_remaining_args=1") != 0)
+        count++;
+    return count;
+}
+
+const char *libfuzzer_flag(char *const *command, const char *name) {
+    for (size_t i = count_read_words(command); i-- > 1;)
+        if (value_in(command[i], name))
+            return value_in(command[i], name);
+    return NULL;
+}
+
+const char *libfuzzer_operand(char *const *command) {
+    for (size_t i = 1; i < count_read_words(command); i++)
+        if (command[i][0] != '-' && !strstr(command[i], "@@"))
+            return command[i];
+    return NULL;
+}
+
+bool libfuzzer_check_command(char *const *command) {
+    static const char *const modes[] = {
+        "fork", "jobs", "merge", "set_cover_merge", "minimize_crash", "cleanse_crash", "help"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        const char *value = libfuzzer_flag(command, modes[i]);
+        if (value && strcmp(value, "0") != 0)
+            return fail("leave out -%s=%s, because fuzzbudget decides what libFuzzer runs; -j N "
+                        "runs several at once",
+                        modes[i], value);
+    }
+    const char *operand = libfuzzer_operand(command);
+    return !operand || fail("leave out '%s', which libFuzzer would take for its input; inputs and "
+                            "seeds are named before --",
+                            operand);
+}
+
+void libfuzzer_add_word(string_list *words, const char *word) {
+    size_t place = count_read_words(words->items);
+    LIST_ADD(words, NULL);
+    memmove(words->items + place + 1, words->items + place,
+            (words->count - place - 1) * sizeof *words->items);
+    words->items[place] = memory_string(word);
+}
+
+void libfuzzer_set_flag(string_list *words, const char *name, const char *value) {
+    for (size_t i = count_read_words(words->items); i-- > 1;)
+        if (value_in(words->items[i], name)) {
+            free(words->items[i]);
+            memmove(words->items + i, words->items + i + 1,
+                    (words->count-- - i) * sizeof *words->items);
+        }
+    FREED char *flag = value ? memory_format("-%s=%s", name, value) : NULL;
+    if (flag)
+        libfuzzer_add_word(words, flag);
+}
+
+void libfuzzer_default_flag(string_list *words, const char *name, const char *value) {
+    if (!libfuzzer_flag(words->items, name))
+        libfuzzer_set_flag(words, name, value);
+}
+
+void libfuzzer_leave_verdicts_to_us(string_list *words) {
+    static const char *const off[] = {"rss_limit_mb", "timeout",     "detect_leaks",
+                                      "handle_abrt",  "handle_segv", "handle_bus",
+                                      "handle_ill",   "handle_fpe",  "handle_trap"};
+    for (size_t i = 0; i < COUNT_OF(off); i++)
+        libfuzzer_default_flag(words, off[i], "0");
+    libfuzzer_set_flag(words, "runs", NULL);
+}

@@ -1,0 +1,46 @@
+// Stands in for a harness of afl.rs, whose crate Debian lacks. It is linked as cargo-afl links one,
+// and like one it loops only if the test case is in shared memory.
+use std::hint::black_box;
+use std::io::Read;
+
+extern "C" {
+    fn __afl_manual_init();
+    fn __afl_persistent_loop(rounds: usize) -> isize;
+    static __afl_fuzz_len: *const u32;
+    static __afl_fuzz_ptr: *const u8;
+    static mut __afl_sharedmem_fuzzing: i32;
+}
+
+fn request(size: usize) {
+    black_box(Vec::<u8>::with_capacity(size));
+}
+
+// An input is bad if its first byte is odd.
+#[inline(never)]
+fn decode(input: &[u8], bad_size: usize) {
+    let is_bad = input.first().map_or(false, |byte| byte % 2 == 1);
+    request(if is_bad { bad_size } else { 1000 * input.len() });
+}
+
+fn number(name: &str, otherwise: usize) -> usize {
+    std::env::var(name).map_or(otherwise, |digits| digits.parse().unwrap())
+}
+
+fn main() {
+    black_box(["##SIG_AFL_PERSISTENT##\0", "##SIG_AFL_DEFER_FORKSRV##\0"]);
+    let bad_size = number("BAD_AMOUNT", 0);
+    let rounds = number("AFL_FUZZER_LOOPCOUNT", usize::MAX);
+    request(64 << 20);
+    unsafe {
+        __afl_sharedmem_fuzzing = number("SHARED", 1) as i32;
+        __afl_manual_init();
+        if __afl_fuzz_ptr.is_null() {
+            let mut input = Vec::new();
+            std::io::stdin().read_to_end(&mut input).unwrap();
+            return decode(&input, bad_size);
+        }
+        while __afl_persistent_loop(rounds) != 0 {
+            decode(std::slice::from_raw_parts(__afl_fuzz_ptr, *__afl_fuzz_len as usize), bad_size);
+        }
+    }
+}
