@@ -48,7 +48,7 @@ PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,\
     $(subst /./,/,$(wildcard $(PRELOAD_FOLDERS:%=preload/%/*.c))))
 
 # These run in every measured call and every iteration.
-$(patsubst %,$(BUILD)/obj/preload/%.o,sys/kernel process/state process/stopwatch budget/meter \
+$(patsubst %,$(BUILD)/obj/preload/%.o,sys/kernel process/state budget/meter \
     budget/quick engines/calls engines/libfuzzer): PRELOAD_CFLAGS += -O2
 
 preload: $(BUILD)/libfuzzbudget.so $(BUILD)/$(SONAME)

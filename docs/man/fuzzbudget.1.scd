@@ -12,6 +12,8 @@ fuzzbudget - find inputs that make a parser use too much memory or time
 
 *LD_PRELOAD*=_libfuzzbudget.so_ _target_...
 
+*LD_PRELOAD*=_libfuzzbudget.so_ _libfuzzer-binary_ _corpus_
+
 # DESCRIPTION
 
 One execution on an n-byte input may request floor + rate × n bytes in total,

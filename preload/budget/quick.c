@@ -12,6 +12,8 @@
 #include "report/death.h"
 #include "sys/exclusive.h"
 
+#define ITERATIONS_PER_LOOK 16 // at the coarse clock
+
 static bool is_allowed;
 static uint64_t floor_bytes;
 static uint64_t floor_ns;
@@ -36,11 +38,16 @@ bool quick_begin(uint64_t input_size) {
 }
 
 // As in timer.c, a long time without a tick may mean that its signal is lost.
+static bool may_have_lost_ticks(uint64_t epoch) {
+    return epoch % ITERATIONS_PER_LOOK == 0 && stopwatch_unread_ns() > floor_ns / 2;
+}
+
 bool quick_end(void) {
     uint64_t epoch = is_allowed ? state_epoch() : 0;
     uint64_t counted = record_value(shared_record->sums[RESOURCE_BYTES]);
     if (!epoch || counted + (meter_lease.granted - meter_lease.credit) > floor_bytes ||
-        shared_record->fatal_epoch == epoch || !stopwatch_is_idle(epoch, floor_ns / 2))
+        shared_record->fatal_epoch == epoch || stopwatch_is_started(epoch) ||
+        may_have_lost_ticks(epoch))
         return false;
     state_step(EVENT_END);
     exclusive_wait();

@@ -15,7 +15,9 @@
 #include "engines/calls.h"
 #include "process/config.h"
 #include "process/output.h"
+#include "process/supervisor.h"
 #include "sys/module.h"
+#include "sys/signals.h"
 
 #define HARNESS_PARAMETERS 2
 // `enable` and the `disable` that matches it come from one frame, or from two of about one size.
@@ -53,6 +55,14 @@ COLD static void notice_driver(void) {
     engine.is_libfuzzer = true;
 }
 
+// When the command line runs one file there is nothing to save, and libFuzzer's handler would hide
+// an abort from it. It can't turn that off by a flag if a script runs libFuzzer.
+COLD static void prepare_first_call(void) {
+    engine.notes = announced_size ? 0 : RECORD_NOTE_FIRST_CALL;
+    if (supervisor_record && (config->input || config->input_size != BUDGET_NONE) && announced_size)
+        signals_set_action(SIGABRT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
+
 EXPORT void __msan_unpoison(const volatile void *data, size_t size);
 EXPORT void __msan_unpoison(const volatile void *data, size_t size) {
     (void)data;
@@ -70,15 +80,17 @@ EXPORT void __msan_scoped_enable_interceptor_checks(void) {
         return;
     is_announced = false;
     call_frame = (uintptr_t)__builtin_dwarf_cfa();
-    engine.notes = has_called || announced_size ? 0 : RECORD_NOTE_FIRST_CALL;
+    if (!has_called)
+        prepare_first_call();
     calls_begin(announced_size);
 }
 
-static void end_call(void) {
-    if (!has_called && libfuzzer_first_call_observer)
+COLD static void end_first_call(void) {
+    if (libfuzzer_first_call_observer)
         libfuzzer_first_call_observer();
-    has_called = true;
     calls_end();
+    has_called = true;
+    engine.notes = 0;
 }
 
 // From anywhere else in a call, it means that libFuzzer is saving a crash or has been interrupted.
@@ -92,8 +104,10 @@ EXPORT void __msan_scoped_disable_interceptor_checks(void) {
         notice_driver();
     else if (!engine.is_libfuzzer)
         return; // in a child that the harness has forked
-    else if (was_in_call && distance + FRAME_SLACK <= 2 * FRAME_SLACK)
-        end_call();
-    else
+    else if (!was_in_call || distance + FRAME_SLACK > 2 * FRAME_SLACK)
         execution_cancel();
+    else if (has_called)
+        calls_end();
+    else
+        end_first_call();
 }

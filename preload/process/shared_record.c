@@ -26,6 +26,9 @@ static unsigned segment_id;
 static unsigned owner_pid;
 static uint64_t stamped_epoch;
 
+static struct record *left_record;
+static uint64_t left_epoch;
+
 bool shared_record_is_shared(void) {
     return shared_record != &private_record;
 }
@@ -46,7 +49,17 @@ void shared_record_stamp(uint64_t epoch) {
         write_variable(epoch);
 }
 
+void shared_record_note_death(uint64_t epoch) {
+    shared_record->fatal_epoch = epoch;
+    if (left_record && !left_record->supervised)
+        left_record->fatal_epoch = left_epoch;
+}
+
 void shared_record_leave(void) {
+    if (shared_record_is_shared()) {
+        left_record = shared_record;
+        left_epoch = stamped_epoch;
+    }
     private_record.epoch = shared_record->epoch;
     shared_record = &private_record;
 }

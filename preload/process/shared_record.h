@@ -30,6 +30,10 @@ enum shared_record_role shared_record_change_to(const char *value, uint64_t *epo
 // Goes back to a private record.
 void shared_record_leave(void);
 
+// Says that this process dies of the budget. If it has left a fuzzer's record, the execution that
+// it was started in is told too, because that one's top process is all that the fuzzer sees.
+void shared_record_note_death(uint64_t epoch);
+
 // Tells programs that are exec'd from now on which execution they belong to; 0 for none.
 void shared_record_stamp(uint64_t epoch);
 

@@ -48,10 +48,6 @@ void stopwatch_forget_beginning(void) {
     atomic_store_explicit(&began_at, 0, memory_order_relaxed);
 }
 
-bool stopwatch_is_idle(uint64_t epoch, uint64_t unread_max_ns) {
-    return started_epoch != epoch && stopwatch_unread_ns() <= unread_max_ns;
-}
-
 bool stopwatch_is_started(uint64_t epoch) {
     return started_epoch == epoch;
 }

@@ -19,8 +19,6 @@ void stopwatch_note_beginning(void);
 // For iterations that note not even that, so that nothing is taken to be known of it.
 void stopwatch_forget_beginning(void);
 bool stopwatch_is_started(uint64_t epoch);
-// Whether it wasn't started in this execution, and the clock has been read not too long ago.
-bool stopwatch_is_idle(uint64_t epoch, uint64_t unread_max_ns);
 
 // 0 if it wasn't started in this execution.
 uint64_t stopwatch_elapsed_ns(uint64_t epoch);

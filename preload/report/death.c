@@ -3,6 +3,7 @@
 
 #include "core/units.h"
 #include "process/engine.h"
+#include "process/fuzzer.h"
 #include "process/shared_record.h"
 #include "process/state.h"
 #include "report/report.h"
@@ -38,8 +39,9 @@ static void set_deadline(uint64_t duration_ns) {
     kernel_arm_timer(deadline_timer, duration_ns, 0);
 }
 
+// Under AFL++ it is only running a file, and the exit status of its handler would be no crash.
 static bool is_handed_over(void) {
-    return engine.is_libfuzzer && signals_target_handles(SIGABRT);
+    return engine.is_libfuzzer && !fuzzer_is_running_us() && signals_target_handles(SIGABRT);
 }
 
 // It returns if the handler does, as it will if libFuzzer or ASan is reporting a crash already.

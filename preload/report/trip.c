@@ -20,7 +20,7 @@ void (*trip_observer)(void);
 
 static void seal_fate(const struct trip *trip) {
     evidence_note_last_usage();
-    shared_record->fatal_epoch = trip->epoch;
+    shared_record_note_death(trip->epoch);
     death_seal();
 }
 

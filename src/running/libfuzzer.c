@@ -40,16 +40,22 @@ const char *libfuzzer_operand(char *const *command) {
     return NULL;
 }
 
-bool libfuzzer_check_command(char *const *command) {
+const char *libfuzzer_mode(char *const *command) {
     static const char *const modes[] = {
         "fork", "jobs", "merge", "set_cover_merge", "minimize_crash", "cleanse_crash", "help"};
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         const char *value = libfuzzer_flag(command, modes[i]);
         if (value && strcmp(value, "0") != 0)
-            return fail("leave out -%s=%s, because fuzzbudget decides what libFuzzer runs; -j N "
-                        "runs several at once",
-                        modes[i], value);
+            return modes[i];
     }
+    return NULL;
+}
+
+bool libfuzzer_check_command(char *const *command) {
+    if (libfuzzer_mode(command))
+        return fail("leave out -%s, because fuzzbudget decides what libFuzzer runs; -j N runs "
+                    "several at once",
+                    libfuzzer_mode(command));
     const char *operand = libfuzzer_operand(command);
     return !operand || fail("leave out '%s', which libFuzzer would take for its input; inputs and "
                             "seeds are named before --",

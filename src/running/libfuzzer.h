@@ -11,6 +11,8 @@ bool libfuzzer_is_binary(const char *path);
 const char *libfuzzer_flag(char *const *command, const char *name);
 // The first word that libFuzzer would take for a file or a folder, or NULL. One with @@ isn't.
 const char *libfuzzer_operand(char *const *command);
+// The name of a flag, such as "fork", that has it start other processes or run nothing; or NULL.
+const char *libfuzzer_mode(char *const *command);
 
 // Refuses a command that tells libFuzzer what to run, or to do something else than that.
 bool libfuzzer_check_command(char *const *command);

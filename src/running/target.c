@@ -115,12 +115,17 @@ string_list target_arguments(const struct target *target, const char *input) {
     for (char **word = target->command; *word; word++)
         LIST_ADD(&words,
                  input && words.count ? quote_replace(*word, "@@", input) : memory_string(*word));
-    if (!target->is_libfuzzer || !input)
+    if (!target->is_libfuzzer)
         return words;
-    if (!has_placeholder(target->command) && !libfuzzer_operand(target->command))
+    const char *operand = libfuzzer_operand(target->command);
+    if (input && !operand && !has_placeholder(target->command))
         libfuzzer_add_word(&words, input);
+    // Its handler is worth running only while it fuzzes, to save the input.
     if (target->is_for_inputs)
         libfuzzer_leave_verdicts_to_us(&words);
+    else if (operand ? !files_is_folder("%s", operand) && !libfuzzer_mode(target->command)
+                     : !!input)
+        libfuzzer_default_flag(&words, "handle_abrt", "0");
     return words;
 }
 

@@ -12,7 +12,8 @@ load afl
     cp "$TARGETS/defects-afl" parser
     cc -O2 -o yaml_load "$ROOT/scripts/demo/yaml_load.c" -lyaml
     printf 'name: corner shop\nhours: [9, 17]\nopen: true\n' >shop.yaml
-    mkdir seeds
+    clang -fsanitize=fuzzer -o fuzzer "$ROOT/docs/examples/fuzz_target.c"
+    mkdir seeds corpus
     printf 'a\0' >seeds/seed
     count=0
     while read -r line; do
@@ -21,6 +22,10 @@ load afl
         *afl-fuzz*)
             assert_success
             [[ -n $(findings crashes) ]]
+            ;;
+        LD_PRELOAD=*corpus/)
+            assert_failure 77
+            ls crash-*
             ;;
         LD_PRELOAD=*) assert_tripped bytes ;;
         *" run "*) assert_failure 71 ;;

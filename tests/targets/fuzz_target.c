@@ -1,5 +1,5 @@
-// A harness for libFuzzer and honggfuzz. harness_work.h says what it does; MUTATOR gives it a custom
-// mutator that is costly, and MARKS has it call fuzzbudget_begin.
+// A harness for libFuzzer and honggfuzz. harness_work.h says what it does; MUTATOR gives it a
+// custom mutator that is costly, and MARKS has it call fuzzbudget_begin.
 #include <malloc.h>
 
 #include "harness_work.h"

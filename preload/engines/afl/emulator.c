@@ -5,8 +5,12 @@
 // the next request, or as the process ends.
 #include "engines/afl/emulator.h"
 
+#include "core/budget.h"
+#include "process/config.h"
 #include "process/engine.h"
 #include "process/fuzzer.h"
+#include "process/limits.h"
+#include "process/output.h"
 #include "process/state.h"
 #include "sys/environment.h"
 #include "sys/forks.h"
@@ -28,6 +32,12 @@ static void catch_up(void) {
         fuzzer_control_is_open())
         return;
     has_forked = true;
+    if (limits_floor(RESOURCE_WRITTEN) != BUDGET_NONE)
+        output_warn(OUTPUT_NO_WRITES,
+                    "bytes written are NOT counted in %s, because the emulator's own writes can't "
+                    "be told from them",
+                    config->what);
+    limits_lift(RESOURCE_WRITTEN);
     forks_prepare();
     forks_enter_child();
 }
