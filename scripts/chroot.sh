@@ -20,7 +20,7 @@ packages="$(scripts/deps.sh --list preload) strace"
 if [[ $suite != bullseye ]]; then
     tests+=(tests/e2e/{afl-loop,afl-tools,afl-aids,afl-qemu,fuzz-verdicts,libfuzzer,libfuzzer-commands}.bats)
     goals+=" afl-targets libfuzzer-targets all"
-    packages+=" $(scripts/deps.sh --list afl bats build)"
+    packages+=" $(scripts/deps.sh --list afl bats build) jq"
 fi
 
 # shellcheck source=scripts/chroot.bash

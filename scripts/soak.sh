@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# soak.sh [ITERATIONS]: fuzzes a harmless threaded harness while other work loads every core.
-# Fails on any finding, or if the harness's memory or descriptors grow.
+# soak.sh [ITERATIONS]: fuzzes a harmless threaded harness while other work loads every core, with
+# libFuzzer and then with afl-fuzz. Fails on any finding, or if under afl-fuzz the harness's memory
+# or descriptors grow.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,6 +13,7 @@ rm -rf $work
 mkdir -p $work/seeds
 echo seed >$work/seeds/seed
 AFL_QUIET=1 afl-clang-fast -O2 -pthread -o $work/harness tests/bench/soak.c
+clang -O2 -pthread -fsanitize=fuzzer -o $work/libfuzzer tests/bench/soak.c
 
 started=()
 trap 'kill "${started[@]}" 2>/dev/null || true' EXIT
@@ -21,10 +23,20 @@ for _ in $(seq "$(nproc)"); do
 done
 
 # An iteration requests and writes exactly its allowance, so one byte too many is a finding.
-AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
-    AFL_PRELOAD=$PWD/build/libfuzzbudget.so FUZZBUDGET_LOG=$work/log FUZZBUDGET_TIME=100ms \
-    FUZZBUDGET_BYTES=20000 FUZZBUDGET_BYTES_PER_BYTE=10 SOAK_PID_FILE=$work/pid \
-    FUZZBUDGET_WRITTEN=1000 FUZZBUDGET_WRITTEN_PER_BYTE=1 FUZZBUDGET_STACK=64K \
+export FUZZBUDGET_LOG=$work/log FUZZBUDGET_TIME=100ms SOAK_PID_FILE=$work/pid
+export FUZZBUDGET_BYTES=20000 FUZZBUDGET_BYTES_PER_BYTE=10
+all_budgets=(FUZZBUDGET_WRITTEN=1000 FUZZBUDGET_WRITTEN_PER_BYTE=1 FUZZBUDGET_STACK=64K)
+
+# Only an iteration that is within the floors, with no other budget on, takes the shortcut.
+for settings in "${all_budgets[*]}" FUZZBUDGET_BYTES=20040; do
+    # shellcheck disable=SC2086
+    env $settings LD_PRELOAD="$PWD/build/libfuzzbudget.so" $work/libfuzzer -seed=1 -max_len=16 \
+        -runs="$iterations" -artifact_prefix=$work/ 2>&1 | tail -n 1
+    [[ ! -s $work/log ]]
+done
+
+env "${all_budgets[@]}" AFL_PRELOAD="$PWD/build/libfuzzbudget.so" \
+    AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
     afl-fuzz -i $work/seeds -o $work/out -s 1 -t 10000 -E "$iterations" -- $work/harness >$work/afl.log &
 fuzzer=$!
 started+=("$fuzzer")

@@ -135,3 +135,4 @@ test: test-programs
 bench: all
 	BUILD=$(BUILD) tests/bench/library.py
 	BUILD=$(BUILD) tests/bench/commands.py
+	BUILD=$(BUILD) tests/bench/libfuzzer.py

@@ -7,9 +7,6 @@
 
 #include "../targets/depth.h"
 
-#ifdef __AFL_LOOP
-__AFL_FUZZ_INIT()
-
 static sem_t go;
 static sem_t done;
 static int null_fd;
@@ -31,29 +28,52 @@ static void *work(void *unused) {
     return unused;
 }
 
-int main(void) {
+static void set_up(void) {
     FILE *file = fopen(getenv("SOAK_PID_FILE"), "w");
     fprintf(file, "%d\n", getpid());
     fclose(file);
     null_fd = open("/dev/null", O_WRONLY);
     pthread_t worker;
     pthread_create(&worker, NULL, work, NULL);
-    for (unsigned round = 0; __AFL_LOOP(1000000000); round++) {
-        bool shared = round % 16 == 0;
-        if (shared)
-            sem_post(&go);
-        else
-            request_half();
+}
+
+static void iterate(size_t size) {
+    static unsigned round;
+    bool shared = round++ % 16 == 0;
+    if (shared)
+        sem_post(&go);
+    else
         request_half();
-        // In two sizes only: glibc caches blocks of every size that it has seen, which would look
-        // like growth.
-        for (size_t left = __AFL_FUZZ_TESTCASE_LEN; left; left -= left < 50 ? 1 : 50)
-            request(left < 50 ? 10 : 500);
-        write_to(null_fd, __AFL_FUZZ_TESTCASE_LEN);
-        recurse(shared ? 60000 : 0);
-        while (shared && sem_wait(&done))
-            continue;
-    }
+    request_half();
+    // In two sizes only: glibc caches blocks of every size that it has seen, which would look like
+    // growth.
+    for (size_t left = size; left; left -= left < 50 ? 1 : 50)
+        request(left < 50 ? 10 : 500);
+    write_to(null_fd, size);
+    recurse(shared ? 60000 : 0);
+    while (shared && sem_wait(&done))
+        continue;
+}
+
+#ifdef __AFL_LOOP
+__AFL_FUZZ_INIT()
+
+int main(void) {
+    set_up();
+    while (__AFL_LOOP(1000000000))
+        iterate(__AFL_FUZZ_TESTCASE_LEN);
+    return 0;
+}
+#else
+int LLVMFuzzerInitialize(int *argc, char ***argv) { // NOLINT(readability-non-const-parameter)
+    (void)argc, (void)argv;
+    set_up();
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
+    (void)data;
+    iterate(size);
     return 0;
 }
 #endif

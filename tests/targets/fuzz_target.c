@@ -43,6 +43,12 @@ NOINLINE void read_palette(void) {
     keep(NULL);
 }
 
+static void request_bit_by_bit(size_t total) {
+    for (; total > 100; total -= 100)
+        request(100);
+    request(total);
+}
+
 // Most of its time is spent with the allocator's lock held. With AMOUNT=0 it never asks for memory.
 NOINLINE static void spin_in_allocator(bool requests) {
     for (void *block = keep(malloc(100000));;) {
@@ -67,6 +73,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         read_palette();
     else if (is(work, "allocator") && is_bad)
         spin_in_allocator(number(getenv("AMOUNT")));
+    else if (is(work, "sized"))
+        request_bit_by_bit(number(getenv("AMOUNT")) + (size >= 100));
     else if (is(work, "huge") && is_bad)
         request(SIZE_MAX / 4);
     else if (is(work, "segv") && is_bad)

@@ -1,0 +1,56 @@
+#!/usr/bin/python3
+"""libfuzzer.py [NAME...]: libFuzzer's executions a second with the library, against without.
+
+Both sides have one seed, and so run the same inputs. They take turns, and the figure is the median
+of each round's ratio, with its quartiles.
+"""
+import statistics
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from common import BUILD, HERE, WORK, chosen, fresh, print_head, print_row, run
+
+ROUNDS = 21
+
+
+class Subject(NamedTuple):
+    title: str
+    flags: list[str]
+    seeds: str
+    runs: int
+
+
+SUBJECTS = {
+    "empty": Subject("An empty harness", [], "json", 2000000),
+    "json": Subject("rapidjson", ["-DJSON"], "json", 100000),
+    "json-asan": Subject("rapidjson, with ASan", ["-DJSON", "-fsanitize=address"], "json", 30000),
+    "yaml": Subject("Debian's libyaml", ["-DYAML", "-lyaml"], "yaml", 200000),
+}
+
+
+def seconds(harness: Path, subject: Subject, preload: str) -> float:
+    command = [harness, "-seed=1", f"-runs={subject.runs}", "-reload=0", "-use_cmp=0",
+               fresh(WORK / "corpus"), HERE / "seeds" / subject.seeds]
+    started = time.perf_counter()
+    run(["setarch", "-R", *command], {"LD_PRELOAD": preload})
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    names = chosen(SUBJECTS, ("clang++",))
+    print_head("", "Executions a second", "With fuzzbudget", "Quartiles")
+    for name in names:
+        subject, harness = SUBJECTS[name], WORK / f"libfuzzer-{name}"
+        run(["clang++", "-O2", "-std=c++17", "-fsanitize=fuzzer", "-o", harness,
+             HERE / "libfuzzer_subjects.cc", *subject.flags])
+        preloads = ("", str(BUILD / "libfuzzbudget.so"))
+        rounds = [[seconds(harness, subject, preload) for preload in preloads]
+                  for _ in range(ROUNDS)]
+        low, median, high = statistics.quantiles(bare / guarded for bare, guarded in rounds)
+        rate = subject.runs / statistics.median(bare for bare, _ in rounds)
+        print_row(subject.title, f"{rate:,.0f}", f"{median:.3f}×", f"{low:.3f} to {high:.3f}")
+
+
+if __name__ == "__main__":
+    main()

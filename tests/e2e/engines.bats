@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# honggfuzz and afl.rs, by stand-ins that speak their protocols; and fuzzers that we can't follow.
+
+load common
+load afl
+
+# honggfuzz SHELL_COMMAND INPUT...
+honggfuzz() {
+    printf bb >good
+    printf ab >palette
+    printf cb >rows
+    FUZZBUDGET_LOG=$PWD/log PRELOAD=$LIB timeout 60 /usr/bin/python3 "$ROOT/tests/e2e/honggfuzz_stand_in.py" "$@"
+}
+
+@test "honggfuzz: each iteration is charged alone, by its exact size, and set-up is not" {
+    export WORK=per-byte OUTSIDE=bytes FUZZBUDGET_BYTES=0 FUZZBUDGET_BYTES_PER_BYTE=1000
+    export FUZZBUDGET_WRITTEN=0 FUZZBUDGET_WRITTEN_PER_BYTE=0
+    sized large 5000
+    for command in "exec $TARGETS/honggfuzz-"{harness,asan} "$TARGETS/honggfuzz-harness; true"; do
+        AMOUNT=1000 run -0 honggfuzz "$command" good large good large
+        assert_equal "${lines[*]}" "ok ok ok ok"
+        [[ ! -s log ]]
+        AMOUNT=1001 run -0 honggfuzz "$command" large
+        grep -q "for a 5000-byte input: allocated 5005000 bytes" log
+        rm log
+    done
+}
+
+@test "honggfuzz: time doesn't add up, and a slow iteration is the one that dies" {
+    export FUZZBUDGET_TIME=100ms
+    WORK=us AMOUNT=30000 OUTSIDE=time run -0 honggfuzz "exec $TARGETS/honggfuzz-harness" good{,,,,,,,,,}
+    refute_output --partial status
+    WORK="time" run -0 honggfuzz "exec $TARGETS/honggfuzz-harness" good rows good
+    assert_regex "${lines[*]}" "^ok status -6: .* ok$"
+}
+
+@test "honggfuzz: two defects get two stacks, and one defect one" {
+    for build in harness asan; do
+        WORK=two run -0 honggfuzz "exec $TARGETS/honggfuzz-$build" rows palette good rows
+        assert_line --index 0 --regexp "^status -6: [0-9a-f]{3} "
+        refute_line --index 1 "${lines[0]}"
+        assert_line --index 3 "${lines[0]}"
+        grep -q '#0 .* in read_rows' last-report
+    done
+}
+
+@test "honggfuzz itself is not guarded" {
+    cp "$TARGETS/behave" honggfuzz
+    run guarded ./honggfuzz bytes
+    assert_quiet
+}
+
+@test "afl.rs: each iteration is guarded though no symbol is exported, with or without its loop" {
+    refute grep __afl < <(nm -D "$TARGETS/afl-rs")
+    export FUZZBUDGET_BYTES=10K FUZZBUDGET_BYTES_PER_BYTE=1100
+    for SHARED in 1 0; do
+        export SHARED
+        fuzz_cleanly 1000 -- "$TARGETS/afl-rs"
+        BAD_AMOUNT=100000000 fuzz_until_crash bytes -- "$TARGETS/afl-rs"
+        assert_only_true_crashes
+    done
+    strip -o stripped "$TARGETS/afl-rs"
+    SHARED=1 fuzz_without_crash 100 -- ./stripped
+    grep -q "NOT guarded.*don't strip it" log
+}
+
+@test "afl.rs: replay charges one iteration, and names the harness's function" {
+    printf bb >good
+    printf ab >bad
+    export BAD_AMOUNT=100000000
+    run -0 fuzzbudget replay --bytes 0 --bytes-per-byte 1000 good -- "$TARGETS/afl-rs"
+    refute_output --partial warning
+    run -1 fuzzbudget replay --bytes 80M bad -- "$TARGETS/afl-rs"
+    assert_output --regexp "allocated 100000000 bytes.*decode"
+}
+
+@test "a fuzzer whose boundaries can't be seen gets a warning in place of a finding" {
+    CENTIPEDE_RUNNER_FLAGS=: run -0 guarded "$TARGETS/behave" bytes
+    assert_output --regexp "NOT guarded.* Centipede"
+    echo 'const char *crate = "libafl_bolts";' >crate.c
+    for coverage in -fsanitize=fuzzer-no-link ""; do
+        clang -D_GNU_SOURCE $coverage crate.c "$ROOT/tests/targets/misbehave.c" -o program
+        run guarded ./program bytes
+        [[ -z $coverage ]] || assert_output --regexp "^[^#]*NOT guarded.* LibAFL$"
+    done
+    assert_tripped bytes
+}
