@@ -70,10 +70,7 @@ static void unpack_library(char *path, size_t capacity) {
 }
 
 // PROGRAM.budget, or else the one for all programs in its folder. False if there is neither.
-static bool find_budget(char *path, size_t capacity) {
-    static char program[PATH_MAX];
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        give_up("/proc/self/exe can't be read");
+static bool find_budget(const char *program, char *path, size_t capacity) {
     snprintf(path, capacity, "%s.budget", program);
     if (access(path, F_OK) == 0)
         return true;
@@ -91,6 +88,9 @@ static void start_again(char **argv, char **environment, const char *others) {
     static char budget[PATH_MAX + 64] = SETTINGS_FILE_VARIABLE "=";
     char *path = library + strlen(library);
     unpack_library(path, sizeof library - strlen(library));
+    static char program[PATH_MAX];
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        give_up("/proc/self/exe can't be read");
     char preload[sizeof library + strlen(others)];
     snprintf(preload, sizeof preload, "LD_PRELOAD=%s%s%s", path, *others ? ":" : "", others);
 
@@ -105,10 +105,12 @@ static void start_again(char **argv, char **environment, const char *others) {
             *end++ = *entry;
     *end++ = preload;
     *end++ = library;
-    if (find_budget(budget + strlen(budget), sizeof budget - strlen(budget)))
+    if (find_budget(program, budget + strlen(budget), sizeof budget - strlen(budget)))
         *end++ = budget;
     *end = NULL;
-    execve((const char *)getauxval(AT_EXECFN), argv, entries);
+    // honggfuzz starts a program by a descriptor, which is closed by now.
+    const char *name = (const char *)getauxval(AT_EXECFN);
+    execve(strstr(name, "/fd/") ? program : name, argv, entries);
     give_up("the program can't be started again");
 }
 

@@ -93,10 +93,10 @@ static void limit_only_time(void) {
 typedef void harness_starter(bool is_top);
 
 // A program that honggfuzz's harness runs has inherited its socket.
-static harness_starter *find_harness(enum shared_record_role role) {
+static harness_starter *find_harness(char **argv, enum shared_record_role role) {
     if (!fuzzer_has_fork_server() && libfuzzer_is_linked())
         return libfuzzer_start;
-    return role != ROLE_CHILD && honggfuzz_is_persistent() ? honggfuzz_start : NULL;
+    return role != ROLE_CHILD && honggfuzz_is_persistent(argv) ? honggfuzz_start : NULL;
 }
 
 // For any other process. Returns false if it belongs to no execution.
@@ -149,7 +149,7 @@ static bool guard(char **argv) {
     uint64_t epoch = 0;
     enum shared_record_role role =
         fuzzer_has_fork_server() ? ROLE_NONE : shared_record_join(&epoch);
-    harness_starter *start_harness = find_harness(role);
+    harness_starter *start_harness = find_harness(argv, role);
     if (!start_harness && !settle_record(role))
         return false;
     if (shared_record->supervised)

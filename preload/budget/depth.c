@@ -6,6 +6,7 @@
 #include "core/budget.h"
 #include "process/config.h"
 #include "process/engine.h"
+#include "process/fuzzer.h"
 #include "process/limits.h"
 #include "process/output.h"
 #include "process/state.h"
@@ -20,6 +21,7 @@
 #define PAGE_MAX (64 * 1024)
 
 static bool is_whole_process;
+static bool is_postponed;
 
 static uint64_t limit(void) {
     return limits_floor(RESOURCE_STACK);
@@ -36,9 +38,9 @@ static struct trip trip_at(uint64_t epoch, uint64_t depth) {
 
 // Unless the process dies here, the instruction runs again without the guard, as if it had never
 // been there. The next execution puts it back.
-static bool handle_fault(uintptr_t address, uintptr_t stack_pointer) {
+static bool handle_fault(uintptr_t address, uintptr_t stack_pointer, bool is_protected) {
     engine_catch_up();
-    struct thread *thread = threads_guarded_at(address);
+    struct thread *thread = threads_guarded_at(address, is_protected);
     if (!thread)
         return false;
     uint64_t epoch = state_epoch();
@@ -57,14 +59,23 @@ static bool handle_fault(uintptr_t address, uintptr_t stack_pointer) {
     return threads_lift_guard(thread);
 }
 
-// A fork server's children inherit the guard, so they pay nothing for it.
+static void set_limit(uint64_t depth) {
+    threads_limit(depth, supervisor_record || config->verbose);
+}
+
+// A fork server's children inherit the guard, so they pay nothing for it. honggfuzz takes any fault
+// for a crash, so there the guard waits until the set-up is over.
 static void start(void) {
     signals_watch_faults(handle_fault);
-    threads_limit(limit(), supervisor_record || config->verbose);
+    is_postponed = fuzzer_is_honggfuzz();
+    set_limit(is_postponed ? BUDGET_NONE : limit());
 }
 
 static void begin(uint64_t epoch, enum gauge_beginning how, uint64_t earlier) {
     int saved_errno = errno;
+    if (is_postponed)
+        set_limit(limit());
+    is_postponed = false;
     is_whole_process = how == GAUGE_PROCESS;
     if (how != GAUGE_ITERATION)
         threads_reset_deepest(earlier);

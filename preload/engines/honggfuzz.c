@@ -21,7 +21,11 @@
 #include "sys/sanitizer.h"
 #include "sys/signature.h"
 
+#define INPUT_FD 1021
+#define INPUT_PATH "/dev/fd/1021"
 #define CONTROL_FD 1023
+#define FRAMES_HASHED 7
+#define FRAMES_DIGESTED 16
 #define REPORT_NAME "HF.sanitizer.log"
 
 LARGE static char report_prefix[PATH_MAX];
@@ -35,9 +39,22 @@ static void finish(void) {
                     config->what);
 }
 
-bool honggfuzz_is_persistent(void) {
+static bool is_given_a_file(char **argv) {
+    for (char **word = argv; *word; word++)
+        if (strstr(*word, INPUT_PATH))
+            return true;
+    struct stat64 input;
+    struct stat64 in;
+    return kernel_fstat(INPUT_FD, &input) && kernel_fstat(STDIN_FILENO, &in) &&
+           kernel_is_same_file(&input, &in);
+}
+
+// All that hfuzz-cc has linked gets the socket, also a program that reads one file and ends. If one
+// that is given a file asks for inputs after all, it is noticed then.
+bool honggfuzz_is_persistent(char **argv) {
     struct stat64 status;
-    return fuzzer_is_honggfuzz() && kernel_fstat(CONTROL_FD, &status) && S_ISSOCK(status.st_mode);
+    return fuzzer_is_honggfuzz() && kernel_fstat(CONTROL_FD, &status) && S_ISSOCK(status.st_mode) &&
+           !is_given_a_file(argv);
 }
 
 void honggfuzz_start(bool is_top) {
@@ -52,6 +69,8 @@ COLD static ssize_t write_to_fuzzer(const void *data, size_t length) {
     if (engine.is_honggfuzz && is_in_call) {
         is_in_call = false;
         calls_end();
+    } else if (!engine.is_honggfuzz && state_epoch() && length == 1 && fuzzer_is_honggfuzz()) {
+        honggfuzz_start(state_is_top());
     }
     return NEXT(write)(CONTROL_FD, data, length);
 }
@@ -75,6 +94,21 @@ EXPORT ssize_t read(int fd, void *buffer, size_t capacity) {
     return fd == CONTROL_FD ? read_from_fuzzer(buffer, capacity) : NEXT(read)(fd, buffer, capacity);
 }
 
+// The innermost frames may all be the C++ library's, so the last that is hashed stands for the next
+// few too. It is no real address.
+static void digest_deeper_frames(struct stack *stack) {
+    const unsigned last = FRAMES_HASHED - 1;
+    if (stack->depth <= FRAMES_HASHED)
+        return;
+    stack->depth -= stack->depth == STACK_FRAMES_MAX;
+    uintptr_t digest = 0;
+    for (unsigned i = last; i < stack->depth && i < FRAMES_DIGESTED; i++)
+        digest = (digest * 31 + stack->frames[i] % 4096) % 4093;
+    memmove(stack->frames + last + 1, stack->frames + last,
+            (stack->depth++ - last) * sizeof *stack->frames);
+    stack->frames[last] = 0x1000 + digest;
+}
+
 // honggfuzz tells crashes apart by their seven innermost frames, and those of our abort are always
 // the same. But if a sanitizer has left a report, it takes the frames from there.
 static void share_report(const struct record_finding *finding, struct stack *stack) {
@@ -85,6 +119,7 @@ static void share_report(const struct record_finding *finding, struct stack *sta
     text = TEXT_IN(buffer);
     message_add_head(&text, finding, &shared_record->input, config);
     sanitizer_drop_own_frames(stack);
+    digest_deeper_frames(stack);
     stack_add_lines(&text, stack);
     kernel_write(fd, text.data, text.length);
     kernel_close(fd);

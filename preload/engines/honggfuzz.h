@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-bool honggfuzz_is_persistent(void);
+bool honggfuzz_is_persistent(char **argv);
 // `is_top` is as for calls_start.
 void honggfuzz_start(bool is_top);
 

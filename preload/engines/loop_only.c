@@ -61,6 +61,16 @@ static int lead_driver_to_loop(char **argv) {
     return fd;
 }
 
+// Under afl-fuzz a harness of afl.rs gets its input with or without @@, so it must here too.
+static int open_input_for_rust(char **argv) {
+    const char *last = argv[0] && argv[1] ? argv[environment_count(argv) - 1] : "";
+    struct stat64 status;
+    bool has_stdin = kernel_fstat(STDIN_FILENO, &status) && !S_ISCHR(status.st_mode);
+    return !has_stdin && kernel_stat(last, &status) && S_ISREG(status.st_mode)
+               ? kernel_open(last, O_RDONLY)
+               : STDIN_FILENO;
+}
+
 // The loop now believes that another input will come, so it can't go on. Not exit: a leak checker
 // would blame the harness for the teardown that it was denied.
 __attribute__((noreturn)) static void exit_after_iteration(void) {
@@ -74,7 +84,9 @@ static bool make_it_loop(enum afl_harness harness, char **argv) {
     bool is_driver = harness != AFL_LOOP;
     if (!loop_can_be_followed() || (is_driver && (!afl_runtime.fuzz_ptr || !afl_runtime.fuzz_len)))
         return false;
-    int fd = harness == AFL_DRIVER_FILES ? lead_driver_to_loop(argv) : STDIN_FILENO;
+    int fd = harness == AFL_DRIVER_FILES ? lead_driver_to_loop(argv)
+             : harness == AFL_RUST       ? open_input_for_rust(argv)
+                                         : STDIN_FILENO;
     if (fd < 0 || !environment_put("__AFL_PERSISTENT=1"))
         return false;
     if (afl_runtime.connected)

@@ -14,8 +14,7 @@
 
 static bool warn(const char *engine_name) {
     output_warn(OUTPUT_BOUNDARIES_UNSEEN,
-                "%s is NOT guarded: it runs many inputs in one process, and the boundaries between "
-                "them can't be seen in %s",
+                "%s is NOT guarded: the boundaries of its executions can't be seen in %s",
                 config->what, engine_name);
     return true;
 }
@@ -47,6 +46,9 @@ static const char *find_engine(void) {
         return "Centipede";
     if (!executable_has_coverage())
         return NULL;
+    // Its loop would have been followed if its symbols had been found.
+    if (config->loop_only && signature_is_in_executable("AFL_FUZZER_LOOPCOUNT"))
+        return "a harness of afl.rs that is stripped";
     if (signature_is_in_executable("libafl_bolts"))
         return "LibAFL";
     return signature_is_in_executable(LIBFUZZER_SIGNATURE) ? "this build of libFuzzer" : NULL;

@@ -223,9 +223,10 @@ void threads_limit(uint64_t depth, bool measures) {
     set_guards();
 }
 
-struct thread *threads_guarded_at(uintptr_t address) {
+struct thread *threads_guarded_at(uintptr_t address, bool is_protected) {
     EACH_AREA (thread)
-        if (thread->guard != GUARD_NONE && address < budget_subtract(thread->area.top, limit) &&
+        if ((is_protected ? thread->guard != GUARD_NONE : thread->guard == GUARD_SET) &&
+            address < budget_subtract(thread->area.top, limit) &&
             stack_area_holds(&thread->area, address))
             return thread;
     return NULL;

@@ -24,8 +24,9 @@ int threads_run_c11(void *thread);
 // Guards all threads at this depth, now and as they start. With `measures`, threads_deepest works.
 void threads_limit(uint64_t depth, bool measures);
 
-// The thread whose guard covers this address, or NULL.
-struct thread *threads_guarded_at(uintptr_t address);
+// The thread whose guard covers this address, or NULL. Unless the fault was one of protection, a
+// guard that has just been lifted doesn't count. QEMU calls every fault one of unmapped memory.
+struct thread *threads_guarded_at(uintptr_t address, bool is_protected);
 bool threads_lift_guard(struct thread *thread);
 // Puts lifted guards back. With none missing it makes no system call.
 void threads_restore_guards(void);

@@ -169,18 +169,19 @@ static uintptr_t stack_pointer_in(const ucontext_t *context) {
 
 COLD static void handle_fault(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    bool is_ours = info->si_code == SEGV_ACCERR &&
-                   fault_handler((uintptr_t)info->si_addr, stack_pointer_in(context));
+    bool is_ours = (info->si_code == SEGV_ACCERR || info->si_code == SEGV_MAPERR) &&
+                   fault_handler((uintptr_t)info->si_addr, stack_pointer_in(context),
+                                 info->si_code == SEGV_ACCERR);
     errno = saved_errno;
     if (is_ours)
         return;
     if (has_handler(&target_fault_action)) {
         pass_to_target(number, info, context);
     } else if (target_fault_action.sa_handler == SIG_DFL || info->si_code > 0) {
-        // It comes again as this returns, and then meets the default action.
+        // A fault comes again as this returns, and then meets the default action.
         set_crash_action(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-        KERNEL_CALL(SYS_rt_tgsigqueueinfo, kernel_process_id(), kernel_thread_id(), number,
-                    (long)info);
+        if (info->si_code <= 0 || info->si_code == SI_KERNEL)
+            KERNEL_CALL(SYS_tgkill, kernel_process_id(), kernel_thread_id(), number);
     }
 }
 

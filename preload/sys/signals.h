@@ -23,9 +23,9 @@ void signals_on(enum record_signal value, signals_handler *handler);
 // Has this handler stand in for the default action of the signals of a crash, once each.
 void signals_catch_crashes(sighandler_t handler);
 
-// Shows this handler each access to protected memory, before the target's own can see it. If it
-// returns true, the instruction runs again.
-typedef bool signals_fault_handler(uintptr_t address, uintptr_t stack_pointer);
+// Shows this handler each access to protected or unmapped memory, before the target's own can see
+// it. If it returns true, the instruction runs again.
+typedef bool signals_fault_handler(uintptr_t address, uintptr_t stack_pointer, bool is_protected);
 void signals_watch_faults(signals_fault_handler *handler);
 
 // Whether the target's disposition of this signal may differ from the real one.

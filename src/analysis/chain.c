@@ -32,7 +32,8 @@ static void push(struct chain *chain, struct chain_frame frame) {
 
 void chain_follow(const struct trace *trace, size_t most, struct chain *chain) {
     chain->depth = 0;
-    for (size_t i = trace->frames.count; i-- > 0 && most;) {
+    size_t first = frames_count_in_panic_hook(trace);
+    for (size_t i = trace->frames.count; i-- > first && most;) {
         // The inside of a recursion.
         if (trace->repeats && i > trace->cycle_frame && i < trace->cycle_end)
             continue;

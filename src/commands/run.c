@@ -59,8 +59,12 @@ static bool needs_size_early(const struct target *target) {
 // libFuzzer takes only a regular file, so a pipe is copied to one.
 static bool give_stdin_to_libfuzzer(struct execution *execution) {
     if (relay_is_needed()) {
-        int copy = files_temporary();
-        if (copy < 0 || !files_copy(STDIN_FILENO, copy) || dup2(copy, STDIN_FILENO) < 0)
+        size_t size;
+        FREED char *content = files_read("/dev/stdin", RELAY_SIZE_MAX, &size);
+        int copy = content ? files_temporary() : -1;
+        if (copy < 0)
+            return false;
+        if (!files_write_all(copy, content, size) || dup2(copy, STDIN_FILENO) < 0)
             return fail_errno("can't copy standard input to TMPDIR");
         close(copy);
     }

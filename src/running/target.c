@@ -153,6 +153,8 @@ void target_add_sanitizer_options(string_list *environment, const struct target 
     if (target->is_libfuzzer && !target->has_asan)
         environment_add_options(environment, "UBSAN_OPTIONS",
                                 "handle_segv=0:handle_sigbus=0:handle_sigfpe=0");
+    // Printing one requests many MiB, which would turn a panic into a finding of allocation.
+    environment_set(environment, "RUST_BACKTRACE", NULL);
     environment_add_options(environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
 }
 

@@ -44,6 +44,37 @@ honggfuzz() {
     done
 }
 
+@test "honggfuzz: defects differ even where their seven innermost frames are the same" {
+    WORK=wrapped run -0 honggfuzz "exec $TARGETS/honggfuzz-harness" rows palette rows
+    assert_equal "${lines[0]% *}" "${lines[1]% *}"
+    refute_line --index 1 "${lines[0]}"
+    assert_line --index 2 "${lines[0]}"
+}
+
+@test "honggfuzz: set-up meets no guard of depth, whose fault it would take for a crash" {
+    export FUZZBUDGET_STACK=256K OUTSIDE=stack WORK=stack AMOUNT=1000 BAD_AMOUNT=1000000
+    tracing="exec strace -E LD_PRELOAD=$LIB -o trace -e trace=none $TARGETS/honggfuzz-harness"
+    LIB="" run -0 honggfuzz "$tracing" good good
+    refute grep SIGSEGV trace
+    LIB="" run -0 honggfuzz "$tracing" good rows
+    grep -q "SUMMARY: fuzzbudget: stack" log
+}
+
+@test "honggfuzz: a program that is given a file is one execution, unless it asks for inputs" {
+    WORK=bytes run -0 honggfuzz "exec $TARGETS/honggfuzz-harness /dev/fd/1021" good rows
+    grep -q "input:   honggfuzz's test case" log
+    rm log
+    WORK=bytes ONCE=1 run -0 honggfuzz "exec $TARGETS/uninstrumented /dev/fd/1021" rows
+    grep -q "uninstrumented over budget for a 2-byte input" log
+    grep -q "request: malloc(1.0 GiB)" log
+}
+
+@test "honggfuzz: fuzzbudget-link.o works in a program that is started by a descriptor" {
+    cc -D_GNU_SOURCE -o linked "$ROOT/tests/targets/misbehave.c" "$OUT/fuzzbudget-link.o"
+    run /usr/bin/python3 -c 'import os; os.execve(os.open("linked", os.O_RDONLY), ["linked", "bytes"], {})'
+    assert_tripped bytes
+}
+
 @test "honggfuzz itself is not guarded" {
     cp "$TARGETS/behave" honggfuzz
     run guarded ./honggfuzz bytes
@@ -72,6 +103,19 @@ honggfuzz() {
     refute_output --partial warning
     run -1 fuzzbudget replay --bytes 80M bad -- "$TARGETS/afl-rs"
     assert_output --regexp "allocated 100000000 bytes.*decode"
+    run -1 fuzzbudget replay --bytes 80M bad -- "$TARGETS/afl-rs" @@
+    strip -o stripped "$TARGETS/afl-rs"
+    run -125 fuzzbudget replay --bytes 1M good -- ./stripped
+    assert_output --regexp "NOT guarded.*stripped"
+}
+
+@test "afl.rs: two panics are two crashes, though one hook aborts for both" {
+    printf 'panic in index' >index
+    printf 'panic in name' >name
+    RUST_BACKTRACE=1 run -1 fuzzbudget replay --bytes 1M index name -- "$TARGETS/afl-rs"
+    assert_line --regexp "crash: SIGABRT.* in .*read_index"
+    assert_line --regexp "crash: SIGABRT.* in .*read_name"
+    assert_line "2 defects"
 }
 
 @test "a fuzzer whose boundaries can't be seen gets a warning in place of a finding" {

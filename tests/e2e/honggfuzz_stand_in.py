@@ -2,6 +2,7 @@
 
 It runs the inputs in order, and starts the harness again after a crash. For each it prints "ok", or
 the signal and the seven innermost frames of the sanitizer's report, which is what honggfuzz hashes.
+With ONCE in the environment, the program reads its input from the file and never asks for one.
 """
 import os
 import re
@@ -23,19 +24,20 @@ def start(harness):
                                stderr=subprocess.DEVNULL, shell=True)
     os.close(CONTROL_FD)
     theirs.close()
-    assert ours.recv(1) == b"R"
+    assert "ONCE" in os.environ or ours.recv(1) == b"R"
     return process, ours
 
 
 def main():
     os.dup2(os.memfd_create("input"), INPUT_FD)
-    os.ftruncate(INPUT_FD, 1 << 20)
     process = None
     for path in sys.argv[2:]:
+        size = os.pwrite(INPUT_FD, Path(path).read_bytes(), 0)
+        os.ftruncate(INPUT_FD, size)
         if not process:
             process, control = start(sys.argv[1])
-        size = os.pwrite(INPUT_FD, Path(path).read_bytes(), 0)
-        control.sendall(struct.pack("Q", size))
+        if "ONCE" not in os.environ:
+            control.sendall(struct.pack("Q", size))
         if control.recv(1):
             print("ok")
             continue

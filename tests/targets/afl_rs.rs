@@ -15,9 +15,24 @@ fn request(size: usize) {
     black_box(Vec::<u8>::with_capacity(size));
 }
 
+#[inline(never)]
+fn read_index(input: &[u8]) {
+    black_box(input[1000]);
+}
+
+#[inline(never)]
+fn read_name(input: &[u8]) {
+    black_box(input.get(1000).unwrap());
+}
+
 // An input is bad if its first byte is odd.
 #[inline(never)]
 fn decode(input: &[u8], bad_size: usize) {
+    match input {
+        b"panic in index" => read_index(input),
+        b"panic in name" => read_name(input),
+        _ => {}
+    }
     let is_bad = input.first().map_or(false, |byte| byte % 2 == 1);
     request(if is_bad { bad_size } else { 1000 * input.len() });
 }
@@ -30,6 +45,11 @@ fn main() {
     black_box(["##SIG_AFL_PERSISTENT##\0", "##SIG_AFL_DEFER_FORKSRV##\0"]);
     let bad_size = number("BAD_AMOUNT", 0);
     let rounds = number("AFL_FUZZER_LOOPCOUNT", usize::MAX);
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        print(panic);
+        std::process::abort();
+    }));
     request(64 << 20);
     unsafe {
         __afl_sharedmem_fuzzing = number("SHARED", 1) as i32;

@@ -24,7 +24,8 @@ static void tell(int32_t word) {
 static void serve(void) {
     char name[16];
     snprintf(name, sizeof name, "__AFL_%.3s_ID", (const char *volatile){"SHM"});
-    unsigned char *map = shmat((int)strtol(getenv(name), NULL, 10), NULL, 0);
+    const char *id = getenv(name);
+    unsigned char *map = shmat(id ? (int)strtol(id, NULL, 10) : -1, NULL, 0);
     long (*raw_syscall)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall");
     tell(0);
     for (int32_t word; read(CONTROL_FD, &word, sizeof word) == sizeof word;) {

@@ -43,6 +43,27 @@ NOINLINE void read_palette(void) {
     keep(NULL);
 }
 
+// Each is a frame of its own, as the layers of a C++ container are without optimisation.
+#define WRAPPER(name, call)           \
+    NOINLINE static void name(void) { \
+        call();                       \
+        keep(NULL);                   \
+    }
+WRAPPER(wrap_1, read_rows)
+WRAPPER(wrap_2, wrap_1)
+WRAPPER(wrap_3, wrap_2)
+WRAPPER(wrap_4, wrap_3)
+WRAPPER(wrap_5, wrap_4)
+WRAPPER(wrap_6, wrap_5)
+WRAPPER(wrap_7, wrap_6)
+WRAPPER(read_names, wrap_7)
+
+NOINLINE static void read_values(void) {
+    keep(NULL);
+    wrap_7();
+    keep(keep(NULL));
+}
+
 static void request_bit_by_bit(size_t total) {
     for (; total > 100; total -= 100)
         request(100);
@@ -71,6 +92,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         read_rows();
     else if (is(work, "two") && is_bad)
         read_palette();
+    else if (is(work, "wrapped") && is_bad)
+        (data[0] & 2 ? read_names : read_values)();
     else if (is(work, "allocator") && is_bad)
         spin_in_allocator(number(getenv("AMOUNT")));
     else if (is(work, "sized"))

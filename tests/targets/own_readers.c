@@ -11,6 +11,7 @@
 #include "campaign/summary.h"
 #include "core/budget.h"
 #include "defects/blame.h"
+#include "fuzzers/libfuzzer_log.h"
 #include "output/finding.h"
 #include "page/page.h"
 #include "patterns/candidates.h"
@@ -59,6 +60,7 @@ static void read_afl_folder(void) {
     coverage_list points = {0};
     afl_folder_command(".", &command);
     afl_folder_add_plot(".", &points);
+    libfuzzer_log_read(&(struct libfuzzer_log){0}, "plot_data");
     afl_folder_statistic(".", "run_time");
     strings_free(&command);
     free(points.items);
