@@ -19,7 +19,7 @@ SECTIONS {
         */preload/engines/marks.o(.text* .rodata*)
         */preload/budget/quick.o(.text* .rodata*)
         */preload/engines/calls.o(.text* .rodata*)
-        */preload/engines/honggfuzz.o(.text*share_report* .text*fuzzer* .text.finish)
+        */preload/engines/honggfuzz.o(.text*share_report* .text.finish)
         */preload/engines/libfuzzer.o(.text.__msan* .text*notice_driver*)
         */preload/engines/unknown.o(.text.unknown_confirm)
         */preload/core/budget_line.o(.text* .rodata*)

@@ -32,6 +32,8 @@ static void replace_abort_handler(sighandler_t expected, sighandler_t handler) {
 }
 
 // A deferred target may fork before __AFL_INIT. Its later forks are made with the pipe closed.
+uint32_t (*afl_server_rewrite_status)(uint32_t word);
+
 bool afl_server_is_forking(void) {
     if (state_phase() != PHASE_SERVER)
         return false;

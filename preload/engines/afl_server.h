@@ -8,3 +8,6 @@ void afl_server_start(enum afl_harness harness, char **argv);
 
 // For just before a fork: whether it is the fork server's.
 bool afl_server_is_forking(void);
+
+// If it is set, each word that the fork server tells afl-fuzz goes through this.
+extern uint32_t (*afl_server_rewrite_status)(uint32_t word);

@@ -17,13 +17,11 @@
 #include "process/shared_record.h"
 #include "report/report.h"
 #include "sys/kernel.h"
-#include "sys/next.h"
 #include "sys/sanitizer.h"
 #include "sys/signature.h"
 
 #define INPUT_FD 1021
 #define INPUT_PATH "/dev/fd/1021"
-#define CONTROL_FD 1023
 #define FRAMES_HASHED 7
 #define FRAMES_DIGESTED 16
 #define REPORT_NAME "HF.sanitizer.log"
@@ -53,8 +51,8 @@ static bool is_given_a_file(char **argv) {
 // that is given a file asks for inputs after all, it is noticed then.
 bool honggfuzz_is_persistent(char **argv) {
     struct stat64 status;
-    return fuzzer_is_honggfuzz() && kernel_fstat(CONTROL_FD, &status) && S_ISSOCK(status.st_mode) &&
-           !is_given_a_file(argv);
+    return fuzzer_is_honggfuzz() && kernel_fstat(HONGGFUZZ_CONTROL_FD, &status) &&
+           S_ISSOCK(status.st_mode) && !is_given_a_file(argv);
 }
 
 void honggfuzz_start(bool is_top) {
@@ -62,36 +60,22 @@ void honggfuzz_start(bool is_top) {
                 is_top);
 }
 
-// These two are hooks for every program, because a sanitizer looks up the functions behind its own
-// before our constructor runs. For any other descriptor they are a comparison and a jump.
-
-COLD static ssize_t write_to_fuzzer(const void *data, size_t length) {
+COLD void honggfuzz_before_write(size_t length) {
     if (engine.is_honggfuzz && is_in_call) {
         is_in_call = false;
         calls_end();
     } else if (!engine.is_honggfuzz && state_epoch() && length == 1 && fuzzer_is_honggfuzz()) {
         honggfuzz_start(state_is_top());
     }
-    return NEXT(write)(CONTROL_FD, data, length);
 }
 
-EXPORT ssize_t write(int fd, const void *data, size_t length) {
-    return fd == CONTROL_FD ? write_to_fuzzer(data, length) : NEXT(write)(fd, data, length);
-}
-
-COLD static ssize_t read_from_fuzzer(void *buffer, size_t capacity) {
-    ssize_t length = NEXT(read)(CONTROL_FD, buffer, capacity);
+COLD void honggfuzz_after_read(const void *data, ssize_t length) {
     uint64_t size;
     if (engine.is_honggfuzz && length == sizeof size) {
-        __builtin_memcpy(&size, buffer, sizeof size);
+        __builtin_memcpy(&size, data, sizeof size);
         is_in_call = true;
         calls_begin(size);
     }
-    return length;
-}
-
-EXPORT ssize_t read(int fd, void *buffer, size_t capacity) {
-    return fd == CONTROL_FD ? read_from_fuzzer(buffer, capacity) : NEXT(read)(fd, buffer, capacity);
 }
 
 // The innermost frames may all be the C++ library's, so the last that is hashed stands for the next

@@ -2,7 +2,6 @@
 #include "hunt/feedback.h"
 
 #include <string.h>
-#include <sys/types.h>
 
 #include "budget/meter.h"
 #include "core/budget.h"
@@ -15,8 +14,6 @@
 #include "process/output.h"
 #include "process/state.h"
 #include "sys/forks.h"
-#include "sys/module.h"
-#include "sys/redirect.h"
 
 // Smaller shares than these octaves reach would move with a process's one-time requests.
 #define OCTAVES 12
@@ -26,8 +23,7 @@
 #define HARMLESS_OPTIONS UINT32_C(0x807)
 
 static unsigned char *slots;
-static const char *obstacle = "the fork server's handshake bypassed libc's write, as under ASan";
-static ssize_t (*next_write)(int, const void *, size_t);
+static const char *obstacle = "the fork server's handshake bypassed libc's write";
 
 // The slots start at a multiple of 64, which is how far the runtime may clear.
 uint32_t feedback_enlarge(uint32_t map_size) {
@@ -58,15 +54,6 @@ static uint32_t rewrite(uint32_t word) {
     else if (expected == OPTIONS && (word & HANDSHAKE_NEW_WITH_SIZE) && !(word & ~HARMLESS_OPTIONS))
         next = SIZE;
     return word;
-}
-
-static ssize_t hook_write(int fd, const void *data, size_t length) {
-    uint32_t word;
-    if (fd != FUZZER_STATUS_FD || length != sizeof word)
-        return next_write(fd, data, length);
-    memcpy(&word, data, sizeof word);
-    word = rewrite(word);
-    return next_write(fd, &word, sizeof word);
 }
 
 static void warn_if_off(void) {
@@ -107,8 +94,6 @@ void feedback_start(bool has_own_server) {
     forks_watch(before_fork, NULL);
     if (!fuzzer_has_fork_server() && state_is_top())
         warn_if_off();
-    if (fuzzer_has_fork_server() && has_own_server) {
-        next_write = module_lookup_next("write");
-        redirect("write", next_write, hook_write);
-    }
+    if (fuzzer_has_fork_server() && has_own_server)
+        afl_server_rewrite_status = rewrite;
 }

@@ -20,7 +20,7 @@ map_of() {
     mkdir seeds
     printf bb >seeds/seed
     export WORK=fixed AMOUNT=$((256 << 10)) FUZZBUDGET_BYTES=1M FUZZBUDGET_BYTES_PER_BYTE=0
-    for target in loop-shared loop-lto loop-classic forkserver; do
+    for target in loop-shared loop-lto loop-classic loop-asan forkserver; do
         without=$(map_of $target)
         with=$(FUZZBUDGET_FEEDBACK=1 map_of $target)
         # A quarter of the budget: ten octaves of eight steps, and the first of the next.
@@ -43,8 +43,8 @@ map_of() {
     export FUZZBUDGET_FEEDBACK=1
     AFL_NO_FORKSRV=1 fuzz_without_crash 50 -- "$TARGETS/forkserver"
     grep "feedback is off, because there is no fork server" log
-    fuzz_without_crash 50 -- "$TARGETS/loop-asan"
-    grep "feedback is off, because .* as under ASan" log
+    FUZZBUDGET_BYTES=none fuzz_without_crash 50 -- "$TARGETS/forkserver"
+    grep "feedback is off, because bytes have no limit" log
 }
 
 @test "a stock binary gets a fork server, a growing queue and true crashes" {
