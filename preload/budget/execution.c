@@ -75,6 +75,8 @@ void execution_prepare_loop(void) {
 
 void execution_await_loop(void) {
     state_step(EVENT_AWAIT);
+    if (supervisor_record)
+        supervisor_record->has_setup = true;
     shared_record_stamp(0);
     execution_prepare_loop();
 }

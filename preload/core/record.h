@@ -271,6 +271,8 @@ struct record_supervised {
     _Atomic uint32_t own_call;      // the library's system call that is under way, + 1; or 0
     _Atomic uint32_t iterations;    // that have begun, in any process
     _Atomic uint32_t open_calls;    // of a harness by its fuzzer, that haven't returned
+    _Atomic uint32_t has_setup;     // what comes before the first iteration isn't charged
+    uint32_t reserved;
     _Atomic uint64_t used[RESOURCES]; // the most that any process saw
     _Atomic uint64_t seen_ns;
     _Atomic uint64_t mapped_bytes;  // the most that one process has in files and stacks

@@ -16,7 +16,9 @@
 #include "process/config.h"
 #include "process/output.h"
 #include "process/supervisor.h"
+#include "sys/kernel.h"
 #include "sys/module.h"
+#include "sys/next.h"
 #include "sys/signals.h"
 
 #define HARNESS_PARAMETERS 2
@@ -35,10 +37,19 @@ bool libfuzzer_is_linked(void) {
     return module_executable_imports("__msan_scoped_enable_interceptor_checks");
 }
 
+static bool is_meant_for_one_input(void) {
+    return supervisor_record && (config->input || config->input_size != BUDGET_NONE);
+}
+
 static void finish(void) {
     if (!has_driver_started)
         output_warn(OUTPUT_ENDED_IN_SETUP,
                     "%s ended before its libFuzzer started, so nothing was guarded", config->what);
+    else if (is_meant_for_one_input() && !supervisor_record->iterations)
+        output_warn(OUTPUT_ENDED_IN_SETUP,
+                    "%s ended before it called its harness, so nothing was guarded; libFuzzer may "
+                    "have refused a flag, and says why if you run it alone",
+                    config->what);
 }
 
 void libfuzzer_start(bool is_top) {
@@ -55,12 +66,27 @@ COLD static void notice_driver(void) {
     engine.is_libfuzzer = true;
 }
 
+// Only a libFuzzer that is about to fuzz begins with an empty input in place of the one it was
+// given.
+static void refuse_to_fuzz(void) {
+    struct stat64 file;
+    if (!config->loop_only ||
+        !(config->input ? kernel_stat(config->input, &file) && file.st_size : config->input_size))
+        return;
+    output_warn(OUTPUT_BOUNDARIES_UNSEEN,
+                "%s is NOT guarded: it was given no file, and would fuzz; name the input with @@",
+                config->what);
+    NEXT(_exit)(SETTINGS_EXIT_STATUS);
+}
+
 // When the command line runs one file there is nothing to save, and libFuzzer's handler would hide
 // an abort from it. It can't turn that off by a flag if a script runs libFuzzer.
 COLD static void prepare_first_call(void) {
     engine.notes = announced_size ? 0 : RECORD_NOTE_FIRST_CALL;
-    if (supervisor_record && (config->input || config->input_size != BUDGET_NONE) && announced_size)
+    if (is_meant_for_one_input() && announced_size)
         signals_set_action(SIGABRT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    else if (is_meant_for_one_input())
+        refuse_to_fuzz();
 }
 
 EXPORT void __msan_unpoison(const volatile void *data, size_t size);

@@ -5,6 +5,7 @@
 #include "process/fuzzer.h"
 #include "process/output.h"
 #include "process/state.h"
+#include "process/supervisor.h"
 #include "sys/environment.h"
 #include "sys/executable.h"
 #include "sys/module.h"
@@ -13,6 +14,7 @@
 #define LIBFUZZER_SIGNATURE "ERROR: libFuzzer: deadly signal"
 
 static bool warn(const char *engine_name) {
+    supervisor_note_partial();
     output_warn(OUTPUT_BOUNDARIES_UNSEEN,
                 "%s is NOT guarded: the boundaries of its executions can't be seen in %s",
                 config->what, engine_name);

@@ -9,6 +9,7 @@
 #include "process/supervisor.h"
 #include "report/evidence.h"
 #include "sys/sanitizer.h"
+#include "sys/signature.h"
 
 bool counting_passes_test(void) {
     void *(*target_malloc)(size_t) = module_lookup("malloc");
@@ -31,7 +32,18 @@ static void look_for_sanitizer(void) {
         supervisor_note_partial();
 }
 
+// A version script or --exclude-libs hides a sanitizer's malloc, and with it the hooks that we
+// would use. The executable's own requests then reach nothing of ours. The first two tests are
+// quick.
+static bool has_hidden_sanitizer(void) {
+    return module_executable_imports("dlvsym") && !module_executable_imports("free") &&
+           !module_lookup("__sanitizer_get_ownership") &&
+           signature_is_in_executable("heap-use-after-free");
+}
+
 bool counting_start(void) {
+    if (has_hidden_sanitizer())
+        return false;
     // Comparing addresses can't always tell: a malloc in the executable may well call ours.
     bool is_wrapped = module_is_ours((uintptr_t)module_lookup("malloc")) || counting_passes_test();
     allocator_code = module_span_of((uintptr_t)module_lookup_next("malloc"));

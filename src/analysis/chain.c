@@ -32,7 +32,7 @@ static void push(struct chain *chain, struct chain_frame frame) {
 
 void chain_follow(const struct trace *trace, size_t most, struct chain *chain) {
     chain->depth = 0;
-    size_t first = frames_count_in_panic_hook(trace);
+    size_t first = frames_count_reporting(trace);
     for (size_t i = trace->frames.count; i-- > first && most;) {
         // The inside of a recursion.
         if (trace->repeats && i > trace->cycle_frame && i < trace->cycle_end)

@@ -111,17 +111,17 @@ const struct source_line *frames_own_line(const struct symbol *symbol) {
     return symbol->lines.items;
 }
 
-size_t frames_count_in_panic_hook(const struct trace *trace) {
+size_t frames_count_reporting(const struct trace *trace) {
     for (size_t i = 0; i < trace->frames.count; i++) {
         const char *name = trace->frames.items[i]->linker_name;
-        if (name && strstr(name, "panic_with_hook"))
+        if (name && (strstr(name, "panic_with_hook") || text_after(name, "__ubsan_handle_")))
             return i;
     }
     return 0;
 }
 
 const struct symbol *frames_first_own(const struct trace *trace) {
-    for (size_t i = frames_count_in_panic_hook(trace); i < trace->frames.count; i++)
+    for (size_t i = frames_count_reporting(trace); i < trace->frames.count; i++)
         if (!frames_is_runtime(trace->frames.items[i]))
             return trace->frames.items[i];
     return trace->frames.count ? trace->frames.items[0] : NULL;

@@ -17,5 +17,6 @@ const struct source_line *frames_own_line(const struct symbol *symbol);
 // The first frame that isn't, or failing that the first of all; NULL for an empty trace.
 const struct symbol *frames_first_own(const struct trace *trace);
 
-// Rust's fuzzers abort from a hook that every panic runs, so these innermost frames say nothing.
-size_t frames_count_in_panic_hook(const struct trace *trace);
+// The innermost frames that only report a failure: UBSan's handler, or the hook from which Rust's
+// fuzzers abort at every panic.
+size_t frames_count_reporting(const struct trace *trace);

@@ -107,8 +107,11 @@ static enum fuzzer_ending conclude(const struct fuzzer_instance *instance, int s
     struct libfuzzer_finding finding = libfuzzer_folder_collect(
         &campaign.folder, instance->index, &progress->log, users_number("max_len", 0));
     *has_begun |= progress->log.has_run_corpus || finding.is_found || !status;
-    if (!finding.is_found)
+    if (!finding.is_found && (status || progress->log.has_final_stats))
         return status ? FUZZER_FAILED : FUZZER_DONE;
+    if (!finding.is_found)
+        tell_once("warning: the harness ended libFuzzer, as _exit(0) does, and that input isn't "
+                  "saved; have it return");
     bool is_false_start = !progress->log.has_run_corpus && !finding.was_queued;
     progress->false_starts = is_false_start ? progress->false_starts + 1 : 0;
     if (progress->false_starts < FALSE_STARTS_MAX)

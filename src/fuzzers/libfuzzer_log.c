@@ -22,6 +22,7 @@ void libfuzzer_log_note_line(struct libfuzzer_log *log, const char *line) {
     const char *executions = text_after(line, "#");
     const char *edges = executions ? strstr(line, " cov: ") : NULL;
     log->has_run_corpus |= executions && strstr(line, "\tINITED");
+    log->has_final_stats |= text_after(line, "stat::") != NULL;
     log->has_our_report |= strstr(line, "==ERROR: fuzzbudget: ") != NULL;
     if (!executions)
         executions = text_after(line, "stat::number_of_executed_units: ");

@@ -10,6 +10,7 @@ struct libfuzzer_log {
     uint64_t executions;
     uint64_t edges;
     bool has_run_corpus;
+    bool has_final_stats;
     bool has_our_report;
     // Of the first stack that it printed. Equal hashes very likely mean one defect.
     uint64_t stack_hash;

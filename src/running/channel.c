@@ -139,15 +139,19 @@ static bool is_request_to_end(int number) {
            number == SIGPIPE || number == SIGALRM || number == SIGUSR1 || number == SIGUSR2;
 }
 
-// libFuzzer and the sanitizers turn a crash in the harness into an exit status.
-static bool has_exited_in_harness(const struct record_supervised *shared, int status) {
-    return shared->open_calls && WIFEXITED(status) && WEXITSTATUS(status) &&
+// libFuzzer and the sanitizers turn a crash in the harness into an exit status. In the foreground
+// it may be fuzzing, and end well after it has killed its own children in the middle of a call.
+static bool has_exited_in_harness(const struct record_supervised *shared,
+                                  const struct ending *ending) {
+    int status = ending->status;
+    return shared->open_calls && WIFEXITED(status) &&
+           (WEXITSTATUS(status) || !ending->foreground) &&
            WEXITSTATUS(status) != LIBFUZZER_INTERRUPTED;
 }
 
 static bool has_crashed(const struct record_supervised *shared, const struct ending *ending) {
     if (shared->crash.state != RECORD_FREE || shared->crash.sanitizer_error[0] ||
-        has_exited_in_harness(shared, ending->status))
+        has_exited_in_harness(shared, ending))
         return true;
     return WIFSIGNALED(ending->status)
                ? !ending->foreground || !is_request_to_end(WTERMSIG(ending->status))

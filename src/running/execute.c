@@ -20,6 +20,7 @@
 #include "running/audit.h"
 #include "running/family.h"
 #include "running/guarded.h"
+#include "running/libfuzzer.h"
 #include "running/relay.h"
 #include "running/watch.h"
 
@@ -101,6 +102,8 @@ static string_list make_environment(const struct running *running) {
         environment_set(&environment, SETTINGS_PREFIX "TIME", "none");
     uint64_t size =
         execution->foreground ? execution->input_size : describe_input(&environment, execution);
+    if (running->target->is_libfuzzer && execution->input)
+        libfuzzer_warn_if_cut(running->target->command, size);
     target_add_sanitizer_options(&environment, running->target, size, !execution->foreground);
     return environment;
 }

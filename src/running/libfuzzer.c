@@ -40,6 +40,13 @@ const char *libfuzzer_operand(char *const *command) {
     return NULL;
 }
 
+bool libfuzzer_has_placeholder(char *const *command) {
+    for (size_t i = 1; i < count_read_words(command); i++)
+        if (command[i][0] != '-' && strstr(command[i], "@@"))
+            return true;
+    return false;
+}
+
 const char *libfuzzer_mode(char *const *command) {
     static const char *const modes[] = {
         "fork", "jobs", "merge", "set_cover_merge", "minimize_crash", "cleanse_crash", "help"};
@@ -56,10 +63,22 @@ bool libfuzzer_check_command(char *const *command) {
         return fail("leave out -%s, because fuzzbudget decides what libFuzzer runs; -j N runs "
                     "several at once",
                     libfuzzer_mode(command));
+    const char *leaks = libfuzzer_flag(command, "detect_leaks");
+    if (leaks && strcmp(leaks, "0") != 0)
+        return fail("leave out -detect_leaks, because a leak is no finding here; libFuzzer finds "
+                    "leaks when it is run alone or with LD_PRELOAD");
     const char *operand = libfuzzer_operand(command);
     return !operand || fail("leave out '%s', which libFuzzer would take for its input; inputs and "
                             "seeds are named before --",
                             operand);
+}
+
+void libfuzzer_warn_if_cut(char *const *command, uint64_t input_size) {
+    const char *flag = libfuzzer_flag(command, "max_len");
+    uint64_t most = flag ? strtoull(flag, NULL, 10) : 0;
+    if (most && input_size > most)
+        tell_once("warning: -max_len=%s cuts longer inputs short, and only that much is judged",
+                  flag);
 }
 
 void libfuzzer_add_word(string_list *words, const char *word) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "basics/memory.h"
 
@@ -11,11 +12,14 @@ bool libfuzzer_is_binary(const char *path);
 const char *libfuzzer_flag(char *const *command, const char *name);
 // The first word that libFuzzer would take for a file or a folder, or NULL. One with @@ isn't.
 const char *libfuzzer_operand(char *const *command);
+// Whether one with @@ is among those words.
+bool libfuzzer_has_placeholder(char *const *command);
 // The name of a flag, such as "fork", that has it start other processes or run nothing; or NULL.
 const char *libfuzzer_mode(char *const *command);
 
 // Refuses a command that tells libFuzzer what to run, or to do something else than that.
 bool libfuzzer_check_command(char *const *command);
+void libfuzzer_warn_if_cut(char *const *command, uint64_t input_size);
 
 // Each changes a command. Whatever is added goes where libFuzzer still reads it.
 void libfuzzer_add_word(string_list *words, const char *word);

@@ -59,6 +59,17 @@ static bool has_placeholder(char *const *command) {
     return false;
 }
 
+// fuzzbudget-link.o would have read it, but stands aside for the library that we preload.
+static void mention_linked_budget(const struct target *target) {
+    FREED char *own = memory_format("%s.budget", target->path);
+    FREED char *shared =
+        memory_format("%.*sfuzzbudget.budget", (int)(files_base_name(own) - own), own);
+    const char *file = files_exists("%s", own) ? own : files_exists("%s", shared) ? shared : NULL;
+    if (file && !target->budget.given[SETTING_INDEX_bytes] &&
+        binary_contains(target->path, "__FUZZBUDGET_LINKED"))
+        tell_once("%s isn't read unless you name it with --budget", file);
+}
+
 bool target_prepare(struct target *target) {
     target->error_status = SETTINGS_EXIT_STATUS;
     target->path = process_find(target->command[0]);
@@ -70,6 +81,7 @@ bool target_prepare(struct target *target) {
     const char *obstacle = target->library ? NULL : binary_obstacle(target->path);
     if (obstacle)
         return fail("can't guard %s: %s", target->path, obstacle);
+    mention_linked_budget(target);
     target->is_libfuzzer = libfuzzer_is_binary(target->path);
     target->has_asan = target->is_libfuzzer && binary_contains(target->path, "__asan_init");
     bool must_get_path = target->is_libfuzzer && target->is_for_inputs;
@@ -118,7 +130,7 @@ string_list target_arguments(const struct target *target, const char *input) {
     if (!target->is_libfuzzer)
         return words;
     const char *operand = libfuzzer_operand(target->command);
-    if (input && !operand && !has_placeholder(target->command))
+    if (input && !operand && !libfuzzer_has_placeholder(target->command))
         libfuzzer_add_word(&words, input);
     // Its handler is worth running only while it fuzzes, to save the input.
     if (target->is_for_inputs)

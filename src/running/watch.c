@@ -20,6 +20,7 @@
 // A target that is busy, or only starved of a core, gets this much longer to reach a real verdict.
 #define BUSY_GRACE_FACTOR 4
 #define BUSY_GRACE_MIN_NS (5 * UNITS_SECOND)
+#define SETUP_LIMIT_NS (60 * UNITS_SECOND) // a harness's set-up has no budget to go by
 #define LOOKS_PER_LIMIT 8
 #define LATE_WAKE_NS (100 * UNITS_MS)
 #define IDLE_REST_NS UNITS_SECOND
@@ -32,8 +33,11 @@ static uint64_t allowed_ns(const struct watch *watch) {
 }
 
 static uint64_t limit_ns(const struct watch *watch) {
-    uint64_t limit = watch->target->hang_after_ns ? watch->target->hang_after_ns
-                                                  : budget_multiply(allowed_ns(watch), HANG_FACTOR);
+    const struct record_supervised *shared = watch->channel->shared;
+    uint64_t least_ns = shared->has_setup && !shared->iterations ? SETUP_LIMIT_NS : 0;
+    uint64_t limit = watch->target->hang_after_ns
+                         ? watch->target->hang_after_ns
+                         : budget_max(budget_multiply(allowed_ns(watch), HANG_FACTOR), least_ns);
     return budget_multiply(limit, watch->is_untimed ? UNTIMED_FACTOR : 1);
 }
 
@@ -146,7 +150,7 @@ void watch_top(struct watch *watch) {
         if (is_over(watch))
             return;
         // `run` may be given a loop over many inputs, each of which has the limit to itself.
-        if (watch->foreground && watch->channel->shared->iterations != iterations)
+        if ((watch->foreground || !iterations) && watch->channel->shared->iterations != iterations)
             waited_ns = slept_ns = 0;
         process_list family = family_list(watch->pid, watch->channel);
         bool waits_for_others = is_excused(watch, &family);

@@ -38,7 +38,8 @@ void advice_on_lines(const struct outcome *outcome) {
     static LIST(const char *) advised;
     const struct symbol *frame =
         outcome_has_place(outcome) ? frames_first_own(&outcome->evidence->trace) : NULL;
-    if (!frame || frames_is_runtime(frame) || frame->lines.items->line)
+    if (!frame || frames_is_runtime(frame) || frame->lines.items->line ||
+        (frame->has_own_lines && frame->lines.items->file))
         return;
     LIST_EACH (module, &advised)
         if (*module == frame->module)

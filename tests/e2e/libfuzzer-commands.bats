@@ -7,7 +7,7 @@ load libfuzzer
 @test "replay and run charge the harness alone, however the input is given" {
     write_inputs
     export WORK=fixed AMOUNT=1234 OUTSIDE=bytes
-    for words in "" @@ "-runs=5 -max_len=100" "-ignore_remaining_args=1 --own"; do
+    for words in "" @@ "-runs=5 -max_len=100" "-ignore_remaining_args=1 --own"{," @@"}; do
         # shellcheck disable=SC2086
         run -0 fuzzbudget replay --json out.json corpus -- "$FUZZER" $words
         refute_output --partial warning
@@ -37,6 +37,9 @@ load libfuzzer
     WORK=overflow run -1 fuzzbudget replay bad -- "$FUZZER-address"
     assert_output --partial "crash: heap-buffer-overflow"
     WORK=exit AMOUNT=0 run -1 fuzzbudget replay bad -- "$FUZZER"
+    WORK=_exit run -1 fuzzbudget replay bad -- "$FUZZER"
+    WORK=_exit run fuzzbudget fuzz -i corpus -o out --no-grow --duration 2s -- "$FUZZER" -seed=1
+    assert_output --partial "warning: the harness ended libFuzzer"
     for work in segv bytes; do
         WORK=$work run -1 fuzzbudget replay bad -- sh -c "$FUZZER @@; true"
         assert_output --partial LLVMFuzzerTestOneInput
@@ -52,8 +55,30 @@ load libfuzzer
     assert_output --partial "leave out -fork"
     run -125 fuzzbudget fuzz -i corpus -o out --afl-arg=-xwords -- "$FUZZER"
     assert_output --partial "-dict=FILE"
-    run -125 setarch -R fuzzbudget replay corpus -- "$FUZZER-memory"
+    run -125 fuzzbudget replay bad -- "$FUZZER" -detect_leaks=1
+    run -125 fuzzbudget replay bad -- env "$FUZZER"
+    assert_output --partial "name the input with @@"
+    OUTSIDE=time run -125 setarch -R fuzzbudget replay --time 50ms --hang-after 1m corpus -- "$FUZZER-memory"
     assert_output --partial "NOT guarded"
+}
+
+@test "a pass is refused or qualified if the harness didn't see the input, or its malloc is hidden" {
+    write_inputs
+    run -125 fuzzbudget replay corpus -- "$FUZZER" -dict=missing
+    assert_output --partial "ended before it called its harness"
+    run -0 fuzzbudget replay corpus -- "$FUZZER" -max_len=1
+    assert_output --partial "-max_len=1 cuts longer inputs short"
+    clang -D_GNU_SOURCE -fsanitize=fuzzer,address -Wl,--exclude-libs,ALL -o hidden \
+        "$ROOT/tests/targets/fuzz_target.c" "$OUT/fuzzbudget-link.o"
+    touch hidden.budget
+    run -125 fuzzbudget replay corpus -- ./hidden
+    assert_output --partial "bytes are NOT counted"
+    assert_output --partial "hidden.budget isn't read unless"
+}
+
+@test "set-up that waits for longer than an input may is no hang" {
+    write_inputs
+    OUTSIDE="sleep" run -0 fuzzbudget replay --time 50ms corpus -- "$FUZZER"
 }
 
 @test "minimize, probe and grow take one, and grow pays for its start-up once" {

@@ -98,6 +98,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         spin_in_allocator(number(getenv("AMOUNT")));
     else if (is(work, "sized"))
         request_bit_by_bit(number(getenv("AMOUNT")) + (size >= 100));
+    else if (is(work, "_exit") && is_bad)
+        _exit(0);
     else if (is(work, "huge") && is_bad)
         request(SIZE_MAX / 4);
     else if (is(work, "segv") && is_bad)

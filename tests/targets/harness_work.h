@@ -15,6 +15,8 @@
 static inline void outside_the_loop(void) {
     if (getenv("BLOCK_SIGNALS"))
         syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){UINT64_MAX}, NULL, 8);
+    if (is(getenv("OUTSIDE"), "sleep"))
+        usleep(1500000);
     if (is(getenv("OUTSIDE"), "time"))
         work_for_us(150000);
     for (int i = 0; is(getenv("OUTSIDE"), "bytes") && i < 64; i++)
