@@ -4,6 +4,7 @@ SECTIONS {
     .rare : {
         *libgcc_eh.a:(.text* .rodata*)
         */preload/core/message.o(.text* .rodata*)
+        */preload/core/sample.o(.text.sample_[acfs]* .text.count_still*)
         */preload/sys/stack.o(.text* .rodata*)
         */preload/sys/stack_area.o(.text* .rodata*)
         */preload/sys/detour.o(.text* .rodata*)

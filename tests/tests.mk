@@ -109,7 +109,6 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.
 # Parts of the preload. A test stands in for whatever else they call.
 parts = $(1:%=$(BUILD)/obj/host/preload/%.o)
 KERNEL_PARTS := sys/kernel sys/seccomp sys/next sys/module
-$(BUILD)/unit/ranges: $(call parts,sys/ranges)
 $(BUILD)/unit/afl_futex: $(call parts,engines/afl/futex $(KERNEL_PARTS))
 $(BUILD)/unit/state: $(call parts,process/state)
 $(BUILD)/unit/meter: $(call parts,budget/meter process/state process/engine)

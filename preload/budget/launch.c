@@ -51,8 +51,9 @@ static unsigned take_ticket(const char *path, char *const *entries) {
     }
     text_add(&absolute, path);
     bool is_preloaded = has_library(entries) && environment_find(entries, RECORD_VARIABLE);
-    unsigned index = supervisor_index_of(buffer, is_preloaded ? RECORD_PATH_PROGRAM
-                                                              : RECORD_PATH_PROGRAM_NOT_PRELOADED);
+    unsigned index =
+        record_index_of(supervisor_record, buffer,
+                        is_preloaded ? RECORD_PATH_PROGRAM : RECORD_PATH_PROGRAM_NOT_PRELOADED);
     supervisor_record->paths[index].unanswered++;
     return index + 1;
 }
@@ -118,7 +119,7 @@ void launch_answer(char **argv) {
     if (received_ticket && received_token == (uint32_t)supervisor_record->record.token)
         supervisor_answer_program(received_ticket - 1);
     else if (argv[0] && argv[1] && !strcmp(argv[0], "sh") && !strcmp(argv[1], "-c"))
-        supervisor_answer_program(supervisor_index_of(SHELL, RECORD_PATH_PROGRAM));
+        supervisor_answer_program(record_index_of(supervisor_record, SHELL, RECORD_PATH_PROGRAM));
 }
 
 const struct execution_usage *launch_earlier_usage(void) {

@@ -5,6 +5,7 @@
 
 #include "budget/gauge.h"
 #include "core/budget.h"
+#include "core/sample.h"
 #include "process/config.h"
 #include "process/engine.h"
 #include "process/limits.h"
@@ -46,7 +47,7 @@ static void tick_after(uint64_t elapsed_ns, uint64_t allowed_ns) {
     if (is_looping)
         wait_ns = budget_min(wait_ns, tick_ns());
     if (supervisor_record && config->clock == SETTINGS_CPU)
-        wait_ns = budget_min(wait_ns, sampler_wait_ns(elapsed_ns, allowed_ns));
+        wait_ns = budget_min(wait_ns, sample_wait_ns(elapsed_ns, allowed_ns));
     kernel_arm_timer(timer_id, budget_add(wait_ns, 1), tick_ns());
 }
 

@@ -45,3 +45,8 @@ void message_add_budget(struct text *text, const struct settings *settings);
 void message_add_usage(struct text *text, const struct settings *settings,
                        const uint64_t used[RESOURCES], const struct record_input *input,
                        uint64_t input_size);
+
+// A warning, for the program's name and the first file's.
+#define MESSAGE_SEVERAL_FILES                                                           \
+    "%s is within budget only because several files were counted as its input (%s and " \
+    "more); if one is an output or a script, name the input with --input or FUZZBUDGET_INPUT"

@@ -295,3 +295,18 @@ struct record_supervised {
     struct record_stack watched_stack;
     uint8_t edges[RECORD_EDGES_MAX / 8]; // a bit for each
 };
+
+// Raises a maximum that several processes keep.
+void record_raise(_Atomic uint64_t *most, uint64_t amount);
+
+// As far as it is known by now.
+uint64_t record_input_size(const struct record *record);
+
+// The entry of a path, which is added if it is new; or RECORD_NO_MODULE if there is no room.
+unsigned record_index_of(struct record_supervised *record, const char *path,
+                         enum record_path_use use);
+
+// For a resource that can't be measured: whether the command line can do without it.
+bool record_excuses_gap(struct record_supervised *record, enum resource kind);
+// `line` ends with a newline.
+void record_add_warning(struct record_supervised *record, const char *line);

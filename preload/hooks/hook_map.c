@@ -6,12 +6,12 @@
 
 #include "budget/meter.h"
 #include "core/budget.h"
+#include "core/ranges.h"
 #include "hooks/allocator.h"
 #include "process/output.h"
 #include "process/supervisor.h"
 #include "sys/kernel.h"
 #include "sys/next.h"
-#include "sys/ranges.h"
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 #define MREMAP_KEEPS_OLD 4 // MREMAP_DONTUNMAP, which older headers lack

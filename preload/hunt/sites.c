@@ -13,7 +13,6 @@
 #include "sys/exclusive.h"
 
 #define THREAD_STACK_MAX (64 * BUDGET_MIB)
-#define PROBES_MAX 16
 #define KNOWN_MAX 8192
 #define KEY_FRAMES 8 // a sanitizer's allocator takes four
 
@@ -34,10 +33,6 @@ static struct profile *attach_profile(void) {
     return NULL;
 }
 
-static uint32_t mix(uint64_t value) {
-    return (uint32_t)(value * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 1;
-}
-
 // Unwinding costs microseconds, so a request is known by its caller's place within its page, which
 // address randomization leaves alone, and the stack's depth, which tells an xmalloc's callers
 // apart. Our own functions all keep frame pointers. A thread's variables lie just above its stack.
@@ -48,7 +43,7 @@ static uint32_t quick_key(void) {
     uintptr_t depth = (uintptr_t)&meter_lease - (uintptr_t)frame;
     if (depth > THREAD_STACK_MAX)
         depth = (uintptr_t)__libc_stack_end - (uintptr_t)frame;
-    return mix((uint64_t)depth << 12 | frame[1] % 4096);
+    return profile_key((uint64_t)depth << 12 | frame[1] % 4096);
 }
 
 static bool hash_top_frames(const void *result) {
@@ -56,7 +51,7 @@ static bool hash_top_frames(const void *result) {
     uint32_t *key = (uint32_t *)result;
     stack_capture(&stack, false, 4 * KEY_FRAMES);
     for (unsigned i = 0; i < stack.depth && i < KEY_FRAMES; i++)
-        *key = mix((uint64_t)*key << 12 | stack.frames[i] % 4096);
+        *key = profile_key((uint64_t)*key << 12 | stack.frames[i] % 4096);
     return true;
 }
 
@@ -86,14 +81,7 @@ static bool store_watched_stack(const void *unused) {
 static void add_to_profile(uint64_t epoch, uint32_t key, uint64_t size) {
     if (profile->epoch != epoch && atomic_exchange(&profile->epoch, epoch) != epoch)
         memset(profile->sites, 0, sizeof profile->sites);
-    for (uint32_t i = 0; i < PROBES_MAX; i++) {
-        struct profile_site *site = &profile->sites[(key / 2 + i) % PROFILE_SITES_MAX];
-        uint32_t found = site->key;
-        if (found ? found == key : atomic_compare_exchange_strong(&site->key, &found, key)) {
-            site->bytes = budget_add(site->bytes, size);
-            break;
-        }
-    }
+    profile_add(profile, key, size);
     static uint64_t largest;
     if (supervisor_record && key == supervisor_record->watched_key && size > largest) {
         largest = size;

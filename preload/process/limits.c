@@ -50,11 +50,7 @@ void limits_warn_of_several_files(const uint64_t used[RESOURCES]) {
     uint64_t size = budget_add(input->smallest_size, shared_record->piped_size);
     EACH_RESOURCE (kind)
         if (used[kind] > allowed_for(kind, size))
-            output_warn(OUTPUT_SEVERAL_FILES,
-                        "%s is within budget only because several files were counted as its input "
-                        "(%s and more); if one is an output or a script, name the input with "
-                        "--input or FUZZBUDGET_INPUT",
-                        config->what, input->name);
+            output_warn(OUTPUT_SEVERAL_FILES, MESSAGE_SEVERAL_FILES, config->what, input->name);
 }
 
 static struct settings enforced_settings(void) {

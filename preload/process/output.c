@@ -202,7 +202,7 @@ static void emit_line(const char *level, bool urgent, const char *format, va_lis
     text.capacity++; // the newline always fits
     text_add(&text, "\n");
     if (urgent && supervisor_record)
-        supervisor_note_warning(buffer + start);
+        record_add_warning(supervisor_record, buffer + start);
     emit(&text, urgent);
 }
 
@@ -218,7 +218,7 @@ void output_error(const char *message) {
     struct text text = TEXT_IN(buffer);
     text_format(&text, "fuzzbudget: %s\n", message);
     if (supervisor_record)
-        supervisor_note_warning(text_after(buffer, "fuzzbudget: "));
+        record_add_warning(supervisor_record, text_after(buffer, "fuzzbudget: "));
     emit(&text, true);
 }
 

@@ -14,7 +14,6 @@ void supervisor_note_use(enum resource kind, uint64_t amount);
 void supervisor_note_resident_peak(void);
 // For a resource that can't be measured: whether the supervisor can do without it.
 bool supervisor_excuses_gap(enum resource kind);
-void supervisor_note_warning(const char *line);
 
 // What the command line needs to compare our figures with the kernel's. See core/record.h.
 void supervisor_note_mapping(uint64_t length);
@@ -22,8 +21,5 @@ void supervisor_note_partial(void);
 void supervisor_note_timed_process(void);
 void supervisor_note_process_end(void);
 
-// These two need one. The first gives the entry of a path in the record, which it adds if it is
-// new, or RECORD_NO_MODULE if there is no room. The second counts a start of that program as
-// answered.
-unsigned supervisor_index_of(const char *path, enum record_path_use use);
+// Counts a start of the program with this entry in the record as answered. It needs a supervisor.
 void supervisor_answer_program(unsigned index);

@@ -30,18 +30,12 @@ void evidence_store_stack(struct record_stack *stored, const struct stack *stack
         uintptr_t address = stack->frames[i];
         stored->frames[i] =
             module_find(address, &module)
-                ? record_tag(supervisor_index_of(stack_path_of(&module), RECORD_PATH_MODULE),
+                ? record_tag(record_index_of(supervisor_record, stack_path_of(&module),
+                                             RECORD_PATH_MODULE),
                              address - module.base)
                 : record_tag(RECORD_NO_MODULE, address);
     }
-    stored->repeats = stack->repeats;
-    stored->cycle_frame = stack->cycle_frame;
-    stored->cycle_end = stack->cycle_end;
-    stored->still = stack->still;
-    stored->changed_registers = stack->changed_registers;
-    stored->changed_locals = stack->changed_locals;
-    stored->recursion = stack->recursion;
-    stored->depth = stack->depth;
+    sample_store_shape(stored, stack);
 }
 
 void evidence_store_trip(const struct record_finding *finding, const struct stack *stack) {

@@ -34,7 +34,7 @@ void report_begin(const struct record_finding *broken, const char *what, const c
     text_add(&text, call ? call : "");
     text = TEXT_IN(finding.what);
     text_add(&text, what);
-    stack_clear(&stack);
+    sample_clear(&stack);
     is_pending = true;
 }
 

@@ -10,8 +10,6 @@
 #include "sys/kernel.h"
 #include "sys/signals.h"
 
-#define SAMPLES_PER_ALLOWANCE 256
-#define BURST_INTERVAL_NS (100 * UNITS_US)
 #define JITTER_MAX (64 * UINT64_C(1024)) // the longest lease
 #define MIXER UINT64_C(0x9e3779b97f4a7c15)
 
@@ -41,28 +39,12 @@ static bool sample_request(const void *argument) {
     LARGE static struct stack stack;
     LARGE static struct record_stack stored;
     capture(&stack, false, &stored);
-    uint64_t hash = 1;
-    for (unsigned i = 0; i < stored.depth; i++)
-        hash = ((hash << 7 | hash >> 57) ^ stored.frames[i]) * MIXER | 1;
-    for (unsigned i = 0; i < RECORD_SITES_MAX; i++) {
-        struct record_site *site = &supervisor_record->sites[i];
-        uint64_t found = 0;
-        if (atomic_compare_exchange_strong(&site->hash, &found, hash)) {
-            site->stack = stored;
-            struct text call = TEXT_IN(site->call);
-            text_add(&call, request->call);
-        } else if (found != hash) {
-            continue;
-        }
-        site->bytes = budget_add(site->bytes, request->bytes);
-        site->largest = budget_max(site->largest, request->size);
-        return true;
-    }
-    return false;
+    return sample_add_site(supervisor_record, &stored, request->call, request->size,
+                           request->bytes);
 }
 
 uint64_t sampler_note_request(const char *call, uint64_t spent, uint64_t size, uint64_t allowed) {
-    uint64_t interval = allowed / SAMPLES_PER_ALLOWANCE + 1;
+    uint64_t interval = allowed / SAMPLE_REQUESTS_PER_ALLOWANCE + 1;
     unsampled_bytes = budget_add(unsampled_bytes, size < interval ? spent + size : spent);
     if (supervisor_record->trips[RESOURCE_BYTES].state != RECORD_FREE || allowed == BUDGET_NONE)
         return BUDGET_NONE;
@@ -76,33 +58,12 @@ uint64_t sampler_note_request(const char *call, uint64_t spent, uint64_t size, u
     return (++lease_count * MIXER >> 32) % budget_min(interval, JITTER_MAX);
 }
 
-uint64_t sampler_wait_ns(uint64_t elapsed_ns, uint64_t allowed_ns) {
-    return budget_max(budget_subtract(allowed_ns / 2, elapsed_ns),
-                      allowed_ns / 2 / RECORD_SAMPLES_MAX);
-}
-
-static unsigned count_still(const struct stack *now, const struct stack *before, bool by_state) {
-    unsigned still = 0;
-    for (unsigned i = now->depth, j = before->depth;
-         i-- && j-- && now->frames[i] == before->frames[j] &&
-         (!by_state || now->states[i] == before->states[j]);)
-        still++;
-    return still;
-}
-
 static bool sample_tick(const void *unused) {
     (void)unused;
     struct stack *now = &ticks[tick_count % RECORD_SAMPLES_MAX];
     const struct stack *before = tick_count ? &ticks[(tick_count - 1) % RECORD_SAMPLES_MAX] : now;
     capture(now, true, NULL);
-    now->still = (uint16_t)count_still(now, before, true);
-    now->changed_registers = 0;
-    for (unsigned i = 0; i < RECORD_SCRATCH_COUNT; i++)
-        now->changed_registers |= (uint16_t)((now->scratch[i] != before->scratch[i]) << i);
-    now->changed_locals = 0;
-    for (unsigned level = 1; level <= now->depth && level <= before->depth; level++)
-        if (now->locals[now->depth - level] != before->locals[before->depth - level])
-            now->changed_locals |= UINT64_C(1) << (level - 1);
+    sample_compare(now, before);
     tick_count++;
     return true;
 }
@@ -120,30 +81,23 @@ void sampler_store_ticks(void) {
         evidence_store_stack(&supervisor_record->samples[i], &ticks[i]);
 }
 
-LARGE static struct stack burst_origin;
 static int burst_timer;
 static _Atomic bool has_burst;
 
 static bool sample_burst(const void *unused) {
     LARGE static struct stack stack;
-    LARGE static uint32_t pending[RECORD_FRAMES_MAX + 1];
+    LARGE static struct sample_burst burst;
     (void)unused;
-    capture(burst_origin.depth ? &stack : &burst_origin, true,
+    capture(&stack, true,
             &supervisor_record->burst[supervisor_record->burst_count % RECORD_BURST_MAX]);
-    unsigned shared = count_still(stack.depth ? &stack : &burst_origin, &burst_origin, false);
-    pending[shared]++;
-    for (unsigned i = 0; i < shared; i++) {
-        supervisor_record->burst_returns[i] += pending[i];
-        pending[i] = 0;
-    }
-    return ++supervisor_record->burst_count < RECORD_BURST_MAX;
+    return sample_count_in_burst(supervisor_record, &burst, &stack);
 }
 
 // One shot at a time, so that a slow unwind can't starve the target.
 static void take_burst_sample(const siginfo_t *info) {
     (void)info;
     if (exclusive_run(sample_burst, NULL))
-        kernel_arm_timer(burst_timer, BURST_INTERVAL_NS, 0);
+        kernel_arm_timer(burst_timer, SAMPLE_BURST_INTERVAL_NS, 0);
 }
 
 void sampler_start_burst(void) {

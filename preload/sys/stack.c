@@ -14,7 +14,6 @@
 // Unwind tables can be wrong, as for inline assembly that pushes. The unwinder then follows a wild
 // pointer or aborts, and that must cost only the rest of the stack.
 static const int faults[] = {SIGSEGV, SIGBUS, SIGABRT};
-#define LOCALS_MAX 16 // words
 #define FAULTS (sizeof faults / sizeof *faults)
 static THREAD_LOCAL void **volatile escape;
 static THREAD_LOCAL volatile bool is_unwinding;
@@ -69,8 +68,7 @@ struct walk {
     bool skipping;
     unsigned left;
     uintptr_t interrupted_pointer; // the stack pointer of the last frame, if a signal came there
-    unsigned counts[STACK_FRAMES_MAX];
-    const uintptr_t *pointer; // the stack pointer and the frame pointer of the last frame kept
+    const uintptr_t *pointer;      // the stack pointer and the frame pointer of the last frame kept
     const uintptr_t *base;
 };
 
@@ -84,7 +82,7 @@ static uintptr_t state_of(struct _Unwind_Context *context) {
 #endif
     uintptr_t hash = 0;
     for (const int *number = saved; *number; number++)
-        hash = hash * 1000003 + _Unwind_GetGR(context, *number);
+        hash = sample_mix(hash, _Unwind_GetGR(context, *number));
     return hash;
 }
 
@@ -93,11 +91,10 @@ static uintptr_t state_of(struct _Unwind_Context *context) {
 static void note_locals(struct walk *walk, struct _Unwind_Context *context) {
 #if defined(__x86_64__)
     const uintptr_t *pointer = (const uintptr_t *)_Unwind_GetCFA(context);
-    uintptr_t *hash = &walk->stack->locals[walk->stack->depth];
+    uintptr_t *hash = &walk->stack->locals[walk->stack->depth - 1];
     if (walk->pointer && walk->base == pointer - 2)
-        for (int i = 1; i <= LOCALS_MAX && walk->base - i >= walk->pointer; i++)
-            hash[-1] = hash[-1] * 1000003 + walk->base[-i];
-    *hash = 0;
+        for (int i = 1; i <= STACK_LOCALS_MAX && walk->base - i >= walk->pointer; i++)
+            hash[-1] = sample_mix(hash[-1], walk->base[-i]);
     walk->pointer = walk->interrupted_pointer ? NULL : pointer;
     walk->base = (const uintptr_t *)_Unwind_GetGR(context, 6);
 #else
@@ -130,46 +127,20 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     walk->interrupted_pointer = is_interrupted ? _Unwind_GetCFA(context) : 0;
     address -= !is_interrupted;
     walk->skipping = walk->skipping && !is_interrupted;
-    if (walk->skipping || module_is_ours(address))
+    if (walk->skipping || module_is_ours(address) || !sample_add_frame(stack, address))
         return _URC_NO_REASON;
-    for (unsigned i = 0; i < stack->depth; i++)
-        if (stack->frames[i] == address) {
-            stack->repeats++;
-            walk->counts[i]++;
-            stack->cycle_frame = (uint16_t)i;
-            stack->cycle_end = (uint16_t)stack->depth;
-            return _URC_NO_REASON;
-        }
-    if (is_interrupted && !stack->depth)
+    if (is_interrupted && stack->depth == 1)
         note_scratch(stack, context);
     note_locals(walk, context);
-    stack->states[stack->depth] = state_of(context);
-    stack->frames[stack->depth++] = address;
+    stack->states[stack->depth - 1] = state_of(context);
     return stack->depth < STACK_FRAMES_MAX ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
-// A call that is repeated far less often than the most common one is not part of its cycle.
-static void find_recursion(struct stack *stack, const unsigned *counts) {
-    unsigned most = 0;
-    for (unsigned i = 0; i < stack->depth; i++)
-        most = counts[i] > most ? counts[i] : most;
-    stack->recursion.turns = most ? most + 1 : 0;
-    for (unsigned i = 0; i < stack->depth; i++)
-        if (counts[i] > most / 8)
-            stack->recursion.frames |= UINT64_C(1) << i;
-}
-
-void stack_clear(struct stack *stack) {
-    stack->depth = stack->repeats = 0;
-    stack->recursion = (struct record_recursion){0};
-    stack->interrupted_pointer = 0;
 }
 
 void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
     struct walk walk = {.stack = stack, .skipping = interrupted, .left = walk_max};
-    stack_clear(stack);
+    sample_clear(stack);
     unwind(visit, &walk);
-    find_recursion(stack, walk.counts);
+    sample_find_recursion(stack);
 }
 
 struct search {

@@ -39,12 +39,6 @@ void channel_close(struct channel *channel) {
     segment_detach(channel->shared);
 }
 
-uint64_t channel_input_size(const struct record_supervised *shared) {
-    const struct record *record = &shared->record;
-    return budget_add(budget_subtract(record_value(record->input_size), 1),
-                      record->input.source == RECORD_SOURCE_FILES ? record->piped_size : 0);
-}
-
 bool channel_is_attached(const struct channel *channel) {
     struct shmid_ds status;
     return shmctl(channel->segment, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
@@ -179,7 +173,7 @@ static void read_amounts(const struct record_supervised *shared, const struct se
                          const struct ending *ending, struct outcome *outcome) {
     outcome->status = ending->status;
     outcome->size_is_known = shared->record.input.source != RECORD_SOURCE_UNKNOWN;
-    outcome->size = channel_input_size(shared);
+    outcome->size = record_input_size(&shared->record);
     EACH_RESOURCE (kind) {
         outcome->allowed[kind] = resource_allowed(settings, kind, outcome->size);
         outcome->used[kind] =

@@ -16,9 +16,6 @@ struct channel {
 bool channel_open(struct channel *channel);
 void channel_close(struct channel *channel);
 
-// As far as it is known by now.
-uint64_t channel_input_size(const struct record_supervised *shared);
-
 // Whether any process but ours has the record, and whether a program that was started has yet to
 // join it.
 bool channel_is_attached(const struct channel *channel);

@@ -29,7 +29,7 @@
 
 static uint64_t allowed_ns(const struct watch *watch) {
     return resource_allowed(&watch->target->budget.settings, RESOURCE_TIME,
-                            channel_input_size(watch->channel->shared));
+                            record_input_size(&watch->channel->shared->record));
 }
 
 static uint64_t limit_ns(const struct watch *watch) {

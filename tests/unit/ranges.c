@@ -1,4 +1,4 @@
-#include "sys/ranges.h"
+#include "core/ranges.h"
 
 #include "unit.h"
 

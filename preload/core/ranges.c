@@ -1,5 +1,5 @@
 // A lock-free set of address ranges. A slot is one word: the first page above the number of pages.
-#include "sys/ranges.h"
+#include "core/ranges.h"
 
 #include "core/budget.h"
 
