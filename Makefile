@@ -81,7 +81,7 @@ $(BUILD)/fuzzbudget-link.o: link/start.c $(BUILD)/obj/link/image
 
 HOST_SOURCES := $(filter-out src/mutator/%,$(wildcard src/*/*.c)) $(CORE_SOURCES)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
-HOST_LIBS := -ljansson -lcsv -lelf -lZydis -lz -lm -pthread
+HOST_LIBS := -ljansson -lcsv -lelf -ldw -lseccomp -lZydis -lz -lm -pthread
 PLACES = -DCHART_JS='"$(CHART_JS)"' -DLIBRARY_FROM_BINARY='"../$(LIB)"'
 
 $(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)

@@ -6,7 +6,7 @@ set -euo pipefail
 packages_of() {
     case $1 in
     preload) echo make gcc libc6-dev ;;
-    build) packages_of preload && echo libjansson-dev libcsv-dev libelf-dev libzydis-dev zlib1g-dev libjs-chart.js binutils ;;
+    build) packages_of preload && echo libjansson-dev libcsv-dev libelf-dev libdw-dev libseccomp-dev libzydis-dev zlib1g-dev libjs-chart.js binutils ;;
     afl) echo afl++ clang lld libclang-rt-dev ;;
     demo) packages_of build && packages_of afl && echo xz-utils libstb-dev libyaml-dev ;;
     bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
@@ -15,7 +15,7 @@ packages_of() {
         echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
         echo pkgconf man-db iproute2 procps slurmctld slurmd slurm-client munge chromium python3-scipy
         echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
-        echo zstd libmd4c-dev libmd4c-html0-dev rapidjson-dev cmake python3-yaml
+        echo zstd libmd4c-dev libmd4c-html0-dev rapidjson-dev cmake python3-yaml golang-go busybox-static
         command -v node >/dev/null || echo nodejs
         rustc --version >/dev/null 2>&1 || echo rustc
         ;;

@@ -202,6 +202,9 @@ struct record_crash {
     struct record_stack stack;
 };
 
+// The `call` of a site if --trace could not tell which of libc's functions was called, if any.
+#define RECORD_CALL_UNSEEN "unseen"
+
 // A stack that was found requesting, with the bytes that its samples stand for.
 struct record_site {
     _Atomic uint64_t hash; // 0 while free

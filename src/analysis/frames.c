@@ -27,6 +27,8 @@ static const char *const runtime_functions[] = {
     "__rust_",        "__rdl_",
     "_ZN5alloc",      "_ZN3std",
     "_ZN4core",       "_ZN6fuzzer",
+    "runtime.",       "runtime/",
+    "x_cgo_",
 };
 
 static const char *const runtime_names[] = {
@@ -73,8 +75,9 @@ static bool is_of_rusts_own_type(const char *name) {
 }
 
 bool frames_is_runtime(const struct symbol *symbol) {
-    if (!symbol->module[0] || starts_with_any(files_base_name(symbol->module), runtime_modules,
-                                              COUNT_OF(runtime_modules)))
+    if (!symbol->module[0] || symbol->is_libcs ||
+        starts_with_any(files_base_name(symbol->module), runtime_modules,
+                        COUNT_OF(runtime_modules)))
         return true;
     for (size_t i = 0; symbol->linker_name && i < COUNT_OF(runtime_names); i++)
         if (!strcmp(symbol->linker_name, runtime_names[i]))

@@ -114,3 +114,20 @@ char *names_of_rust(const char *function) {
         in = decode_rust_letter(out, in);
     return memory_close(&stream);
 }
+
+// The brackets of a generic function may hold slashes and dots too.
+char *names_of_go(const char *function) {
+    const char *slash = memrchr(function, '/', strcspn(function, "[("));
+    struct memory_stream stream;
+    FILE *out = memory_open(&stream);
+    int depth = 0;
+    for (const char *in = slash ? slash + 1 : function; *in; in++) {
+        depth += *in == '[';
+        if (!depth && *in == '.')
+            fputs("::", out);
+        else if (!depth && !strchr("(*)", *in))
+            fputc(*in, out);
+        depth -= *in == ']';
+    }
+    return memory_close(&stream);
+}

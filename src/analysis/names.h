@@ -11,3 +11,6 @@ char *names_bare(const char *function);
 // LLVM takes Rust's older names for C++, and leaves their escapes, and a hash that changes with the
 // crate's version. This finishes the work, and leaves any other name as it is.
 char *names_of_rust(const char *function);
+
+// "image/png.(*decoder).decode" gives "png::decoder::decode", which a defect's place can hold.
+char *names_of_go(const char *function);

@@ -20,6 +20,8 @@ struct symbol {
     uint64_t offset;
 
     bool has_own_lines;             // the module itself has them, not a separate debug package
+    bool is_go;                     // Go's compiler made it
+    bool is_libcs;                  // it is in the copy of libc that a static program holds
     const char *linker_name;        // mangled, from the module's own symbol table
     uint64_t function_start;        // an offset, found without names too; or `offset`
     LIST(struct source_line) lines; // the innermost inlined function first; one at least
@@ -87,6 +89,7 @@ struct outcome {
     bool is_incomplete; // no finding, but part of the execution went unseen or was cut short
     bool was_unguarded; // that was because a part of the target can't be guarded
     bool was_input_read;
+    bool was_traced;
     unsigned unmeasured_kinds; // of the target's optional_kinds
     uint64_t size;
     uint64_t used[RESOURCES];
@@ -98,6 +101,9 @@ struct outcome {
     uint32_t edge_count; // of the target's map, if coverage was asked for
     uint8_t *edges;      // a bit for each
 };
+
+#define OUTCOME_TRACED_NOTE \
+    "--trace counts the pages by which the heap grows, and not the churn inside it"
 
 // An input file and its outcome.
 struct result {

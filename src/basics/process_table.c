@@ -63,3 +63,14 @@ bool process_table_environment_has(pid_t pid, const char *string) {
     FREED char *text = memory_zeroed(ENVIRONMENT_MAX, 1);
     return memmem(text, files_read_start(path, text, ENVIRONMENT_MAX), string, strlen(string));
 }
+
+bool process_table_number(pid_t pid, const char *file, const char *key, uint64_t *number) {
+    FREED char *path = memory_format("/proc/%d/%s", pid, file);
+    FREED char *start = memory_format("\n%s:", key);
+    char text[4096] = "\n";
+    files_read_start(path, text + 1, sizeof text - 2);
+    const char *line = strstr(text, start);
+    if (line)
+        *number = strtoull(line + strlen(start), NULL, 10);
+    return line;
+}

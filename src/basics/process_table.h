@@ -18,3 +18,6 @@ process_list process_table_descendants(bool (*is_root)(const struct process_stat
                                        const void *context);
 
 bool process_table_environment_has(pid_t pid, const char *string);
+
+// The number on the line "KEY: 123" of /proc/PID/FILE. It says nothing if there is none.
+bool process_table_number(pid_t pid, const char *file, const char *key, uint64_t *number);

@@ -207,7 +207,8 @@ static bool calibrate(struct options *options, result_list *results,
     struct batch batch = {.target = &options->target, .jobs = own.jobs};
     const struct settings *settings = &options->target.budget.settings;
     widen_defaults(&options->target.budget, &options->flags);
-    options->target.optional_kinds = own.all ? 0 : 1U << RESOURCE_WRITTEN;
+    options->target.optional_kinds =
+        own.all ? 0 : 1U << RESOURCE_WRITTEN | (unsigned)batch.target->is_traced << RESOURCE_STACK;
     if (!files_can_create(own.output) || !files_can_create(own.page) ||
         !corpus_add_all(results, &options->paths) || !batch_prepare(batch.target) ||
         !batch_run(&batch, results))

@@ -18,6 +18,7 @@ enum {
     OPTION_HANG_AFTER,
     OPTION_ALLOW_UNGUARDED,
     OPTION_LIBRARY,
+    OPTION_TRACE,
     OPTION_SETTING
 };
 
@@ -42,6 +43,10 @@ static const struct argp_option guard_options[] = {
     {"hang-after", OPTION_HANG_AFTER, "DURATION", 0,
      "Stop it as a hang after this much wall time, or never with none (default: ten times the time "
      "allowance)",
+     0},
+    {"trace", OPTION_TRACE, NULL, 0,
+     "Guard it from outside, as a static, Go or musl program needs. This counts the pages by which "
+     "its heap grows",
      0},
     {"allow-unguarded", OPTION_ALLOW_UNGUARDED, NULL, 0,
      "Go on though a part of it can't be guarded", 0},
@@ -105,6 +110,9 @@ static error_t parse_guard_option(int key, char *argument, struct argp_state *st
         return EINVAL;
     case OPTION_ALLOW_UNGUARDED:
         options->target.allows_unguarded = true;
+        return 0;
+    case OPTION_TRACE:
+        options->target.is_traced = true;
         return 0;
     case OPTION_LIBRARY:
         options->target.library = argument;

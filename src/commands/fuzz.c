@@ -231,6 +231,11 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
 
 static bool check_usage(const struct options *options) {
     const struct settings *settings = &options->target.budget.settings;
+    if (options->target.is_traced)
+        return fail(
+            "fuzz can't take --trace, because the fuzzer starts the target itself; search "
+            "with 'fuzzbudget grow --trace SEEDS -- COMMAND' and 'fuzzbudget probe --trace "
+            "SEEDS -- COMMAND', or give another fuzzer's folder to 'fuzzbudget triage --trace'");
     if (!own.output)
         return fail("name the campaign's folder with -o");
     if (settings->action == SETTINGS_LOG || settings->input || settings->input_size != BUDGET_NONE)

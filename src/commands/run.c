@@ -161,6 +161,10 @@ static int run(struct options *options) {
         fail("only one of --gdb, --gdbserver and --json can be given");
         return STATUS_FAILED;
     }
+    if (is_debugged && target->is_traced) {
+        fail("a debugger can't attach to a program under --trace; its report has the stack");
+        return STATUS_FAILED;
+    }
     if (is_debugged)
         budget_force(&target->budget, SETTING_INDEX_time_ns, "none");
     struct execution execution = {.foreground = true, .overshoot = 1};

@@ -11,6 +11,7 @@
 
 #define HELPER_SIZE_MAX 1024 // bytes of code
 #define WRAPPER_SIZE_MAX 320 // where the code can't be decoded
+#define GUESSED_FRAMES_MAX 8
 
 // What is known of a request while its stack is followed outwards.
 struct request {
@@ -132,10 +133,34 @@ static size_t find_chooser(struct chain *chain, const struct site *site) {
     return 0;
 }
 
+// Go's constructors and containers, as in "image::NewRGBA" and "bytes::Buffer::Write".
+static bool sounds_like_go_helper(const char *function) {
+    static const char *const packages[] = {
+        "bytes::", "strings::", "slices::", "reflect::", "bufio::", "io::"};
+    for (size_t i = 0; i < COUNT_OF(packages); i++)
+        if (text_after(function, packages[i]))
+            return true;
+    return strstr(function, "::New");
+}
+
+// In Go, and in a static program that is stripped, it isn't known which register has the size. So
+// this goes by names. A frame without one may be libc's, and several of those are taken in.
+static size_t guess_chooser(const struct chain *chain) {
+    size_t last = chain->depth - 1;
+    for (; last && chain->depth - last < GUESSED_FRAMES_MAX; last--) {
+        const char *function = step_of(&chain->frames[last], STEP_INSTRUCTION)->function;
+        if (function && !step_sounds_like_allocator(function) && !sounds_like_go_helper(function))
+            break;
+    }
+    return last;
+}
+
 static void add_site(struct signature *signature, const struct site *site) {
     struct chain chain;
     chain_follow(&site->trace, SIZE_MAX, &chain);
-    size_t chooser = chain.depth ? find_chooser(&chain, site) : 0;
+    size_t chooser = !chain.depth                              ? 0
+                     : !strcmp(site->call, RECORD_CALL_UNSEEN) ? guess_chooser(&chain)
+                                                               : find_chooser(&chain, site);
     size_t last = chooser;
     while (last && is_repeated(site) &&
            (!is_compiled(&chain, last) || !repeats(&chain.frames[last])))

@@ -66,8 +66,10 @@ static struct step make_step(const struct chain_frame *frame, enum step_extent e
         step.range = code_copies_of_call(symbol);
     if (extent >= STEP_LOOP)
         step.range = extent == STEP_LOOP ? code_loop_around(symbol) : STEP_WHOLE;
-    if (frame->line->function && (symbol->has_own_lines || symbol->linker_name))
-        step.function = step_name_of(frame->line->function);
+    const char *function = frame->line->function;
+    FREED char *of_go = function && symbol->is_go ? names_of_go(function) : NULL;
+    if (function && (symbol->has_own_lines || symbol->linker_name))
+        step.function = step_name_of(of_go ? of_go : function);
     if (chain_has_line(frame)) {
         step.file = memory_intern(files_base_name(frame->line->file));
         step.line = frame->line->line;

@@ -66,6 +66,8 @@ void lab_open(struct lab *lab) {
     }
     if (!resource_is_on(&lab->original->budget.settings, RESOURCE_WRITTEN))
         lab->target.optional_kinds |= 1U << RESOURCE_WRITTEN;
+    if (lab->target.is_traced && !resource_is_on(&lab->original->budget.settings, RESOURCE_STACK))
+        lab->target.optional_kinds |= 1U << RESOURCE_STACK;
 }
 
 void lab_close(struct lab *lab) {
@@ -90,8 +92,10 @@ static bool run(struct lab *lab, struct target *target, const struct execution *
     ++*lab->executions;
     bool has_run = execute(target, execution, outcome);
     lab->has_failed = !has_run && !interrupt_signal();
-    if (outcome->unmeasured_kinds)
-        tell_once("the output of %s can't be measured, so its growth goes unseen", target->path);
+    EACH_RESOURCE (kind)
+        if (outcome->unmeasured_kinds >> kind & 1)
+            tell_once("the %s of %s can't be measured, so its growth goes unseen",
+                      resources[kind].verdict, target->path);
     if (!has_run)
         outcome_free(outcome);
     return has_run;

@@ -118,6 +118,8 @@ void finding_print(FILE *out, const struct outcome *outcome, const struct settin
     int first_line = (int)strcspn(buffer, "\n");
     fprintf(out, "%s%.*s%s%s", terminal_colour(out, TERMINAL_RED), first_line, buffer,
             terminal_colour(out, TERMINAL_PLAIN), buffer + first_line);
+    if (outcome->verdict == VERDICT_BYTES && outcome->was_traced)
+        fputs("  note:    " OUTCOME_TRACED_NOTE "\n", out);
     if (outcome->verdict == VERDICT_HANG)
         fputs("  limit:   --hang-after changes it, or turns it off with none\n", out);
     if (outcome->verdict == VERDICT_CRASH && evidence && evidence->signal &&
@@ -169,6 +171,8 @@ json_t *finding_json(const char *path, const struct outcome *outcome,
                         exited ? json_null() : json_integer(WTERMSIG(outcome->status)));
     if (outcome->was_near_miss)
         json_object_set_new(object, "near_miss", json_true());
+    if (outcome->was_traced)
+        json_object_set_new(object, "traced", json_true());
     if (outcome->is_incomplete)
         json_object_set_new(object, "incomplete", json_true());
     if (outcome->verdict == VERDICT_OK)

@@ -2,6 +2,7 @@
 #include "running/channel.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
@@ -21,6 +22,8 @@ bool channel_open(struct channel *channel) {
     channel->shared = segment_create(sizeof *channel->shared, &channel->segment);
     if (!channel->shared)
         return fail_errno("can't make System V shared memory");
+    // A tracer is forked, and must not count as one of another execution's processes.
+    madvise(channel->shared, sizeof *channel->shared, MADV_DONTFORK);
     struct record *record = &channel->shared->record;
     (void)!getrandom(&record->token, sizeof record->token, GRND_NONBLOCK);
     record->version = RECORD_VERSION;

@@ -11,6 +11,7 @@ struct channel {
     struct record_supervised *shared;
     int segment;
     char variable[96]; // the value of RECORD_VARIABLE that leads to it
+    pid_t tracer;      // the process that writes to it under --trace; otherwise 0
 };
 
 bool channel_open(struct channel *channel);
@@ -33,7 +34,8 @@ struct ending {
     int crash_status;         // as in struct target
     bool foreground;
     bool is_untimed;
-    bool has_shrunk; // the input has turned out smaller than the library took it to be
+    bool has_lost_tracer; // it died, and the target with it
+    bool has_shrunk;      // the input has turned out smaller than the library took it to be
 };
 
 void channel_read(const struct record_supervised *shared, const struct settings *settings,

@@ -23,6 +23,7 @@
 #include "running/libfuzzer.h"
 #include "running/relay.h"
 #include "running/watch.h"
+#include "tracing/launch.h"
 
 #define STACK_WAIT_MS 300
 
@@ -97,7 +98,8 @@ static uint64_t describe_input(string_list *environment, const struct execution 
 static string_list make_environment(const struct running *running) {
     const struct execution *execution = running->execution;
     string_list environment = environment_copy(running->target->environment.items);
-    environment_set(&environment, RECORD_VARIABLE, running->channel.variable);
+    if (!running->target->is_traced)
+        environment_set(&environment, RECORD_VARIABLE, running->channel.variable);
     if (execution->is_untimed)
         environment_set(&environment, SETTINGS_PREFIX "TIME", "none");
     uint64_t size =
@@ -108,18 +110,27 @@ static string_list make_environment(const struct running *running) {
     return environment;
 }
 
-static pid_t spawn(const struct running *running) {
+// Returns -1 if it fails, and has then said why.
+static pid_t spawn(struct running *running) {
+    struct target *target = running->target;
     const int *streams = running->streams;
-    string_list arguments = target_arguments(running->target, running->input);
+    string_list arguments = target_arguments(target, running->input);
     string_list environment = make_environment(running);
-    pid_t pid = process_start(&(struct process_request){running->target->path,
-                                                        arguments.items,
-                                                        environment.items,
-                                                        {streams[0], streams[1], streams[2]},
-                                                        !running->execution->foreground});
+    struct process_request request = {target->path,
+                                      arguments.items,
+                                      environment.items,
+                                      {streams[0], streams[1], streams[2]},
+                                      !running->execution->foreground};
+    struct launch launch = target->is_traced ? launch_traced(&request, running->channel.segment)
+                                             : (struct launch){.target = process_start(&request)};
+    running->channel.tracer = launch.tracer;
+    if (launch.target < 0 && !launch.is_refused) {
+        target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
+        fail_errno("can't run %s", target->path);
+    }
     strings_free(&arguments);
     strings_free(&environment);
-    return pid;
+    return launch.target;
 }
 
 static bool start(struct running *running) {
@@ -134,10 +145,7 @@ static bool start(struct running *running) {
                     : -1;
     if (pid < 0)
         pid = spawn(running);
-    if (pid < 0) {
-        target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
-        fail_errno("can't run %s", target->path);
-    } else {
+    if (pid > 0) {
         cleanup_add_child(pid);
         running->watch.pid = pid;
         running->watch.pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -187,6 +195,7 @@ static struct ending wait_for_end(struct running *running) {
     if (process_has_ended(watch->pid) && !running->channel.shared->record.fatal_epoch)
         watch_the_rest(watch);
     collect_stacks(watch);
+    bool has_lost_tracer = running->channel.tracer && !launch_stop(running->channel.tracer);
     stop_family(watch);
     foreground_pid = 0;
     if (!watch->hung_ns)
@@ -196,6 +205,7 @@ static struct ending wait_for_end(struct running *running) {
     struct ending ending = {.what = what ? what : files_base_name(target->command[0]),
                             .foreground = watch->foreground,
                             .crash_status = target->crash_status,
+                            .has_lost_tracer = has_lost_tracer,
                             .wall_ns = wall_ns,
                             .hung_ns = watch->runaway_ns ? 0 : watch->hung_ns,
                             .runaway_ns = watch->runaway_ns,
@@ -234,6 +244,7 @@ static bool conclude(struct running *running, struct outcome *outcome) {
         memcpy(execution->profile, &shared->profile, sizeof *execution->profile);
     if (execution->watched)
         *execution->watched = channel_stack(shared, &shared->watched_stack);
+    outcome->was_traced = running->target->is_traced;
     outcome->output_hash = running->watch.output_hash;
     outcome->output_size = running->watch.output_size;
     return !interrupt_signal() && guarded_check(running->target, shared, &ending, outcome);

@@ -14,19 +14,28 @@
 struct execution_marks {
     pid_t top;
     char *variable; // without its epoch
+    pid_t tracer;
 };
+
+static bool is_marked(pid_t pid, const struct execution_marks *marks) {
+    uint64_t tracer;
+    if (!marks->tracer)
+        return process_table_environment_has(pid, marks->variable);
+    return process_table_number(pid, "status", "TracerPid", &tracer) &&
+           tracer == (uint64_t)marks->tracer;
+}
 
 static bool is_root(const struct process_stat *process, const void *context) {
     const struct execution_marks *marks = context;
     return process->pid == marks->top || process->session == marks->top ||
-           (process->parent == getpid() &&
-            process_table_environment_has(process->pid, marks->variable));
+           (process->parent == getpid() && is_marked(process->pid, marks));
 }
 
 process_list family_list(pid_t top, const struct channel *channel) {
     FREED char *variable = memory_string(channel->variable);
     *strrchr(variable, ':') = '\0';
-    return process_table_descendants(is_root, &(struct execution_marks){top, variable});
+    return process_table_descendants(is_root,
+                                     &(struct execution_marks){top, variable, channel->tracer});
 }
 
 static bool any_thread(const process_list *family,
@@ -41,9 +50,10 @@ static bool any_thread(const process_list *family,
     return is_found;
 }
 
+// One that waits for its tracer is at work too.
 static bool is_running(pid_t process, const struct process_stat *thread) {
     (void)process;
-    return thread->state == 'R' || thread->state == 'D';
+    return thread->state == 'R' || thread->state == 'D' || thread->state == 't';
 }
 
 bool family_is_busy(const process_list *family) {

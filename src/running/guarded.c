@@ -97,6 +97,11 @@ static void pass_warnings_on(const struct record_supervised *shared) {
 static bool check(const struct target *target, const struct record_supervised *shared,
                   const struct ending *ending, struct outcome *outcome) {
     pass_warnings_on(shared);
+    if (ending->has_lost_tracer) {
+        tell_once("can't guard %s: its tracer died, which is no fault of the target's",
+                  target->path);
+        return false;
+    }
     if (!shared->loaded) {
         tell_once("can't guard %s: the library never loaded, or is of another release, and it "
                   "ended with status %d; run it with LD_PRELOAD=%s to see the loader's reason",
@@ -121,8 +126,9 @@ static bool check(const struct target *target, const struct record_supervised *s
         tell_once("--allow-unguarded goes on with what can be guarded");
     if (ending->left_running)
         tell_once("%s left %s running, which %s", target->path, ending->left_running,
-                  ending->foreground ? "goes on unguarded"
-                                     : "was killed; what it would have done is not judged");
+                  ending->foreground && !target->is_traced
+                      ? "goes on unguarded"
+                      : "was killed; what it would have done is not judged");
     outcome->was_unguarded = gap;
     outcome->is_incomplete = gap || ending->left_running || WIFSIGNALED(ending->status);
     return !gap || target->allows_unguarded;

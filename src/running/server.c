@@ -73,7 +73,7 @@ static void launch(struct server *server, const struct target *target, const cha
 
 bool server_start(struct server *server, const struct target *target, const char *input) {
     *server = (struct server){.writer = -1};
-    if (!channel_open(&server->channel))
+    if (target->is_traced || !channel_open(&server->channel))
         return false;
     server->channel.shared->server.state = RECORD_SERVER_WANTED;
     server->channel.shared->optional_kinds = target->optional_kinds;

@@ -16,6 +16,7 @@
 #include "core/record.h"
 #include "running/libfuzzer.h"
 #include "symbols/binary.h"
+#include "tracing/launch.h"
 
 #define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
 
@@ -70,6 +71,17 @@ static void mention_linked_budget(const struct target *target) {
         tell_once("%s isn't read unless you name it with --budget", file);
 }
 
+static const char *find_obstacle(const struct target *target) {
+    // With another library, only running the target can tell.
+    if (!target->is_traced)
+        return target->library ? NULL : binary_obstacle(target->path);
+    if (target->library)
+        return "--library is for the preload, and --trace has none";
+    if (target->is_libfuzzer)
+        return "only the library can see where libFuzzer calls its harness; leave --trace out";
+    return launch_obstacle(target->path);
+}
+
 bool target_prepare(struct target *target) {
     target->error_status = SETTINGS_EXIT_STATUS;
     target->path = process_find(target->command[0]);
@@ -77,12 +89,12 @@ bool target_prepare(struct target *target) {
         target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
         return fail_errno("can't run %s", target->command[0]);
     }
-    // With another library, only running the target can tell.
-    const char *obstacle = target->library ? NULL : binary_obstacle(target->path);
-    if (obstacle)
-        return fail("can't guard %s: %s", target->path, obstacle);
-    mention_linked_budget(target);
     target->is_libfuzzer = libfuzzer_is_binary(target->path);
+    const char *obstacle = find_obstacle(target);
+    if (obstacle)
+        return fail("can't %s %s: %s", target->is_traced ? "trace" : "guard", target->path,
+                    obstacle);
+    mention_linked_budget(target);
     target->has_asan = target->is_libfuzzer && binary_contains(target->path, "__asan_init");
     bool must_get_path = target->is_libfuzzer && target->is_for_inputs;
     if (must_get_path && !libfuzzer_check_command(target->command))
@@ -99,7 +111,7 @@ bool target_prepare(struct target *target) {
         FREED char *name = memory_format(SETTINGS_PREFIX "%s", settings_table[i].name);
         environment_set(&target->environment, name, target->budget.given[i]);
     }
-    return check_paths(&target->budget.settings) && preload_library(target);
+    return check_paths(&target->budget.settings) && (target->is_traced || preload_library(target));
 }
 
 struct target target_copy(const struct target *prepared) {
@@ -157,6 +169,8 @@ void target_add_asan_options(string_list *environment, const struct target *targ
 void target_add_sanitizer_options(string_list *environment, const struct target *target,
                                   uint64_t input_size, bool as_fuzzed) {
     target_add_asan_options(environment, target, input_size, as_fuzzed);
+    if (target->is_traced) // the check for leaks is a tracer itself, and would hang
+        environment_add_options(environment, "LSAN_OPTIONS", "detect_leaks=0");
     if (!as_fuzzed)
         return;
     environment_add_options(environment, "UBSAN_OPTIONS",
@@ -167,6 +181,9 @@ void target_add_sanitizer_options(string_list *environment, const struct target 
                                 "handle_segv=0:handle_sigbus=0:handle_sigfpe=0");
     // Printing one requests many MiB, which would turn a panic into a finding of allocation.
     environment_set(environment, "RUST_BACKTRACE", NULL);
+    // A panic of Go's otherwise ends with status 2, which is no finding.
+    if (target->is_traced && !environment_value(environment, "GOTRACEBACK"))
+        environment_set(environment, "GOTRACEBACK", "crash");
     environment_add_options(environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
 }
 

@@ -12,6 +12,7 @@ struct target {
     struct budget budget;
     const char *library;    // NULL for the one beside this program
     uint64_t hang_after_ns; // 0 for ten times the time allowance
+    bool is_traced;         // it is guarded from outside, with no library
     bool allows_unguarded;
     bool is_for_inputs;      // of a batch; otherwise it is a command to be run as it is
     unsigned optional_kinds; // a bit for each resource that is measured only if it can be

@@ -1,8 +1,10 @@
 // What an ELF file says of itself.
 #include "symbols/binary.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <gnu/lib-names.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +13,8 @@
 
 #include "basics/files.h"
 #include "core/budget.h"
+#include "core/text.h"
+#include "symbols/go.h"
 
 #define INTERPRETERS_MAX 4 // as in the kernel
 #define FDE_SIZE_OFFSET 12 // after its length, its CIE and the function's start
@@ -66,7 +70,7 @@ static bool read_loader(const struct binary *binary, char *path, size_t capacity
     return false;
 }
 
-static bool gains_privileges(const char *path) {
+bool binary_gains_privileges(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 &&
            (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
@@ -74,43 +78,95 @@ static bool gains_privileges(const char *path) {
             (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
-static const char *obstacle(const char *path, unsigned depth) {
+static bool is_go(const struct binary *binary) {
+    return binary->elf && find_section(binary->elf, ".go.buildinfo", &(GElf_Shdr){0});
+}
+
+bool binary_is_go(const char *path) {
     CLOSED struct binary binary = open_binary(path);
-    char text[256] = "";
-    if (!binary.elf) {
-        if (depth >= INTERPRETERS_MAX || pread(binary.fd, text, sizeof text - 1, 0) < 3 ||
-            strncmp(text, "#!", 2) != 0)
-            return NULL;
-        char *interpreter = text + 2 + strspn(text + 2, " \t");
-        interpreter[strcspn(interpreter, " \t\n")] = '\0';
-        return obstacle(interpreter, depth + 1);
-    }
-    GElf_Shdr section;
+    return is_go(&binary);
+}
+
+static bool is_for_another_machine(const struct binary *binary) {
     CLOSED struct binary self = open_binary("/proc/self/exe");
-    if (find_section(binary.elf, ".go.buildinfo", &section))
-        return "it is a Go program, whose heap bypasses malloc; use Go's own fuzzer and GOMEMLIMIT";
-    if (!read_loader(&binary, text, sizeof text))
+    return self.elf && (binary->header.e_ident[EI_CLASS] != self.header.e_ident[EI_CLASS] ||
+                        binary->header.e_machine != self.header.e_machine);
+}
+
+// Whether any name that it imports or exports has this in it.
+static bool links_to(const struct binary *binary, const char *name) {
+    GElf_Shdr header;
+    Elf_Scn *section = find_section(binary->elf, ".dynstr", &header);
+    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    return data && memmem(data->d_buf, data->d_size, name, strlen(name));
+}
+
+// With cgo, as when it is linked externally, Go maps its heap through libc.
+static const char *obstacle_to_preload(const struct binary *binary, const char *path) {
+    char loader[256] = "";
+    if (is_go(binary) && !links_to(binary, "mmap"))
+        return "it is a Go program, whose heap bypasses libc; guard it with --trace";
+    if (!read_loader(binary, loader, sizeof loader))
         // The loader itself has none, and honours LD_PRELOAD.
         return strncmp(files_base_name(path), "ld-linux", 8)
-                   ? "it is statically linked, so nothing can be preloaded; link it dynamically"
+                   ? "it is statically linked, so nothing can be preloaded; guard it with --trace"
                    : NULL;
-    if (strstr(text, "musl"))
-        return "it is linked against musl; build it against glibc";
-    if (self.elf && (binary.header.e_ident[EI_CLASS] != self.header.e_ident[EI_CLASS] ||
-                     binary.header.e_machine != self.header.e_machine))
-        return binary.header.e_ident[EI_CLASS] == ELFCLASS32
+    if (strstr(loader, "musl"))
+        return "it is linked against musl; guard it with --trace";
+    if (is_for_another_machine(binary))
+        return binary->header.e_ident[EI_CLASS] == ELFCLASS32
                    ? "it is a 32-bit program; build the library with 'make preload "
                      "PRELOAD_ARCH=-m32' and name it with --library"
                    : "it is for another machine; build the library for that and name it with "
                      "--library";
-    if (gains_privileges(path))
+    if (binary_gains_privileges(path))
         return "it is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD; "
                "run a plain copy of it";
     return NULL;
 }
 
+// Only these sanitizers have shadow memory.
+static bool has_sanitizer(const struct binary *binary) {
+    return links_to(binary, "__asan_init") || links_to(binary, "__msan_init") ||
+           links_to(binary, "__tsan_init");
+}
+
+bool binary_has_sanitizer(const char *path) {
+    CLOSED struct binary binary = open_binary(path);
+    return binary.elf && has_sanitizer(&binary);
+}
+
+static const char *obstacle_to_tracing(const struct binary *binary, const char *path) {
+    if (is_for_another_machine(binary))
+        return "it is a 32-bit program, or for another machine";
+    if (binary_gains_privileges(path))
+        return "it is setuid, setgid or has file capabilities, and would run without them; run a "
+               "plain copy of it";
+    return has_sanitizer(binary)
+               ? "its sanitizer's memory can't be told from its own; leave --trace out"
+               : NULL;
+}
+
+static const char *obstacle(const char *path, __typeof__(obstacle_to_preload) *judge,
+                            unsigned depth) {
+    CLOSED struct binary binary = open_binary(path);
+    char text[256] = "";
+    if (binary.elf)
+        return judge(&binary, path);
+    if (depth >= INTERPRETERS_MAX || pread(binary.fd, text, sizeof text - 1, 0) < 3 ||
+        strncmp(text, "#!", 2) != 0)
+        return NULL;
+    char *interpreter = text + 2 + strspn(text + 2, " \t");
+    interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    return obstacle(interpreter, judge, depth + 1);
+}
+
 const char *binary_obstacle(const char *path) {
-    return obstacle(path, 0);
+    return obstacle(path, obstacle_to_preload, 0);
+}
+
+const char *binary_obstacle_to_tracing(const char *path) {
+    return obstacle(path, obstacle_to_tracing, 0);
 }
 
 bool binary_contains(const char *path, const char *string) {
@@ -185,20 +241,65 @@ static struct unwind_entry find_unwind_entry(Elf *elf, uint64_t offset) {
     return found;
 }
 
+static struct go_function find_go_function(Elf *elf, uint64_t offset) {
+    GElf_Shdr header;
+    Elf_Scn *section = find_section(elf, ".gopclntab", &header);
+    section = section ? section : find_section(elf, ".data.rel.ro.gopclntab", &header);
+    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    return data && find_section(elf, ".text", &header)
+               ? go_find_function(data->d_buf, data->d_size, header.sh_addr, offset)
+               : (struct go_function){0};
+}
+
+// A static program may have no sorted table for the unwinder, and Go's has none. 0 if it isn't
+// known.
+static uint64_t size_of_function(Elf *elf, uint64_t start) {
+    struct unwind_entry entry = find_unwind_entry(elf, start);
+    uint32_t size;
+    if (entry.description && entry.start == start &&
+        read_at(elf, entry.description + FDE_SIZE_OFFSET, &size, sizeof size))
+        return size;
+    Elf_Scn *section = find_section(elf, ".symtab", &(GElf_Shdr){0});
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Sym symbol;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value == start && symbol.st_size)
+            return symbol.st_size;
+    return find_go_function(elf, start).size;
+}
+
 struct binary_function binary_read_function(const char *module, uint64_t start) {
     CLOSED struct binary binary = open_binary(module);
-    struct unwind_entry entry =
-        binary.elf ? find_unwind_entry(binary.elf, start) : (struct unwind_entry){0};
-    uint32_t size;
-    if (!entry.description || entry.start != start ||
-        !read_at(binary.elf, entry.description + FDE_SIZE_OFFSET, &size, sizeof size) ||
-        size > FUNCTION_MAX)
+    uint64_t size = binary.elf ? size_of_function(binary.elf, start) : 0;
+    if (!size || size > FUNCTION_MAX)
         return (struct binary_function){0};
-    struct binary_function function = {memory_zeroed(size + 1, 1), size,
+    struct binary_function function = {memory_zeroed(size + 1, 1), (uint32_t)size,
                                        binary.header.e_machine == EM_X86_64,
                                        binary.header.e_type == ET_EXEC};
     function.is_x86_64 &= read_at(binary.elf, start, function.bytes, size);
     return function;
+}
+
+// Our own libc knows the public names, which glibc and musl share.
+static bool is_name_of_libc(const char *name) {
+    static const char *const prefixes[] = {
+        "__",      "_IO_",   "_int_",   "_dl_",         "libc_start_", "start_thread",   "clone3",
+        "malloc_", "msort_", "tcache_", "unlink_chunk", "alloc_slot",  "nontrivial_free"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_after(name, prefixes[i]))
+            return true;
+    return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
+}
+
+static void mark_static_libc(const struct binary *binary, struct symbol **symbols, size_t count) {
+    char loader[256];
+    GElf_Shdr header;
+    // A shared library has no loader either, but it has needs.
+    if (read_loader(binary, loader, sizeof loader) ||
+        find_section(binary->elf, ".gnu.version_r", &header))
+        return;
+    for (size_t i = 0; i < count; i++)
+        symbols[i]->is_libcs = symbols[i]->linker_name && is_name_of_libc(symbols[i]->linker_name);
 }
 
 void binary_find_functions(struct symbol **symbols, size_t count) {
@@ -215,4 +316,13 @@ void binary_find_functions(struct symbol **symbols, size_t count) {
         return;
     name_from(binary.elf, ".symtab", symbols, count);
     name_from(binary.elf, ".dynsym", symbols, count);
+    mark_static_libc(&binary, symbols, count);
+    for (size_t i = 0; i < count; i++) {
+        struct go_function function = find_go_function(binary.elf, symbols[i]->offset);
+        symbols[i]->is_go = function.name;
+        if (function.name && !symbols[i]->linker_name) {
+            symbols[i]->linker_name = memory_intern(function.name);
+            symbols[i]->function_start = function.start;
+        }
+    }
 }

@@ -1,0 +1,17 @@
+// The names of functions in a Go program, from the table that its runtime uses for panics.
+// Stripping leaves that table in.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct go_function {
+    const char *name; // it lies in the table; NULL if no function is at that address
+    uint64_t start;
+    uint64_t size;
+};
+
+// `table` is the section .gopclntab of Go 1.18 or later, and `text` the address of the first
+// function.
+struct go_function go_find_function(const uint8_t *table, size_t size, uint64_t text,
+                                    uint64_t address);

@@ -1,0 +1,146 @@
+// The budget of time.
+#include "tracing/clocks.h"
+
+#include <string.h>
+
+#include "basics/machine.h"
+#include "basics/process_table.h"
+#include "tracing/job.h"
+#include "tracing/unwind.h"
+#include "tracing/verdict.h"
+
+// The CPU clock of another process moves only at the kernel's ticks.
+#define LOOK_LEAST_NS UNITS_MS
+
+struct clock_samples {
+    uint64_t count;
+    struct stack last;
+    struct record_stack stored[RECORD_SAMPLES_MAX];
+};
+
+static pid_t burst_thread; // 0 unless a burst is under way
+
+static uint64_t cpu_ns(const struct process *process) {
+    struct timespec time = {0};
+    clock_gettime(process->cpu_clock, &time);
+    return (uint64_t)time.tv_sec * UNITS_SECOND + (uint64_t)time.tv_nsec;
+}
+
+// The wall clock leaves out the time for which we have held a thread to unwind it.
+static uint64_t now_ns(const struct process *process) {
+    return job.settings.clock == SETTINGS_WALL ? machine_now_ns() - unwind_spent_ns()
+                                               : cpu_ns(process);
+}
+
+static uint64_t used_ns(const struct process *process) {
+    return budget_subtract(now_ns(process), process->started_ns);
+}
+
+void clocks_start(struct process *process) {
+    process->started_ns = now_ns(process);
+    job.record->processes++;
+}
+
+// Of the threads that are running, the one that has run most. If none is, it is NULL, or with
+// `may_sleep` the one that has run most of all.
+static struct task *find_busiest(const struct process *process, bool may_sleep) {
+    process_list threads = process_table_threads(process->pid);
+    struct task *busiest = NULL;
+    uint64_t most = 0;
+    LIST_EACH (thread, &threads) {
+        bool is_running = thread->state == 'R' || thread->state == 't';
+        uint64_t rank = ((uint64_t)is_running << 62) + thread->cpu_ns + 1;
+        if (rank > most && thread->state != 'Z' && (is_running || may_sleep) &&
+            tasks_find(thread->pid)) {
+            most = rank;
+            busiest = tasks_find(thread->pid);
+        }
+    }
+    free(threads.items);
+    return busiest;
+}
+
+// A thread that sleeps is left alone, because stopping it could end its system call with EINTR.
+static void take_sample(struct process *process) {
+    struct task *task = find_busiest(process, false);
+    if (!task || !tasks_halt(task))
+        return;
+    if (!process->samples)
+        process->samples = memory_zeroed(1, sizeof *process->samples);
+    struct clock_samples *samples = process->samples;
+    struct stack stack;
+    unwind_anywhere(task, &stack, STACK_WALK_QUICK);
+    sample_compare(&stack, samples->count ? &samples->last : &stack);
+    unwind_store(&samples->stored[samples->count++ % RECORD_SAMPLES_MAX], &stack);
+    samples->last = stack;
+}
+
+static void take_burst_sample(void) {
+    static struct sample_burst burst;
+    struct task *task = tasks_find(burst_thread);
+    struct stack stack;
+    burst_thread = 0;
+    if (!task || job.is_over || !tasks_halt(task))
+        return;
+    unwind_anywhere(task, &stack, STACK_WALK_QUICK);
+    unwind_store(&job.record->burst[job.record->burst_count % RECORD_BURST_MAX], &stack);
+    if (sample_count_in_burst(job.record, &burst, &stack))
+        burst_thread = task->id;
+}
+
+// The samples are stored first: once the verdict is there, the command line may read them.
+static void judge(struct task *task, uint64_t used, uint32_t notes) {
+    const struct clock_samples *samples = task->process->samples;
+    if (samples && !verdict_is_given(RESOURCE_TIME) && job_is_over_budget(RESOURCE_TIME, used)) {
+        job.record->sample_count = budget_min(samples->count, RECORD_SAMPLES_MAX);
+        memcpy(job.record->samples, samples->stored, sizeof samples->stored);
+    }
+    verdict_judge(task, RESOURCE_TIME, used, notes);
+}
+
+// A process can't use its time faster than on all the cores at once.
+static uint64_t soonest_ns(uint64_t time_ns) {
+    uint64_t speed = job.settings.clock == SETTINGS_WALL || tasks.count == 1
+                         ? 1
+                         : budget_min(machine_core_count(), tasks.count);
+    return budget_max(time_ns / speed, LOOK_LEAST_NS);
+}
+
+uint64_t clocks_look(struct task *leader) {
+    struct process *process = leader->process;
+    uint64_t used = used_ns(process);
+    bool was_given = verdict_is_given(RESOURCE_TIME);
+    bool is_first = !was_given && job_is_over_budget(RESOURCE_TIME, used);
+    struct task *busiest = is_first ? find_busiest(process, true) : NULL;
+    judge(busiest ? busiest : leader, used, 0);
+    if (busiest && job.record->overshoot > 1 && job.settings.clock == SETTINGS_CPU)
+        burst_thread = busiest->id;
+    else if (burst_thread && process->pid == (pid_t)job.record->trips[RESOURCE_TIME].finding.pid)
+        take_burst_sample();
+
+    uint64_t allowed = job_allowed(RESOURCE_TIME);
+    if (burst_thread)
+        return SAMPLE_BURST_INTERVAL_NS;
+    if (allowed == BUDGET_NONE || (was_given && job.settings.action == SETTINGS_LOG))
+        return BUDGET_NONE;
+    if (verdict_is_given(RESOURCE_TIME))
+        return soonest_ns(budget_subtract(budget_multiply(allowed, job.record->overshoot), used));
+    if (used >= process->next_sample_ns) {
+        if (used >= allowed / 2)
+            take_sample(process);
+        process->next_sample_ns = used + sample_wait_ns(used, allowed);
+    }
+    return soonest_ns(budget_subtract(budget_min(process->next_sample_ns, allowed), used));
+}
+
+void clocks_judge(struct task *task) {
+    judge(task, used_ns(task->process), RECORD_NOTE_AT_END);
+}
+
+// Giving its memory back takes a process time too, which isn't charged if that can be told apart.
+void clocks_finish(struct task *leader) {
+    if (!leader->process->has_announced_end)
+        clocks_judge(leader);
+    job.record->seen_ns += cpu_ns(leader->process);
+    job.record->ended++;
+}

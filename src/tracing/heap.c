@@ -1,0 +1,200 @@
+// What a process takes from the kernel.
+#include "tracing/heap.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+#include "symbols/binary.h"
+#include "tracing/job.h"
+#include "tracing/sites.h"
+#include "tracing/verdict.h"
+
+#define ERROR_LEAST ((uint64_t)-4095) // a system call's results from here up are errors
+
+static uint64_t total;
+
+static uint64_t in_pages(uint64_t length) {
+    return budget_add(length, CPU_PAGE - 1) / CPU_PAGE * CPU_PAGE;
+}
+
+static void set_total(uint64_t bytes) {
+    struct record *record = &job.record->record;
+    record->sums[RESOURCE_BYTES] = record_tag(record->epoch, total = bytes);
+}
+
+// A sanitizer maps terabytes as it starts. One in the target itself has been refused before now.
+static bool gives_up_on_sanitizer(const struct task *task) {
+    struct image *image = &task->process->image;
+    if (verdict_is_given(RESOURCE_BYTES) || !binary_has_sanitizer(image->program))
+        return false;
+    job_warn("%s is NOT guarded: --trace can't tell its sanitizer's memory from its own; leave "
+             "--trace out",
+             image->program);
+    image->is_guarded = false;
+    return true;
+}
+
+// Returns whether the request is granted. If not, the call returns `refusal`.
+static bool charge(struct task *task, const char *call, uint64_t size, uint64_t refusal) {
+    struct record_finding finding = {
+        .kind = RESOURCE_BYTES, .used = budget_add(total, size), .request = size, .before = total};
+    bool is_over = size && job_is_over_budget(RESOURCE_BYTES, finding.used);
+    if (!size || (is_over && gives_up_on_sanitizer(task)))
+        return true;
+    sites_note_request(task, size, finding.used);
+    if (is_over) {
+        snprintf(finding.call, sizeof finding.call, "%s", call);
+        job.record->profile.is_over_budget = true;
+        verdict_give(task, finding);
+    }
+    if (is_over && job.settings.action == SETTINGS_FAIL) {
+        cpu_skip_call(task->id, refusal);
+        return false;
+    }
+    set_total(finding.used);
+    return true;
+}
+
+static void forget(struct image *image, uint64_t address, uint64_t length) {
+    ranges_remove(&image->reservations, address, length);
+    ranges_remove(&image->file_maps, address, length);
+    ranges_remove(&image->stacks, address, length);
+}
+
+static void remember(struct image *image, struct ranges *set, uint64_t address, uint64_t length) {
+    forget(image, address, length);
+    ranges_add(set, address, length);
+    if (set->overflowed && set != &image->stacks)
+        job_warn("more than %u reservations or file mappings are open at once, so some growth by "
+                 "mprotect and mremap is not counted",
+                 RANGES_MAX);
+}
+
+static bool is_anonymous(const struct task *task) {
+    const uint64_t *arguments = task->call.arguments;
+    if (arguments[3] & MAP_ANONYMOUS)
+        return true;
+    // Most mappings of files can be told without a look at the descriptor.
+    if ((arguments[3] & MAP_SHARED) || (arguments[2] && !(arguments[2] & PROT_WRITE)))
+        return false;
+    FREED char *path = memory_format("/proc/%d/fd/%d", task->id, (int)arguments[4]);
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
+}
+
+// The set that a new mapping belongs in, or NULL if it is charged.
+static struct ranges *set_for_mmap(const struct task *task) {
+    struct image *image = &task->process->image;
+    const uint64_t *arguments = task->call.arguments;
+    // The loader puts a library's static arrays over the end of its file's mapping.
+    bool is_static_data =
+        (arguments[3] & MAP_FIXED) && ranges_overlap(&image->file_maps, arguments[0], 1);
+    if (is_static_data || !is_anonymous(task))
+        return &image->file_maps;
+    if (arguments[3] & (MAP_STACK | MAP_GROWSDOWN))
+        return &image->stacks;
+    return arguments[2] & PROT_WRITE ? NULL : &image->reservations;
+}
+
+static bool before_mmap(struct task *task) {
+    struct image *image = &task->process->image;
+    const uint64_t *arguments = task->call.arguments;
+    struct ranges *set = set_for_mmap(task);
+    bool is_fixed = arguments[3] & MAP_FIXED;
+    if (arguments[2] & PROT_EXEC)
+        image->are_modules_known = false;
+    if (set && is_fixed)
+        remember(image, set, arguments[0], arguments[1]);
+    if (!set && charge(task, "mmap", in_pages(arguments[1]), (uint64_t)-ENOMEM) && is_fixed)
+        forget(image, arguments[0], arguments[1]);
+    return set && !is_fixed;
+}
+
+static struct ranges *set_holding(struct image *image, uint64_t address) {
+    return ranges_overlap(&image->reservations, address, 1) ? &image->reservations
+           : ranges_overlap(&image->file_maps, address, 1)  ? &image->file_maps
+                                                            : NULL;
+}
+
+// An old length of 0 asks for a second view of shared pages, which is no growth.
+static bool before_mremap(struct task *task) {
+    struct image *image = &task->process->image;
+    const uint64_t *arguments = task->call.arguments;
+    if (set_holding(image, arguments[0]))
+        return true;
+    if (arguments[1] && !image->file_maps.overflowed && !image->reservations.overflowed)
+        charge(task, "mremap", budget_subtract(in_pages(arguments[2]), in_pages(arguments[1])),
+               (uint64_t)-ENOMEM);
+    return false;
+}
+
+static void before_mprotect(struct task *task) {
+    struct ranges *reservations = &task->process->image.reservations;
+    const uint64_t *arguments = task->call.arguments;
+    uint64_t fresh = ranges_overlap(reservations, arguments[0], in_pages(arguments[1]));
+    if (!fresh || !charge(task, "mprotect", fresh, (uint64_t)-ENOMEM))
+        return;
+    ranges_remove(reservations, arguments[0], arguments[1]);
+    task->opened = (struct span){arguments[0], arguments[0] + arguments[1]};
+    task->opened_bytes = fresh;
+}
+
+// A heap that shrinks and grows again is charged once. A program begins by asking for its break,
+// and takes one that is lower than it wanted for a refusal.
+static bool before_brk(struct task *task) {
+    uint64_t *highest = &task->process->image.highest_break;
+    uint64_t wanted = task->call.arguments[0];
+    if (*highest && wanted > *highest && charge(task, "brk", wanted - *highest, *highest))
+        *highest = wanted;
+    return !*highest;
+}
+
+bool heap_before_call(struct task *task) {
+    switch (task->call.number) {
+    case SYS_mmap:
+        return before_mmap(task);
+    case SYS_mremap:
+        return before_mremap(task);
+    case SYS_brk:
+        return before_brk(task);
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        before_mprotect(task);
+        return false;
+    case SYS_munmap:
+        forget(&task->process->image, task->call.arguments[0], task->call.arguments[1]);
+        return false;
+    default:
+        return false;
+    }
+}
+
+void heap_after_call(struct task *task, uint64_t result) {
+    struct image *image = &task->process->image;
+    const uint64_t *arguments = task->call.arguments;
+    long number = result < ERROR_LEAST ? task->call.number : -1;
+    struct ranges *set = number == SYS_mmap     ? set_for_mmap(task)
+                         : number == SYS_mremap ? set_holding(image, arguments[0])
+                                                : NULL;
+    if (number == SYS_brk)
+        image->highest_break = result;
+    if (set && number == SYS_mremap)
+        forget(image, arguments[0], arguments[1]);
+    if (set)
+        remember(image, set, result, arguments[number == SYS_mmap ? 1 : 2]);
+}
+
+// glibc says that a mapping is a stack. musl doesn't, but opens it just before the thread starts.
+bool heap_note_thread(struct task *creator, uint64_t stack_pointer) {
+    struct ranges *stacks = &creator->process->image.stacks;
+    struct span opened = creator->opened;
+    if (span_holds(opened, stack_pointer)) {
+        ranges_add(stacks, opened.low, opened.high - opened.low);
+        set_total(budget_subtract(total, creator->opened_bytes));
+    }
+    creator->opened = (struct span){0};
+    return ranges_overlap(stacks, stack_pointer, 1);
+}

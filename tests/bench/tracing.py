@@ -1,0 +1,103 @@
+#!/usr/bin/python3
+"""tracing.py [NAME...]: what --trace costs, and where it agrees with the preload.
+
+Timed variants take turns, and a figure is the median of each round's ratio or difference.
+"""
+import json
+import shlex
+import statistics
+import time
+from pathlib import Path
+from typing import Sequence
+
+from common import BUILD, FUZZBUDGET, ROOT, WORK, chosen, fresh, print_head, print_row, run
+
+TARGETS = BUILD / "targets"
+BATCH = 200
+
+
+def seconds(command: Sequence[object]) -> float:
+    started = time.perf_counter()
+    run(command)
+    return time.perf_counter() - started
+
+
+def take_turns(commands: Sequence[Sequence[object]], rounds: int) -> list[list[float]]:
+    orders = [1 if number % 2 else -1 for number in range(rounds)]
+    return [[seconds(command) for command in commands[::order]][::order] for order in orders]
+
+
+def make_image(folder: Path) -> Path:
+    run(["sh", "-c", f"pgmnoise -randomseed=1 1700 1700 | cjpeg -quality 90 >{folder}/noise.jpg"])
+    return folder / "noise.jpg"
+
+
+def make_archive(folder: Path) -> Path:
+    run(["sh", "-c", f"seq 2000000 | xz --format=lzma -1 >{folder}/numbers.lzma"])
+    return folder / "numbers.lzma"
+
+
+def parse() -> None:
+    folder = fresh(WORK / "tracing")
+    subjects: dict[str, list[object]] = {
+        "Go's JPEG decoder": [TARGETS / "go-decode", make_image(folder)],
+        "The static busybox's `unlzma -t`": ["busybox", "unlzma", "-t", make_archive(folder)]}
+    print_head("", "Alone", "With `run --trace`", "Quartiles")
+    for title, command in subjects.items():
+        rounds = take_turns([command, [FUZZBUDGET, "run", "--trace", "--", *command]], 201)
+        low, median, high = statistics.quantiles(traced / alone for alone, traced in rounds)
+        alone_ms = 1000 * statistics.median(alone for alone, _ in rounds)
+        print_row(title, f"{alone_ms:.0f} ms", f"{median:.3f}×", f"{low:.3f} to {high:.3f}")
+
+
+def print_added(title: str, commands: Sequence[Sequence[object]], count: int, rounds: int) -> None:
+    times = take_turns(commands, rounds)
+    base_ms = 1000 * statistics.median(base for base, _ in times) / count
+    added_ms = 1000 * statistics.median(traced - base for base, traced in times) / count
+    print_row(title, f"{base_ms:.2f} ms", f"{added_ms:+.2f} ms")
+
+
+def startup() -> None:
+    folder = fresh(WORK / "tracing")
+    for number in range(BATCH):
+        (folder / str(number)).write_text(str(number))
+    trace: list[object] = [FUZZBUDGET, "run", "--trace", "--"]
+    loop = ["sh", "-c", f"for file in {folder}/*; do busybox cat <$file; done >/dev/null"]
+    print_head("", "Baseline", "With `--trace`")
+    print_added("`run` of `busybox true`, against that alone",
+                [["busybox", "true"], [*trace, "busybox", "true"]], 1, 501)
+    print_added("`run` of `/bin/true`, against `run` with the preload",
+                [[FUZZBUDGET, "run", "--", "/bin/true"], [*trace, "/bin/true"]], 1, 501)
+    print_added("Each input of `replay -j1` through `busybox cat`, against a shell loop",
+                [loop, [FUZZBUDGET, "replay", "--trace", "-j1", folder, "--", "busybox", "cat"]],
+                BATCH, 21)
+
+
+def judge(file: Path, command: list[str], flags: list[str]) -> str:
+    report = WORK / "tracing.json"
+    run([FUZZBUDGET, "replay", *flags, "--json", report, file, "--", *command], statuses=(0, 1))
+    result = json.loads(report.read_text())["inputs"][0]
+    return f"{result['verdict']}, {result['bytes'] / 2**20:,.1f} MiB"
+
+
+def cases() -> None:
+    folder = fresh(WORK / "cases")
+    run(["/usr/bin/python3", ROOT / "tests/cases/make_inputs.py", folder])
+    print_head("", "Bad file, preload", "`--trace`", "Twin, preload", "`--trace`")
+    for line in (ROOT / "tests/cases/cases.tsv").read_text().splitlines()[1:]:
+        name, _, command = line.split("\t")[:3]
+        files = [next(folder.glob(f"{name}.{twin}.*")) for twin in ("bad", "ok")]
+        print_row(name, *(judge(file, shlex.split(command), flags)
+                          for file in files for flags in ([], ["--trace"])))
+
+
+def main() -> None:
+    benchmarks = {"parse": parse, "startup": startup, "cases": cases}
+    names = chosen(benchmarks, ("go", "busybox", "cjpeg", "pgmnoise"))
+    run(["make", "-C", ROOT, f"BUILD={BUILD}", TARGETS / "go-decode"])
+    for name in names:
+        benchmarks[name]()
+
+
+if __name__ == "__main__":
+    main()
