@@ -19,7 +19,7 @@ packages_of() {
         command -v node >/dev/null || echo nodejs
         rustc --version >/dev/null 2>&1 || echo rustc
         ;;
-    lint) echo clang clang-format clang-tidy shellcheck flake8 mypy eslint node-typescript ;;
+    lint) echo clang clang-format clang-tidy shellcheck flake8 mypy eslint node-typescript golang-go ;;
     install) packages_of build && echo scdoc ;;
     package) packages_of install && echo dpkg-dev git ;;
     chroot) echo debootstrap ;;

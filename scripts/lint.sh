@@ -24,6 +24,8 @@ if files '*.bats' 'tests/*.bash' | xargs grep -nE '(assert|refute)[a-z_]*( [^;]*
     echo "lint: these assertions can't fail; give each a line of its own" >&2
     exit 1
 fi
+files '*.go' | xargs gofmt -d | diff /dev/null -
+files '*.go' | GO111MODULE=off GOCACHE=$PWD/build/obj/go xargs -n 1 go vet
 files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100
 files 'tests/bench/*.py' 'scripts/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary
 export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs # for a node that isn't Debian's
