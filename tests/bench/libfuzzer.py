@@ -1,17 +1,17 @@
 #!/usr/bin/python3
 """libfuzzer.py [NAME...]: libFuzzer's executions a second with the library, against without.
 
-Both sides have one seed, and so run the same inputs. They take turns, and the figure is the median
-of each round's ratio, with its quartiles.
+Both sides have one seed, and so run the same inputs. They take turns in short rounds, so that both
+meet the same noise. The figure is the median of each round's ratio, with its quartiles.
 """
 import statistics
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from common import BUILD, HERE, WORK, chosen, fresh, print_head, print_row, run
+from common import BUILD, HERE, WORK, chosen, print_head, print_row, run
 
-ROUNDS = 21
+ROUNDS = 101
 
 
 class Subject(NamedTuple):
@@ -22,16 +22,18 @@ class Subject(NamedTuple):
 
 
 SUBJECTS = {
-    "empty": Subject("An empty harness", [], "json", 2000000),
-    "json": Subject("rapidjson", ["-DJSON"], "json", 100000),
-    "json-asan": Subject("rapidjson, with ASan", ["-DJSON", "-fsanitize=address"], "json", 30000),
-    "yaml": Subject("Debian's libyaml", ["-DYAML", "-lyaml"], "yaml", 200000),
+    "empty": Subject("An empty harness", [], "json", 300000),
+    "json": Subject("rapidjson", ["-DJSON"], "json", 40000),
+    "json-asan": Subject("rapidjson, with ASan", ["-DJSON", "-fsanitize=address"], "json", 10000),
+    "yaml": Subject("Debian's libyaml", ["-DYAML", "-lyaml"], "yaml", 100000),
 }
 
 
 def seconds(harness: Path, subject: Subject, preload: str) -> float:
+    # Without a corpus folder it writes no file, so the disk has no part in the figure.
+    seeds = ",".join(map(str, sorted((HERE / "seeds" / subject.seeds).iterdir())))
     command = [harness, "-seed=1", f"-runs={subject.runs}", "-reload=0", "-use_cmp=0",
-               fresh(WORK / "corpus"), HERE / "seeds" / subject.seeds]
+               f"-seed_inputs={seeds}"]
     started = time.perf_counter()
     run(["setarch", "-R", *command], {"LD_PRELOAD": preload})
     return time.perf_counter() - started
@@ -45,8 +47,9 @@ def main() -> None:
         run(["clang++", "-O2", "-std=c++17", "-fsanitize=fuzzer", "-o", harness,
              HERE / "libfuzzer_subjects.cc", *subject.flags])
         preloads = ("", str(BUILD / "libfuzzbudget.so"))
-        rounds = [[seconds(harness, subject, preload) for preload in preloads]
-                  for _ in range(ROUNDS)]
+        orders = [1 if number % 2 else -1 for number in range(ROUNDS)]
+        rounds = [[seconds(harness, subject, preload) for preload in preloads[::order]][::order]
+                  for order in orders]
         low, median, high = statistics.quantiles(bare / guarded for bare, guarded in rounds)
         rate = subject.runs / statistics.median(bare for bare, _ in rounds)
         print_row(subject.title, f"{rate:,.0f}", f"{median:.3f}×", f"{low:.3f} to {high:.3f}")
