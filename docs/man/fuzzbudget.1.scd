@@ -18,7 +18,8 @@ fuzzbudget - find inputs that make a parser use too much memory or time
 
 One execution on an n-byte input may request floor + rate × n bytes in total,
 and run for floor + rate × n time. Past either it is aborted, with a message and
-a stack. The target is not changed or recompiled.
+a stack. The target is not changed or recompiled. A static, Go or musl program
+needs *--trace*.
 
 In the target's command, *@@* stands for the input. Without it the input is
 standard input. *pkg-config --variable=preload fuzzbudget* prints the library's

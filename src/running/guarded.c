@@ -9,7 +9,7 @@
 #include "basics/process.h"
 #include "core/units.h"
 #include "running/audit.h"
-#include "symbols/binary.h"
+#include "symbols/program.h"
 
 struct program {
     const char *name;
@@ -24,7 +24,7 @@ static const char *obstacle_in_file(const char *name) {
         if (program->name == name)
             return program->obstacle;
     FREED char *path = process_find(name);
-    const char *obstacle = path ? binary_obstacle(path) : NULL;
+    const char *obstacle = path ? program_obstacle(path) : NULL;
     LIST_ADD(&programs, {name, obstacle});
     return obstacle;
 }

@@ -16,6 +16,7 @@
 #include "core/record.h"
 #include "running/libfuzzer.h"
 #include "symbols/binary.h"
+#include "symbols/program.h"
 #include "tracing/launch.h"
 
 #define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
@@ -74,7 +75,7 @@ static void mention_linked_budget(const struct target *target) {
 static const char *find_obstacle(const struct target *target) {
     // With another library, only running the target can tell.
     if (!target->is_traced)
-        return target->library ? NULL : binary_obstacle(target->path);
+        return target->library ? NULL : program_obstacle(target->path);
     if (target->library)
         return "--library is for the preload, and --trace has none";
     if (target->is_libfuzzer)

@@ -1,176 +1,20 @@
-// What an ELF file says of itself.
+// The strings, the functions and the code in an ELF file.
 #include "symbols/binary.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <gnu/lib-names.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
-#include "basics/files.h"
 #include "core/budget.h"
 #include "core/text.h"
+#include "symbols/elf_file.h"
 #include "symbols/go.h"
 
-#define INTERPRETERS_MAX 4 // as in the kernel
 #define FDE_SIZE_OFFSET 12 // after its length, its CIE and the function's start
 #define FUNCTION_MAX BUDGET_MIB
 
-struct binary {
-    int fd;
-    Elf *elf; // NULL if it isn't an ELF file
-    GElf_Ehdr header;
-};
-
-static void start_libelf(void) {
-    elf_version(EV_CURRENT);
-}
-
-static struct binary open_binary(const char *path) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libelf);
-    struct binary binary = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-    binary.elf = binary.fd < 0 ? NULL : elf_begin(binary.fd, ELF_C_READ_MMAP, NULL);
-    if (binary.elf && !gelf_getehdr(binary.elf, &binary.header)) {
-        elf_end(binary.elf);
-        binary.elf = NULL;
-    }
-    return binary;
-}
-
-static void close_binary(struct binary *binary) {
-    elf_end(binary->elf);
-    if (binary->fd >= 0)
-        close(binary->fd);
-}
-#define CLOSED __attribute__((cleanup(close_binary)))
-
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header) {
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *found =
-            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
-        if (found && !strcmp(found, name) && header->sh_type != SHT_NOBITS)
-            return section;
-    }
-    return NULL;
-}
-
-static bool read_loader(const struct binary *binary, char *path, size_t capacity) {
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
-        if (segment.p_type == PT_INTERP)
-            return pread(binary->fd, path, capacity - 1, (off_t)segment.p_offset) > 0;
-    return false;
-}
-
-bool binary_gains_privileges(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 &&
-           (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
-            ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
-            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
-}
-
-static bool is_go(const struct binary *binary) {
-    return binary->elf && find_section(binary->elf, ".go.buildinfo", &(GElf_Shdr){0});
-}
-
-bool binary_is_go(const char *path) {
-    CLOSED struct binary binary = open_binary(path);
-    return is_go(&binary);
-}
-
-static bool is_for_another_machine(const struct binary *binary) {
-    CLOSED struct binary self = open_binary("/proc/self/exe");
-    return self.elf && (binary->header.e_ident[EI_CLASS] != self.header.e_ident[EI_CLASS] ||
-                        binary->header.e_machine != self.header.e_machine);
-}
-
-// Whether any name that it imports or exports has this in it.
-static bool links_to(const struct binary *binary, const char *name) {
-    GElf_Shdr header;
-    Elf_Scn *section = find_section(binary->elf, ".dynstr", &header);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    return data && memmem(data->d_buf, data->d_size, name, strlen(name));
-}
-
-// With cgo, as when it is linked externally, Go maps its heap through libc.
-static const char *obstacle_to_preload(const struct binary *binary, const char *path) {
-    char loader[256] = "";
-    if (is_go(binary) && !links_to(binary, "mmap"))
-        return "it is a Go program, whose heap bypasses libc; guard it with --trace";
-    if (!read_loader(binary, loader, sizeof loader))
-        // The loader itself has none, and honours LD_PRELOAD.
-        return strncmp(files_base_name(path), "ld-linux", 8)
-                   ? "it is statically linked, so nothing can be preloaded; guard it with --trace"
-                   : NULL;
-    if (strstr(loader, "musl"))
-        return "it is linked against musl; guard it with --trace";
-    if (is_for_another_machine(binary))
-        return binary->header.e_ident[EI_CLASS] == ELFCLASS32
-                   ? "it is a 32-bit program; build the library with 'make preload "
-                     "PRELOAD_ARCH=-m32' and name it with --library"
-                   : "it is for another machine; build the library for that and name it with "
-                     "--library";
-    if (binary_gains_privileges(path))
-        return "it is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD; "
-               "run a plain copy of it";
-    return NULL;
-}
-
-// Only these sanitizers have shadow memory.
-static bool has_sanitizer(const struct binary *binary) {
-    return links_to(binary, "__asan_init") || links_to(binary, "__msan_init") ||
-           links_to(binary, "__tsan_init");
-}
-
-bool binary_has_sanitizer(const char *path) {
-    CLOSED struct binary binary = open_binary(path);
-    return binary.elf && has_sanitizer(&binary);
-}
-
-static const char *obstacle_to_tracing(const struct binary *binary, const char *path) {
-    if (is_for_another_machine(binary))
-        return "it is a 32-bit program, or for another machine";
-    if (binary_gains_privileges(path))
-        return "it is setuid, setgid or has file capabilities, and would run without them; run a "
-               "plain copy of it";
-    return has_sanitizer(binary)
-               ? "its sanitizer's memory can't be told from its own; leave --trace out"
-               : NULL;
-}
-
-static const char *obstacle(const char *path, __typeof__(obstacle_to_preload) *judge,
-                            unsigned depth) {
-    CLOSED struct binary binary = open_binary(path);
-    char text[256] = "";
-    if (binary.elf)
-        return judge(&binary, path);
-    if (depth >= INTERPRETERS_MAX || pread(binary.fd, text, sizeof text - 1, 0) < 3 ||
-        strncmp(text, "#!", 2) != 0)
-        return NULL;
-    char *interpreter = text + 2 + strspn(text + 2, " \t");
-    interpreter[strcspn(interpreter, " \t\n")] = '\0';
-    return obstacle(interpreter, judge, depth + 1);
-}
-
-const char *binary_obstacle(const char *path) {
-    return obstacle(path, obstacle_to_preload, 0);
-}
-
-const char *binary_obstacle_to_tracing(const char *path) {
-    return obstacle(path, obstacle_to_tracing, 0);
-}
-
 bool binary_contains(const char *path, const char *string) {
-    CLOSED struct binary binary = open_binary(path);
+    CLOSED struct elf_file binary = elf_file_open(path);
     size_t size;
     const char *data = binary.elf ? elf_rawfile(binary.elf, &size) : NULL;
     return data && memmem(data, size, string, strlen(string));
@@ -178,7 +22,7 @@ bool binary_contains(const char *path, const char *string) {
 
 static void name_from(Elf *elf, const char *table, struct symbol **symbols, size_t count) {
     GElf_Shdr header;
-    Elf_Scn *section = find_section(elf, table, &header);
+    Elf_Scn *section = elf_file_section(elf, table, &header);
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
     GElf_Sym entry;
     for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
@@ -222,7 +66,7 @@ static struct unwind_entry find_unwind_entry(Elf *elf, uint64_t offset) {
     static const unsigned char encoding[] = {1, 0x1b, 0x03, 0x3b};
     struct unwind_entry found = {offset, 0};
     GElf_Shdr header;
-    Elf_Scn *section = find_section(elf, ".eh_frame_hdr", &header);
+    Elf_Scn *section = elf_file_section(elf, ".eh_frame_hdr", &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data || data->d_size < 12 || memcmp(data->d_buf, encoding, sizeof encoding) != 0)
         return found;
@@ -243,10 +87,10 @@ static struct unwind_entry find_unwind_entry(Elf *elf, uint64_t offset) {
 
 static struct go_function find_go_function(Elf *elf, uint64_t offset) {
     GElf_Shdr header;
-    Elf_Scn *section = find_section(elf, ".gopclntab", &header);
-    section = section ? section : find_section(elf, ".data.rel.ro.gopclntab", &header);
+    Elf_Scn *section = elf_file_section(elf, ".gopclntab", &header);
+    section = section ? section : elf_file_section(elf, ".data.rel.ro.gopclntab", &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    return data && find_section(elf, ".text", &header)
+    return data && elf_file_section(elf, ".text", &header)
                ? go_find_function(data->d_buf, data->d_size, header.sh_addr, offset)
                : (struct go_function){0};
 }
@@ -259,7 +103,7 @@ static uint64_t size_of_function(Elf *elf, uint64_t start) {
     if (entry.description && entry.start == start &&
         read_at(elf, entry.description + FDE_SIZE_OFFSET, &size, sizeof size))
         return size;
-    Elf_Scn *section = find_section(elf, ".symtab", &(GElf_Shdr){0});
+    Elf_Scn *section = elf_file_section(elf, ".symtab", &(GElf_Shdr){0});
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
     GElf_Sym symbol;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
@@ -269,7 +113,7 @@ static uint64_t size_of_function(Elf *elf, uint64_t start) {
 }
 
 struct binary_function binary_read_function(const char *module, uint64_t start) {
-    CLOSED struct binary binary = open_binary(module);
+    CLOSED struct elf_file binary = elf_file_open(module);
     uint64_t size = binary.elf ? size_of_function(binary.elf, start) : 0;
     if (!size || size > FUNCTION_MAX)
         return (struct binary_function){0};
@@ -291,21 +135,21 @@ static bool is_name_of_libc(const char *name) {
     return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
 }
 
-static void mark_static_libc(const struct binary *binary, struct symbol **symbols, size_t count) {
-    char loader[256];
+static void mark_static_libc(const struct elf_file *binary, struct symbol **symbols, size_t count) {
+    char loader[256] = "";
     GElf_Shdr header;
     // A shared library has no loader either, but it has needs.
-    if (read_loader(binary, loader, sizeof loader) ||
-        find_section(binary->elf, ".gnu.version_r", &header))
+    if (elf_file_loader(binary, loader, sizeof loader) ||
+        elf_file_section(binary->elf, ".gnu.version_r", &header))
         return;
     for (size_t i = 0; i < count; i++)
         symbols[i]->is_libcs = symbols[i]->linker_name && is_name_of_libc(symbols[i]->linker_name);
 }
 
 void binary_find_functions(struct symbol **symbols, size_t count) {
-    CLOSED struct binary binary = open_binary(symbols[0]->module);
+    CLOSED struct elf_file binary = elf_file_open(symbols[0]->module);
     GElf_Shdr header;
-    bool has_lines = binary.elf && find_section(binary.elf, ".debug_line", &header);
+    bool has_lines = binary.elf && elf_file_section(binary.elf, ".debug_line", &header);
     for (size_t i = 0; i < count; i++) {
         symbols[i]->function_start = binary.elf
                                          ? find_unwind_entry(binary.elf, symbols[i]->offset).start

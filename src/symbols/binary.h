@@ -1,19 +1,9 @@
-// What an ELF file says of itself.
+// The strings, the functions and the code in an ELF file.
 #pragma once
 
 #include <stdbool.h>
 
 #include "analysis/outcome.h"
-
-// Why the library can't get into this program, and the way out; or NULL if it can. A script is
-// judged by its interpreter.
-const char *binary_obstacle(const char *path);
-// The same for --trace.
-const char *binary_obstacle_to_tracing(const char *path);
-
-bool binary_is_go(const char *path);
-bool binary_has_sanitizer(const char *path); // one that has shadow memory
-bool binary_gains_privileges(const char *path);
 
 // Whether the file holds this string, by which AFL++ recognises what it has compiled.
 bool binary_contains(const char *path, const char *string);

@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "symbols/binary.h"
+#include "symbols/program.h"
 #include "tracing/job.h"
 #include "tracing/verdict.h"
 
@@ -70,7 +70,7 @@ void depth_start_program(struct task *task, uint64_t stack_pointer) {
     if (!resource_is_on(&job.settings, RESOURCE_STACK) || !image->is_guarded)
         return;
     image->main_stack = (struct span){stack_pointer, find_mapping(task->id, stack_pointer).high};
-    if (binary_is_go(image->program)) {
+    if (program_is_go(image->program)) {
         give_up(task, "Go keeps its stacks on the heap, where they count as bytes");
     } else if (!image->main_stack.high) {
         give_up(task, "/proc/PID/maps can't be read");

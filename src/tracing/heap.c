@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-#include "symbols/binary.h"
+#include "symbols/program.h"
 #include "tracing/job.h"
 #include "tracing/sites.h"
 #include "tracing/verdict.h"
@@ -28,7 +28,7 @@ static void set_total(uint64_t bytes) {
 // A sanitizer maps terabytes as it starts. One in the target itself has been refused before now.
 static bool gives_up_on_sanitizer(const struct task *task) {
     struct image *image = &task->process->image;
-    if (verdict_is_given(RESOURCE_BYTES) || !binary_has_sanitizer(image->program))
+    if (verdict_is_given(RESOURCE_BYTES) || !program_has_sanitizer(image->program))
         return false;
     job_warn("%s is NOT guarded: --trace can't tell its sanitizer's memory from its own; leave "
              "--trace out",
@@ -58,16 +58,24 @@ static bool charge(struct task *task, const char *call, uint64_t size, uint64_t 
     return true;
 }
 
-static void forget(struct image *image, uint64_t address, uint64_t length) {
-    ranges_remove(&image->reservations, address, length);
-    ranges_remove(&image->file_maps, address, length);
-    ranges_remove(&image->stacks, address, length);
+static enum mapping kind_at(struct image *image, uint64_t address) {
+    enum mapping kind = 0;
+    while (kind < MAPPING_CHARGED && !ranges_overlap(&image->mappings[kind], address, 1))
+        kind++;
+    return kind;
 }
 
-static void remember(struct image *image, struct ranges *set, uint64_t address, uint64_t length) {
+static void forget(struct image *image, uint64_t address, uint64_t length) {
+    for (enum mapping kind = 0; kind < MAPPING_CHARGED; kind++)
+        ranges_remove(&image->mappings[kind], address, length);
+}
+
+static void remember(struct image *image, enum mapping kind, uint64_t address, uint64_t length) {
     forget(image, address, length);
-    ranges_add(set, address, length);
-    if (set->overflowed && set != &image->stacks)
+    if (kind == MAPPING_CHARGED)
+        return;
+    ranges_add(&image->mappings[kind], address, length);
+    if (image->mappings[kind].overflowed && kind != MAPPING_STACK)
         job_warn("more than %u reservations or file mappings are open at once, so some growth by "
                  "mprotect and mremap is not counted",
                  RANGES_MAX);
@@ -85,54 +93,47 @@ static bool is_anonymous(const struct task *task) {
     return stat(path, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
 }
 
-// The set that a new mapping belongs in, or NULL if it is charged.
-static struct ranges *set_for_mmap(const struct task *task) {
-    struct image *image = &task->process->image;
+static enum mapping kind_of_mmap(const struct task *task) {
     const uint64_t *arguments = task->call.arguments;
     // The loader puts a library's static arrays over the end of its file's mapping.
     bool is_static_data =
-        (arguments[3] & MAP_FIXED) && ranges_overlap(&image->file_maps, arguments[0], 1);
+        (arguments[3] & MAP_FIXED) && kind_at(&task->process->image, arguments[0]) == MAPPING_FILE;
     if (is_static_data || !is_anonymous(task))
-        return &image->file_maps;
+        return MAPPING_FILE;
     if (arguments[3] & (MAP_STACK | MAP_GROWSDOWN))
-        return &image->stacks;
-    return arguments[2] & PROT_WRITE ? NULL : &image->reservations;
+        return MAPPING_STACK;
+    return arguments[2] & PROT_WRITE ? MAPPING_CHARGED : MAPPING_RESERVED;
 }
 
 static bool before_mmap(struct task *task) {
     struct image *image = &task->process->image;
     const uint64_t *arguments = task->call.arguments;
-    struct ranges *set = set_for_mmap(task);
-    bool is_fixed = arguments[3] & MAP_FIXED;
+    enum mapping kind = kind_of_mmap(task);
     if (arguments[2] & PROT_EXEC)
         image->are_modules_known = false;
-    if (set && is_fixed)
-        remember(image, set, arguments[0], arguments[1]);
-    if (!set && charge(task, "mmap", in_pages(arguments[1]), (uint64_t)-ENOMEM) && is_fixed)
-        forget(image, arguments[0], arguments[1]);
-    return set && !is_fixed;
-}
-
-static struct ranges *set_holding(struct image *image, uint64_t address) {
-    return ranges_overlap(&image->reservations, address, 1) ? &image->reservations
-           : ranges_overlap(&image->file_maps, address, 1)  ? &image->file_maps
-                                                            : NULL;
+    if (kind == MAPPING_CHARGED && !charge(task, "mmap", in_pages(arguments[1]), (uint64_t)-ENOMEM))
+        return false;
+    if (!(arguments[3] & MAP_FIXED))
+        return kind != MAPPING_CHARGED;
+    remember(image, kind, arguments[0], arguments[1]);
+    return false;
 }
 
 // An old length of 0 asks for a second view of shared pages, which is no growth.
 static bool before_mremap(struct task *task) {
     struct image *image = &task->process->image;
     const uint64_t *arguments = task->call.arguments;
-    if (set_holding(image, arguments[0]))
+    if (kind_at(image, arguments[0]) != MAPPING_CHARGED)
         return true;
-    if (arguments[1] && !image->file_maps.overflowed && !image->reservations.overflowed)
+    if (arguments[1] && !image->mappings[MAPPING_FILE].overflowed &&
+        !image->mappings[MAPPING_RESERVED].overflowed)
         charge(task, "mremap", budget_subtract(in_pages(arguments[2]), in_pages(arguments[1])),
                (uint64_t)-ENOMEM);
     return false;
 }
 
 static void before_mprotect(struct task *task) {
-    struct ranges *reservations = &task->process->image.reservations;
+    struct ranges *reservations = &task->process->image.mappings[MAPPING_RESERVED];
     const uint64_t *arguments = task->call.arguments;
     uint64_t fresh = ranges_overlap(reservations, arguments[0], in_pages(arguments[1]));
     if (!fresh || !charge(task, "mprotect", fresh, (uint64_t)-ENOMEM))
@@ -175,21 +176,22 @@ bool heap_before_call(struct task *task) {
 void heap_after_call(struct task *task, uint64_t result) {
     struct image *image = &task->process->image;
     const uint64_t *arguments = task->call.arguments;
-    long number = result < ERROR_LEAST ? task->call.number : -1;
-    struct ranges *set = number == SYS_mmap     ? set_for_mmap(task)
-                         : number == SYS_mremap ? set_holding(image, arguments[0])
-                                                : NULL;
-    if (number == SYS_brk)
+    if (result >= ERROR_LEAST)
+        return;
+    if (task->call.number == SYS_brk) {
         image->highest_break = result;
-    if (set && number == SYS_mremap)
+    } else if (task->call.number == SYS_mmap) {
+        remember(image, kind_of_mmap(task), result, arguments[1]);
+    } else if (task->call.number == SYS_mremap) {
+        enum mapping kind = kind_at(image, arguments[0]);
         forget(image, arguments[0], arguments[1]);
-    if (set)
-        remember(image, set, result, arguments[number == SYS_mmap ? 1 : 2]);
+        remember(image, kind, result, arguments[2]);
+    }
 }
 
 // glibc says that a mapping is a stack. musl doesn't, but opens it just before the thread starts.
 bool heap_note_thread(struct task *creator, uint64_t stack_pointer) {
-    struct ranges *stacks = &creator->process->image.stacks;
+    struct ranges *stacks = &creator->process->image.mappings[MAPPING_STACK];
     struct span opened = creator->opened;
     if (span_holds(opened, stack_pointer)) {
         ranges_add(stacks, opened.low, opened.high - opened.low);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "basics/fail.h"
-#include "symbols/binary.h"
+#include "symbols/program.h"
 #include "tracing/cpu.h"
 #include "tracing/filter.h"
 #include "tracing/job.h"
@@ -38,7 +38,7 @@ struct plan {
 };
 
 const char *launch_obstacle(const char *path) {
-    return CPU_IS_SUPPORTED ? binary_obstacle_to_tracing(path) : "--trace works only on x86-64";
+    return CPU_IS_SUPPORTED ? program_obstacle_to_tracing(path) : "--trace works only on x86-64";
 }
 
 __attribute__((noreturn)) static void give_up(const struct plan *plan, enum step step) {

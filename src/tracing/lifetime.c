@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "basics/process_table.h"
-#include "symbols/binary.h"
+#include "symbols/program.h"
 #include "tracing/clocks.h"
 #include "tracing/depth.h"
 #include "tracing/heap.h"
@@ -110,7 +110,7 @@ void lifetime_exec(struct task *task) {
     process->image.program = memory_intern(path ? path : link);
     process->image.is_guarded = !cpu.is_32_bit;
     process->has_announced_end = task->has_lifted_limit = false;
-    if (cpu.is_32_bit || binary_gains_privileges(link))
+    if (cpu.is_32_bit || program_gains_privileges(link))
         job_warn("%s is NOT guarded: %s", process->image.program,
                  cpu.is_32_bit ? "--trace can't follow a 32-bit program"
                                : "it is setuid, setgid or has file capabilities, and under --trace "

@@ -4,7 +4,7 @@
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-#include "symbols/binary.h"
+#include "symbols/program.h"
 
 #define PAGES_KEPT 64
 
@@ -133,7 +133,7 @@ bool modules_is_go(uint64_t address) {
     void **answer;
     const char *path = dwfl_module_info(module, &answer, NULL, NULL, NULL, NULL, NULL, NULL);
     if (path && !*answer)
-        *answer = &answers[binary_is_go(path)];
+        *answer = &answers[program_is_go(path)];
     return path && *(bool *)*answer && modules_table_for(address) == MODULES_NO_TABLE;
 }
 

@@ -13,14 +13,20 @@ struct span {
     uint64_t high; // the first address after it
 };
 
+// All but the last are free, and so have to be remembered.
+enum mapping {
+    MAPPING_RESERVED, // anonymous, and never yet writable
+    MAPPING_FILE,
+    MAPPING_STACK, // made for a thread
+    MAPPING_CHARGED
+};
+
 // What a fork copies, and an exec begins anew.
 struct image {
     const char *program; // its path, interned; NULL before the first exec
     bool is_guarded;     // false before that too, and for a 32-bit program
     bool is_depth_guarded;
-    struct ranges reservations; // anonymous mappings that have never been writable
-    struct ranges file_maps;
-    struct ranges stacks;      // mappings that were made for threads
+    struct ranges mappings[MAPPING_CHARGED];
     uint64_t highest_break;    // 0 until the program has asked for its break
     bool are_modules_known;    // to modules.c
     struct span main_stack;    // what was on it before the program began
@@ -55,9 +61,11 @@ typedef LIST(struct task *) task_list;
 extern task_list tasks;
 
 // The first thread of each process stands for it. It is the last to be removed.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_PROCESS(leader)   \
     LIST_EACH (leader, &tasks) \
         if ((*leader)->id == (*leader)->process->pid)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // NULL if it is none of ours yet.
 struct task *tasks_find(pid_t id);

@@ -83,12 +83,13 @@ def judge(file: Path, command: list[str], flags: list[str]) -> str:
 def cases() -> None:
     folder = fresh(WORK / "cases")
     run(["/usr/bin/python3", ROOT / "tests/cases/make_inputs.py", folder])
+    modes: list[list[str]] = [[], ["--trace"]]
     print_head("", "Bad file, preload", "`--trace`", "Twin, preload", "`--trace`")
     for line in (ROOT / "tests/cases/cases.tsv").read_text().splitlines()[1:]:
         name, _, command = line.split("\t")[:3]
         files = [next(folder.glob(f"{name}.{twin}.*")) for twin in ("bad", "ok")]
         print_row(name, *(judge(file, shlex.split(command), flags)
-                          for file in files for flags in ([], ["--trace"])))
+                          for file in files for flags in modes))
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # honggfuzz and afl.rs, by stand-ins that speak their protocols; and fuzzers that we can't follow.
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load common
 load afl

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The command line on libFuzzer binaries.
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load common
 load libfuzzer
@@ -58,7 +59,7 @@ load libfuzzer
     run -125 fuzzbudget replay bad -- "$FUZZER" -detect_leaks=1
     run -125 fuzzbudget replay bad -- env "$FUZZER"
     assert_output --partial "name the input with @@"
-    OUTSIDE=time run -125 setarch -R fuzzbudget replay --time 50ms --hang-after 1m corpus -- "$FUZZER-memory"
+    OUTSIDE="time" run -125 setarch -R fuzzbudget replay --time 50ms --hang-after 1m corpus -- "$FUZZER-memory"
     assert_output --partial "NOT guarded"
 }
 

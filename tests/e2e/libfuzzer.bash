@@ -1,5 +1,5 @@
 # Running libFuzzer binaries in the tests. An input is bad if its first byte is odd.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2034,SC2154
 
 FUZZER=$TARGETS/libfuzzer
 CRASHED=77

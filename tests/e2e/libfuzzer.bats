@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Unchanged libFuzzer binaries, with the bare preload and with fuzzbudget-link.o.
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load common
 load libfuzzer

@@ -55,6 +55,7 @@ load trace
 
 @test "on Debian's dynamic programs no twin trips, and all bad files but that of churn do" {
     make_cases
+    local words
     while IFS=$'\t' read -r name _ command _; do
         eval "words=($command)"
         run -0 fuzzbudget replay --trace "$CASES/$name".ok.* -- "${words[@]}"

@@ -7,7 +7,7 @@ load trace
 
 @test "a request is stopped before it is granted, and the stack names the parser's function" {
     for build in "${PAGES_BUILDS[@]}"; do
-        traced 71 --log log -- "$build" malloc $HUGE
+        traced 71 --log log -- "$build" malloc "$HUGE"
         refute_output --partial granted
         assert_line "  request: mmap(1.0 GiB), on top of $(sed -n 's/.*on top of //p' log | tail -n 1)"
         assert_line --partial "--trace counts the pages"
@@ -15,7 +15,7 @@ load trace
         traced 0 -- "$build" malloc 1000000
         assert_output granted
     done
-    traced 71 -- "$TARGETS/vector-static" $HUGE
+    traced 71 -- "$TARGETS/vector-static" "$HUGE"
     assert_output --partial "vector::main"
     traced 0 -- "$TARGETS/vector-static" 1000
 }
@@ -31,7 +31,7 @@ load trace
 @test "reservations, files, churn, libraries and threads' stacks are free" {
     for build in "${PAGES_BUILDS[@]}"; do
         for how in reserve file threads; do
-            traced 0 --bytes 1M -- "$build" $how $HUGE
+            traced 0 --bytes 1M -- "$build" $how "$HUGE"
         done
     done
     traced 0 --bytes 1M -- "$PAGES-static" churn 100000000
@@ -40,10 +40,10 @@ load trace
 }
 
 @test "--action fail refuses the request, and log grants it" {
-    traced 0 --action fail -- "$PAGES-static" malloc $HUGE
+    traced 0 --action fail -- "$PAGES-static" malloc "$HUGE"
     assert_line "Cannot allocate memory"
     assert_line "SUMMARY: fuzzbudget: allocation-budget-exceeded"
-    traced 0 --action log -- "$PAGES-static" malloc $HUGE
+    traced 0 --action log -- "$PAGES-static" malloc "$HUGE"
     assert_line granted
     assert_line "SUMMARY: fuzzbudget: allocation-budget-exceeded"
 }
@@ -64,12 +64,12 @@ load trace
 
 @test "threads, children and exec are followed, through static and dynamic programs" {
     for build in "${PAGES_BUILDS[@]}"; do
-        traced 71 -- "$build" thread $HUGE
-        traced 71 -- "$build" thread-exec $HUGE
+        traced 71 -- "$build" thread "$HUGE"
+        traced 71 -- "$build" thread-exec "$HUGE"
         traced 71 --bytes 25M -- "$build" children 10000000
         traced 0 --bytes 35M -- "$build" children 10000000
     done
-    traced 71 -- busybox sh -c 'env -i /bin/sh -c "$0 malloc $1"; touch later' "$PAGES-musl" $HUGE
+    traced 71 -- busybox sh -c 'env -i /bin/sh -c "$0 malloc $1"; touch later' "$PAGES-musl" "$HUGE"
     assert_output --partial "pages-musl over budget"
     assert [ ! -e later ]
 }

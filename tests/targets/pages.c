@@ -15,21 +15,21 @@
 
 static size_t amount;
 static char **arguments;
+static void *volatile block;
 
 static char *map(void *address, size_t length, int protection, int flags, int fd) {
     return mmap(address, length, protection, flags | MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd,
                 0);
 }
 
-// Between these two calls lies the only sign that the request was granted.
 NOINLINE static void read_rows(void) {
-    void *block = keep(malloc(amount));
+    block = malloc(amount);
     puts(block ? "granted" : strerror(errno));
     fflush(stdout);
 }
 
 NOINLINE static void read_palette(void) {
-    keep(calloc(amount, 1));
+    block = calloc(amount, 1);
 }
 
 NOINLINE static void check_header(void) {
@@ -62,9 +62,9 @@ static void fork_children(void) {
 }
 
 static void toggle(void) {
-    char *block = map(NULL, amount, PROT_NONE, 0, -1);
+    char *reserved = map(NULL, amount, PROT_NONE, 0, -1);
     for (int i = 0; i < 10; i++)
-        mprotect(block, amount, i % 2 ? PROT_NONE : WRITABLE);
+        mprotect(reserved, amount, i % 2 ? PROT_NONE : WRITABLE);
 }
 
 static void move_break(void) {
@@ -113,7 +113,7 @@ int main(int argc, char **argv) {
     for (size_t i = 0; is(how, "churn") && i < amount / 1000; i++)
         request(1000);
     for (size_t i = 0; is(how, "small") && i < amount / 50000; i++)
-        keep(malloc(50000));
+        block = malloc(50000);
     use_mappings(how);
     misbehave(how);
     return 0;
