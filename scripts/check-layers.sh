@@ -5,7 +5,7 @@ cd "$(dirname "$0")/../src"
 
 declare -A may_use=(
     [basics]='' [analysis]='' [fields]='' [mutator]=fields [symbols]=analysis [corpus]=analysis
-    [output]=analysis [tracing]='symbols' [running]='analysis|symbols|tracing'
+    [output]=analysis [tracing]='analysis|symbols' [running]='analysis|symbols|tracing'
     [fuzzers]='analysis|corpus|running'
     [defects]='analysis|symbols|output'
     [campaign]='analysis|defects|output|running|fuzzers' [page]='analysis|output|fuzzers|campaign'

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/names.h"
 #include "basics/files.h"
 #include "core/text.h"
 
@@ -27,7 +28,6 @@ static const char *const runtime_functions[] = {
     "__rust_",        "__rdl_",
     "_ZN5alloc",      "_ZN3std",
     "_ZN4core",       "_ZN6fuzzer",
-    "runtime.",       "runtime/",
     "x_cgo_",
 };
 
@@ -79,6 +79,8 @@ bool frames_is_runtime(const struct symbol *symbol) {
         starts_with_any(files_base_name(symbol->module), runtime_modules,
                         COUNT_OF(runtime_modules)))
         return true;
+    if (symbol->is_go)
+        return names_is_go_runtime(symbol->linker_name);
     for (size_t i = 0; symbol->linker_name && i < COUNT_OF(runtime_names); i++)
         if (!strcmp(symbol->linker_name, runtime_names[i]))
             return true;

@@ -131,3 +131,9 @@ char *names_of_go(const char *function) {
     }
     return memory_close(&stream);
 }
+
+// The runtime's functions in assembly may have no package.
+bool names_is_go_runtime(const char *function) {
+    return text_after(function, "runtime.") || text_after(function, "runtime/") ||
+           text_after(function, "internal/") || !strchr(function, '.');
+}

@@ -1,6 +1,8 @@
 // Functions' names, as demangled, made short enough to read.
 #pragma once
 
+#include <stdbool.h>
+
 // "void Reader<UTF8<char> >::Parse<0u, Stream>(Stream&)" gives "Reader<…>::Parse<…>(…)". A name
 // with no template is left as it is.
 char *names_without_templates(const char *function);
@@ -14,3 +16,4 @@ char *names_of_rust(const char *function);
 
 // "image/png.(*decoder).decode" gives "png::decoder::decode", which a defect's place can hold.
 char *names_of_go(const char *function);
+bool names_is_go_runtime(const char *function);

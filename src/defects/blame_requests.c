@@ -99,8 +99,9 @@ static bool is_callback(const struct chain *chain, size_t index) {
            !(flow_of(frame->symbol)->returns_result && is_result_read(chain, index));
 }
 
+// A runtime that is seen only at its system calls may make several for one request.
 static bool is_repeated(const struct site *site) {
-    return site->largest < site->bytes / 4 * 3;
+    return site->largest < site->bytes / 4 * 3 && strcmp(site->call, RECORD_CALL_UNSEEN) != 0;
 }
 
 // Whether this is the outermost of the functions that were compiled into one.
@@ -190,6 +191,10 @@ static int compare_order(const void *a, const void *b) {
     return COMPARE(((const struct site *)a)->order, ((const struct site *)b)->order);
 }
 
+static bool is_in_go(const struct trace *trace) {
+    return trace->frames.count && frames_first_own(trace)->is_go;
+}
+
 struct place blame_requests(const struct evidence *evidence, struct signature *signature) {
     LIST(struct site) sites = {0};
     uint64_t request = evidence->finding.request;
@@ -200,7 +205,9 @@ struct place blame_requests(const struct evidence *evidence, struct signature *s
     }
     // The table of sites may have been full, and the C API samples none.
     if (!sites.count || (!has_request && request > evidence->finding.before))
-        LIST_ADD(&sites, {evidence->trace, request, request, evidence->finding.call, SIZE_MAX});
+        LIST_ADD(&sites, {evidence->trace, request, request,
+                          is_in_go(&evidence->trace) ? RECORD_CALL_UNSEEN : evidence->finding.call,
+                          SIZE_MAX});
     LIST_SORT(&sites, compare_order);
     LIST_EACH (site, &sites)
         add_site(signature, site);

@@ -80,6 +80,10 @@ static const char *find_obstacle(const struct target *target) {
         return "--library is for the preload, and --trace has none";
     if (target->is_libfuzzer)
         return "only the library can see where libFuzzer calls its harness; leave --trace out";
+    if (resource_is_on(&target->budget.settings, RESOURCE_STACK) && !target->allows_unguarded &&
+        !(target->optional_kinds >> RESOURCE_STACK & 1) && program_is_go(target->path))
+        return "its stack depth can't be judged, because Go keeps its stacks on the heap, where "
+               "they count as bytes; leave --stack out";
     return launch_obstacle(target->path);
 }
 

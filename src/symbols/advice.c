@@ -51,6 +51,9 @@ void advice_on_lines(const struct outcome *outcome) {
             "%s has no source lines; the package %s-dbgsym, from Debian's or Ubuntu's archive of "
             "debug symbols, adds them",
             files_base_name(frame->module), package);
+    else if (frame->is_go)
+        inform("%s has no source lines; build it without -ldflags='-s -w'",
+               files_base_name(frame->module));
     else
         inform("%s has no source lines; build it with -g (for Rust, debug = true in the profile), "
                "and don't strip it",

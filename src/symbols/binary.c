@@ -85,16 +85,6 @@ static struct unwind_entry find_unwind_entry(Elf *elf, uint64_t offset) {
     return found;
 }
 
-static struct go_function find_go_function(Elf *elf, uint64_t offset) {
-    GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(elf, ".gopclntab", &header);
-    section = section ? section : elf_file_section(elf, ".data.rel.ro.gopclntab", &header);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    return data && elf_file_section(elf, ".text", &header)
-               ? go_find_function(data->d_buf, data->d_size, header.sh_addr, offset)
-               : (struct go_function){0};
-}
-
 // A static program may have no sorted table for the unwinder, and Go's has none. 0 if it isn't
 // known.
 static uint64_t size_of_function(Elf *elf, uint64_t start) {
@@ -109,7 +99,7 @@ static uint64_t size_of_function(Elf *elf, uint64_t start) {
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
         if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value == start && symbol.st_size)
             return symbol.st_size;
-    return find_go_function(elf, start).size;
+    return go_find_in_file(elf, start).size;
 }
 
 struct binary_function binary_read_function(const char *module, uint64_t start) {
@@ -127,8 +117,9 @@ struct binary_function binary_read_function(const char *module, uint64_t start) 
 // Our own libc knows the public names, which glibc and musl share.
 static bool is_name_of_libc(const char *name) {
     static const char *const prefixes[] = {
-        "__",      "_IO_",   "_int_",   "_dl_",         "libc_start_", "start_thread",   "clone3",
-        "malloc_", "msort_", "tcache_", "unlink_chunk", "alloc_slot",  "nontrivial_free"};
+        "__",           "_IO_",       "_int_",           "_dl_",     "libc_start_",
+        "start_thread", "clone3",     "malloc_",         "msort_",   "tcache_",
+        "unlink_chunk", "alloc_slot", "nontrivial_free", "_Unwind_", "_ZN10__cxxabiv1"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_after(name, prefixes[i]))
             return true;
@@ -162,7 +153,7 @@ void binary_find_functions(struct symbol **symbols, size_t count) {
     name_from(binary.elf, ".dynsym", symbols, count);
     mark_static_libc(&binary, symbols, count);
     for (size_t i = 0; i < count; i++) {
-        struct go_function function = find_go_function(binary.elf, symbols[i]->offset);
+        struct go_function function = go_find_in_file(binary.elf, symbols[i]->offset);
         symbols[i]->is_go = function.name;
         if (function.name && !symbols[i]->linker_name) {
             symbols[i]->linker_name = memory_intern(function.name);

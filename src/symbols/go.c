@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "symbols/elf_file.h"
+
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 
@@ -61,4 +63,14 @@ struct go_function go_find_function(const uint8_t *table, size_t size, uint64_t 
         }
     }
     return (struct go_function){0};
+}
+
+struct go_function go_find_in_file(Elf *elf, uint64_t offset) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(elf, ".gopclntab", &header);
+    section = section ? section : elf_file_section(elf, ".data.rel.ro.gopclntab", &header);
+    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    return data && elf_file_section(elf, ".text", &header)
+               ? go_find_function(data->d_buf, data->d_size, header.sh_addr, offset)
+               : (struct go_function){0};
 }

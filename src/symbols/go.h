@@ -2,6 +2,7 @@
 // Stripping leaves that table in.
 #pragma once
 
+#include <libelf.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,3 +16,5 @@ struct go_function {
 // function.
 struct go_function go_find_function(const uint8_t *table, size_t size, uint64_t text,
                                     uint64_t address);
+// The same, for any ELF file.
+struct go_function go_find_in_file(Elf *elf, uint64_t offset);

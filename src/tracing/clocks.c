@@ -11,6 +11,7 @@
 
 // The CPU clock of another process moves only at the kernel's ticks.
 #define LOOK_LEAST_NS UNITS_MS
+#define BURST_UNWINDING_MAX_NS (500 * UNITS_MS) // a deep recursion makes each sample slow
 
 struct clock_samples {
     uint64_t count;
@@ -41,51 +42,68 @@ void clocks_start(struct process *process) {
     job.record->processes++;
 }
 
-// Of the threads that are running, the one that has run most. If none is, it is NULL, or with
-// `may_sleep` the one that has run most of all.
-static struct task *find_busiest(const struct process *process, bool may_sleep) {
-    process_list threads = process_table_threads(process->pid);
-    struct task *busiest = NULL;
-    uint64_t most = 0;
-    LIST_EACH (thread, &threads) {
-        bool is_running = thread->state == 'R' || thread->state == 't';
-        uint64_t rank = ((uint64_t)is_running << 62) + thread->cpu_ns + 1;
-        if (rank > most && thread->state != 'Z' && (is_running || may_sleep) &&
-            tasks_find(thread->pid)) {
-            most = rank;
-            busiest = tasks_find(thread->pid);
-        }
-    }
-    free(threads.items);
-    return busiest;
+// One that waits for us would be running otherwise.
+static bool is_running(const struct process_stat *thread) {
+    return thread->state == 'R' || thread->state == 't';
 }
 
-// A thread that sleeps is left alone, because stopping it could end its system call with EINTR.
-static void take_sample(struct process *process) {
-    struct task *task = find_busiest(process, false);
+static int compare_busiest_first(const void *a, const void *b) {
+    const struct process_stat *first = a;
+    const struct process_stat *second = b;
+    int order = COMPARE(is_running(second), is_running(first));
+    return order ? order : COMPARE(second->cpu_ns, first->cpu_ns);
+}
+
+static bool capture(const struct task *task, struct stack *stack) {
     if (!task || !tasks_halt(task))
+        return false;
+    unwind_anywhere(task, stack, STACK_WALK_QUICK);
+    return !unwind_is_go_overhead(stack);
+}
+
+// Stops the busiest thread that is running the program's own code, and takes its stack. One that
+// sleeps is left alone, because stopping it could end its system call with EINTR. If there is none,
+// `fallback` gets the busiest of all.
+static struct task *capture_busiest(const struct process *process, struct stack *stack,
+                                    struct task **fallback) {
+    process_list threads = process_table_threads(process->pid);
+    LIST_SORT(&threads, compare_busiest_first);
+    struct task *found = NULL;
+    *fallback = NULL;
+    LIST_EACH (thread, &threads) {
+        struct task *task = thread->state == 'Z' ? NULL : tasks_find(thread->pid);
+        *fallback = *fallback ? *fallback : task;
+        if (!found && is_running(thread) && capture(task, stack))
+            found = task;
+    }
+    free(threads.items);
+    return found;
+}
+
+static void take_sample(struct process *process) {
+    struct stack stack;
+    if (!capture_busiest(process, &stack, &(struct task *){NULL}))
         return;
     if (!process->samples)
         process->samples = memory_zeroed(1, sizeof *process->samples);
     struct clock_samples *samples = process->samples;
-    struct stack stack;
-    unwind_anywhere(task, &stack, STACK_WALK_QUICK);
     sample_compare(&stack, samples->count ? &samples->last : &stack);
     unwind_store(&samples->stored[samples->count++ % RECORD_SAMPLES_MAX], &stack);
     samples->last = stack;
 }
 
-static void take_burst_sample(void) {
+// A goroutine may move to another thread.
+static void take_burst_sample(const struct process *process) {
     static struct sample_burst burst;
-    struct task *task = tasks_find(burst_thread);
     struct stack stack;
-    burst_thread = 0;
-    if (!task || job.is_over || !tasks_halt(task))
-        return;
-    unwind_anywhere(task, &stack, STACK_WALK_QUICK);
-    unwind_store(&job.record->burst[job.record->burst_count % RECORD_BURST_MAX], &stack);
-    if (sample_count_in_burst(job.record, &burst, &stack))
-        burst_thread = task->id;
+    struct task *task = tasks_find(burst_thread);
+    if (capture(task, &stack) ||
+        (task = capture_busiest(process, &stack, &(struct task *){NULL}))) {
+        unwind_store(&job.record->burst[job.record->burst_count % RECORD_BURST_MAX], &stack);
+        burst_thread = sample_count_in_burst(job.record, &burst, &stack) ? task->id : 0;
+    }
+    if (unwind_spent_ns() > BURST_UNWINDING_MAX_NS)
+        burst_thread = 0;
 }
 
 // The samples are stored first: once the verdict is there, the command line may read them.
@@ -110,16 +128,19 @@ uint64_t clocks_look(struct task *leader) {
     struct process *process = leader->process;
     uint64_t used = used_ns(process);
     bool was_given = verdict_is_given(RESOURCE_TIME);
-    bool is_first = !was_given && job_is_over_budget(RESOURCE_TIME, used);
-    struct task *busiest = is_first ? find_busiest(process, true) : NULL;
+    struct task *fallback = NULL;
+    struct task *busiest = !was_given && job_is_over_budget(RESOURCE_TIME, used)
+                               ? capture_busiest(process, &(struct stack){0}, &fallback)
+                               : NULL;
+    busiest = busiest ? busiest : fallback;
     judge(busiest ? busiest : leader, used, 0);
     if (busiest && job.record->overshoot > 1 && job.settings.clock == SETTINGS_CPU)
         burst_thread = busiest->id;
     else if (burst_thread && process->pid == (pid_t)job.record->trips[RESOURCE_TIME].finding.pid)
-        take_burst_sample();
+        take_burst_sample(process);
 
     uint64_t allowed = job_allowed(RESOURCE_TIME);
-    if (burst_thread)
+    if (burst_thread && tasks_find((pid_t)job.record->trips[RESOURCE_TIME].finding.pid))
         return SAMPLE_BURST_INTERVAL_NS;
     if (allowed == BUDGET_NONE || (was_given && job.settings.action == SETTINGS_LOG))
         return BUDGET_NONE;

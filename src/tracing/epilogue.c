@@ -9,7 +9,6 @@
 #define INSTRUCTIONS_MAX 4000
 #define BRANCHES_MAX 256
 #define CALL_LENGTH_MAX 8
-#define GUESS_WORDS 64
 #define GUESS_FUNCTION_SIZE 1024
 
 struct instruction {
@@ -179,8 +178,8 @@ bool epilogue_follow(uint64_t registers[CPU_REGISTERS]) {
     return has_returned;
 }
 
-bool epilogue_guess(uint64_t registers[CPU_REGISTERS]) {
-    for (uint64_t i = 0; i < GUESS_WORDS; i++) {
+bool epilogue_guess(uint64_t registers[CPU_REGISTERS], unsigned words) {
+    for (uint64_t i = 0; i < words; i++) {
         uint64_t slot = registers[CPU_SP] + 8 * i;
         uint64_t word;
         uint64_t callee;

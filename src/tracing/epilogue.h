@@ -7,5 +7,6 @@
 // Follows the machine code to a return, and does to the stack what that code would.
 bool epilogue_follow(uint64_t registers[CPU_REGISTERS]);
 
-// For a function that never returns, such as abort: looks on the stack for a call to it.
-bool epilogue_guess(uint64_t registers[CPU_REGISTERS]);
+// For a function that never returns, such as abort: looks for a call to it in this many words of
+// the stack.
+bool epilogue_guess(uint64_t registers[CPU_REGISTERS], unsigned words);

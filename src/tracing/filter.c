@@ -22,6 +22,7 @@ static const struct rule rules[] = {
     {SCMP_SYS(brk), false, {0}},
     {SCMP_SYS(mmap), false, {0}},
     {SCMP_SYS(mremap), false, {0}},
+    {SCMP_SYS(shmget), false, {0}},
     {SCMP_SYS(munmap), false, {0}},
     {SCMP_SYS(mprotect), false, {2, SCMP_CMP_MASKED_EQ, PROT_WRITE, PROT_WRITE}},
     {SCMP_SYS(pkey_mprotect), false, {2, SCMP_CMP_MASKED_EQ, PROT_WRITE, PROT_WRITE}},

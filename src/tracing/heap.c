@@ -2,6 +2,7 @@
 #include "tracing/heap.h"
 
 #include <errno.h>
+#include <sys/ipc.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -164,6 +165,10 @@ bool heap_before_call(struct task *task) {
     case SYS_mprotect:
     case SYS_pkey_mprotect:
         before_mprotect(task);
+        return false;
+    case SYS_shmget:
+        if ((key_t)task->call.arguments[0] == IPC_PRIVATE || (task->call.arguments[2] & IPC_CREAT))
+            charge(task, "shmget", in_pages(task->call.arguments[1]), (uint64_t)-ENOMEM);
         return false;
     case SYS_munmap:
         forget(&task->process->image, task->call.arguments[0], task->call.arguments[1]);

@@ -4,9 +4,11 @@
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-#include "symbols/program.h"
+#include "analysis/names.h"
+#include "symbols/go.h"
 
 #define PAGES_KEPT 64
+#define ANSWERS_KEPT 251
 
 static Dwfl *session;
 static pid_t thread;
@@ -15,6 +17,11 @@ static struct page {
     uint64_t address; // 0 while it holds nothing
     uint8_t bytes[CPU_PAGE];
 } pages[PAGES_KEPT];
+
+static struct answer {
+    uint64_t address;
+    enum modules_code code;
+} answers[ANSWERS_KEPT];
 
 // What libdw's callbacks work on during modules_follow_table.
 static struct {
@@ -80,6 +87,7 @@ void modules_open(const struct task *task) {
         return;
     known = image;
     image->are_modules_known = true;
+    memset(answers, 0, sizeof answers);
     dwfl_end(session);
     session = dwfl_begin(&files);
     dwfl_linux_proc_report(session, thread);
@@ -114,27 +122,27 @@ const char *modules_function_name(uint64_t address) {
     return offset < symbol.st_size ? name : NULL;
 }
 
-enum modules_table modules_table_for(uint64_t address) {
+static enum modules_code find_code(uint64_t address) {
     Dwfl_Module *module = module_at(address);
     Dwarf_Addr bias;
-    Dwarf_CFI *tables = module ? dwfl_module_eh_cfi(module, &bias) : NULL;
+    Elf *elf = module ? dwfl_module_getelf(module, &bias) : NULL;
+    const char *name_in_go = elf ? go_find_in_file(elf, address - bias).name : NULL;
+    if (name_in_go)
+        return names_is_go_runtime(name_in_go) ? MODULES_GO_RUNTIME : MODULES_GO;
+    Dwarf_CFI *tables = elf ? dwfl_module_eh_cfi(module, &bias) : NULL;
     FREED Dwarf_Frame *entry = NULL;
     bool is_of_signal = false;
     if (!tables || dwarf_cfi_addrframe(tables, address - bias, &entry) != 0)
-        return MODULES_NO_TABLE;
+        return MODULES_BARE;
     dwarf_frame_info(entry, NULL, NULL, &is_of_signal);
-    return is_of_signal ? MODULES_TABLE_OF_SIGNAL : MODULES_TABLE;
+    return is_of_signal ? MODULES_SIGNAL_RETURN : MODULES_DESCRIBED;
 }
 
-// Each module has a word for its user, which here points to the answer.
-bool modules_is_go(uint64_t address) {
-    static bool answers[] = {false, true};
-    Dwfl_Module *module = module_at(address);
-    void **answer;
-    const char *path = dwfl_module_info(module, &answer, NULL, NULL, NULL, NULL, NULL, NULL);
-    if (path && !*answer)
-        *answer = &answers[program_is_go(path)];
-    return path && *(bool *)*answer && modules_table_for(address) == MODULES_NO_TABLE;
+enum modules_code modules_code_at(uint64_t address) {
+    struct answer *answer = &answers[address % ANSWERS_KEPT];
+    if (answer->address != address)
+        *answer = (struct answer){address, find_code(address)};
+    return answer->code;
 }
 
 // A register that the table says nothing of keeps its value.

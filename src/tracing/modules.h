@@ -13,12 +13,15 @@ const char *modules_locate(uint64_t address, uint64_t *offset);
 // By the file's own symbol tables, or NULL.
 const char *modules_function_name(uint64_t address);
 
-enum modules_table { MODULES_NO_TABLE, MODULES_TABLE, MODULES_TABLE_OF_SIGNAL };
+enum modules_code {
+    MODULES_BARE,          // no unwind table describes it
+    MODULES_DESCRIBED,     // one does
+    MODULES_SIGNAL_RETURN, // and says that a signal handler returns there
+    MODULES_GO,
+    MODULES_GO_RUNTIME,
+};
 
-// Whether an unwind table describes the code, and whether that is the return from a signal handler.
-enum modules_table modules_table_for(uint64_t address);
-// Whether Go's compiler made it, which leaves no such table.
-bool modules_is_go(uint64_t address);
+enum modules_code modules_code_at(uint64_t address);
 
 // Turns a frame's registers into its caller's, by the table for `address`.
 bool modules_follow_table(uint64_t address, uint64_t registers[CPU_REGISTERS]);

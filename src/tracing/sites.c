@@ -26,6 +26,8 @@ static void sample(const struct task *task, uint64_t size, uint64_t bytes) {
     struct stack stack;
     struct record_stack stored = {0};
     const char *call = unwind_request(task, &stack, STACK_WALK_QUICK);
+    if (unwind_is_go_overhead(&stack))
+        return;
     unwind_store(&stored, &stack);
     sample_add_site(job.record, &stored, call, size, bytes);
 }

@@ -77,7 +77,8 @@ static const char *allocator_named(const char *symbol) {
 static const char *leave_allocator(struct frame *start) {
     const char *called = RECORD_CALL_UNSEEN;
     struct frame frame = *start;
-    for (int i = 0; i < ALLOCATOR_FRAMES_MAX && !modules_is_go(step_address(&frame)); i++) {
+    for (int i = 0; i < ALLOCATOR_FRAMES_MAX && modules_code_at(step_address(&frame)) < MODULES_GO;
+         i++) {
         const char *name = allocator_named(modules_function_name(step_address(&frame)));
         if (!step_out(&frame))
             break;
@@ -113,6 +114,16 @@ void unwind_anywhere(const struct task *task, struct stack *stack, unsigned most
 
 const char *unwind_request(const struct task *task, struct stack *stack, unsigned most) {
     return capture(task, stack, most, true);
+}
+
+bool unwind_is_go_overhead(const struct stack *stack) {
+    bool has_runtime = false;
+    for (unsigned i = 0; i < stack->depth; i++) {
+        if (modules_code_at(stack->frames[i]) == MODULES_GO)
+            return false;
+        has_runtime |= modules_code_at(stack->frames[i]) == MODULES_GO_RUNTIME;
+    }
+    return has_runtime;
 }
 
 void unwind_store(struct record_stack *stored, const struct stack *stack) {

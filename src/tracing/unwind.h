@@ -11,7 +11,9 @@ void unwind_anywhere(const struct task *task, struct stack *stack, unsigned most
 // is none or the symbols don't show it.
 const char *unwind_request(const struct task *task, struct stack *stack, unsigned most);
 
-// For a stack of the process that was unwound last.
+// These two are for a stack of the process that was unwound last. The first says whether it shows
+// Go's runtime at its own work, such as starting or collecting garbage.
+bool unwind_is_go_overhead(const struct stack *stack);
 void unwind_store(struct record_stack *stored, const struct stack *stack);
 
 // How long all unwinding has taken.

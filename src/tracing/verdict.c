@@ -52,6 +52,8 @@ static void report(struct task *task, const struct record_finding *finding) {
     else
         unwind_anywhere(task, &stack, STACK_WALK_ALL);
     unwind_store(&trip->stack, &stack);
+    if (finding->kind == RESOURCE_TIME && job.record->sample_count && unwind_is_go_overhead(&stack))
+        trip->stack = job.record->samples[0];
     trip->state = RECORD_READY;
     record->reported_epoch[finding->kind] = record->epoch;
     log_report(trip);

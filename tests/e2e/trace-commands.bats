@@ -35,6 +35,22 @@ load trace
     run -1 fuzzbudget replay --trace --time 200ms spin panic -- "$TARGETS/go-stripped" @@
     assert_line --regexp " time +spin +in main.spin"
     assert_line --regexp " crash +panic .*in main.readIndex"
+    printf churn >churn
+    run -1 fuzzbudget replay --trace --time 200ms spin churn -- "$TARGETS/go-stripped" @@
+    assert_line --regexp " time +churn +in main.churn"
+    assert_line "2 defects"
+}
+
+@test "what Go takes to start is no defect's place, and a growing stack is its function's" {
+    make_cases
+    for budget in 50M 64M 100M 200M; do
+        fuzzbudget replay --trace --bytes $budget "$CASES/png_dims.bad.png" -- "$TARGETS/go-decode" @@ | grep place: >>places
+    done
+    run sort -u places
+    assert_output --regexp "^ +place: +image::NewRGBA[^ ]* < png::decoder::readImagePass[^ ]*$"
+    printf recurse >recurse
+    run -1 fuzzbudget replay --trace --bytes 64M --time 20s recurse -- "$TARGETS/go-decode" @@
+    assert_line --regexp "place: +main::readList"
 }
 
 @test "a Go program that is linked externally needs no --trace" {

@@ -21,7 +21,7 @@ load trace
 }
 
 @test "each way to grow is charged its pages, once" {
-    for how in mmap zero fixed mremap moved-reservation toggle brk small; do
+    for how in mmap zero fixed mremap moved-reservation toggle brk shm small; do
         echo "$how"
         traced 71 --bytes 40M -- "$PAGES-static" $how $((41 << 20))
         traced 0 --bytes 40M -- "$PAGES-static" $how $((39 << 20))
@@ -117,6 +117,8 @@ load trace
     traced 125 --stack 1M -- "$TARGETS/recurse-for-tracing" given-stack 1000
     assert_output --partial "stack depth is NOT limited"
     traced 125 --stack 1M -- "$TARGETS/go-decode" /dev/null
+    assert_output --partial "leave --stack out"
+    traced 125 --stack 1M -- env "$TARGETS/go-decode" /dev/null
     assert_output --regexp "stack depth is NOT limited.*Go"
 }
 

@@ -26,11 +26,31 @@ func readIndex(data []byte) byte {
 	return data[1000]
 }
 
+//go:noinline
+func readList(depth int) int {
+	var items [100]int
+	items[depth%100] = depth
+	return readList(depth+1) + items[count]
+}
+
+var kept []byte
+
+//go:noinline
+func churn() {
+	for {
+		kept = make([]byte, 1000+count%2)
+	}
+}
+
 func main() {
 	data, _ := os.ReadFile(os.Args[1])
 	switch string(data) {
 	case "spin":
 		spin()
+	case "churn":
+		churn()
+	case "recurse":
+		readList(0)
 	case "panic":
 		readIndex(data)
 	}

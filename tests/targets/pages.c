@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -90,6 +91,8 @@ static void use_mappings(const char *how) {
     else if (is(how, "file"))
         mremap(map(NULL, 4096, WRITABLE, 0, open(arguments[0], O_RDONLY)), 4096, amount,
                MREMAP_MAYMOVE);
+    else if (is(how, "shm"))
+        shmctl(shmget(IPC_PRIVATE, amount, 0600), IPC_RMID, NULL);
     else if (is(how, "toggle"))
         toggle();
     else if (is(how, "brk"))
