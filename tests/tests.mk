@@ -147,3 +147,4 @@ bench: all
 	BUILD=$(BUILD) tests/bench/library.py
 	BUILD=$(BUILD) tests/bench/commands.py
 	BUILD=$(BUILD) tests/bench/libfuzzer.py
+	BUILD=$(BUILD) tests/bench/tracing.py

@@ -101,13 +101,17 @@ static bool has_children(void) {
 }
 
 // A shell that execs us may have had children already, as for a process substitution.
-void cleanup_start(void) {
-    if (janitor)
-        return;
+void cleanup_adopt_orphans(void) {
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (has_children())
         spared = process_table_read();
+}
+
+void cleanup_start(void) {
+    if (janitor)
+        return;
+    cleanup_adopt_orphans();
     start_janitor();
 }
 

@@ -9,6 +9,8 @@
 
 // Makes orphans our children, and starts that process. It must come before any thread.
 void cleanup_start(void);
+// Only the part of that which makes orphans our children.
+void cleanup_adopt_orphans(void);
 
 // A child that is to be killed with all its descendants if we are. Any thread may call these.
 void cleanup_add_child(pid_t pid);

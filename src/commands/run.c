@@ -53,7 +53,7 @@ static uint64_t size_of_named_files(const struct target *target, bool *names_a_f
 // The wall clock would count the wait for a slow writer, and ASan's limit is set before it starts.
 static bool needs_size_early(const struct target *target) {
     return target->budget.settings.clock == SETTINGS_WALL ||
-           binary_contains(target->path, "__asan_init");
+           (!target->is_traced && binary_contains(target->path, "__asan_init"));
 }
 
 // libFuzzer takes only a regular file, so a pipe is copied to one.
@@ -179,7 +179,10 @@ static int run(struct options *options) {
     }
 
     tell_verbosely(settings, NULL);
-    cleanup_start();
+    if (target->is_traced) // the kernel ends all that is traced when we end
+        cleanup_adopt_orphans();
+    else
+        cleanup_start();
     struct outcome outcome;
     if (!execute(target, &execution, &outcome))
         return command_failure(options);

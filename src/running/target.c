@@ -78,8 +78,6 @@ static const char *find_obstacle(const struct target *target) {
         return target->library ? NULL : program_obstacle(target->path);
     if (target->library)
         return "--library is for the preload, and --trace has none";
-    if (target->is_libfuzzer)
-        return "only the library can see where libFuzzer calls its harness; leave --trace out";
     if (resource_is_on(&target->budget.settings, RESOURCE_STACK) && !target->allows_unguarded &&
         !(target->optional_kinds >> RESOURCE_STACK & 1) && program_is_go(target->path))
         return "its stack depth can't be judged, because Go keeps its stacks on the heap, where "
@@ -94,7 +92,7 @@ bool target_prepare(struct target *target) {
         target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
         return fail_errno("can't run %s", target->command[0]);
     }
-    target->is_libfuzzer = libfuzzer_is_binary(target->path);
+    target->is_libfuzzer = !target->is_traced && libfuzzer_is_binary(target->path);
     const char *obstacle = find_obstacle(target);
     if (obstacle)
         return fail("can't %s %s: %s", target->is_traced ? "trace" : "guard", target->path,

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "basics/fail.h"
@@ -52,7 +53,11 @@ static uint64_t busy_limit_ns(const struct watch *watch) {
 static bool sleep_and_read(struct watch *watch, int pidfd, uint64_t most_ms) {
     struct pollfd waited[] = {
         {pidfd, POLLIN, 0}, {watch->output, POLLIN, 0}, {interrupt_fd(), POLLIN, 0}};
-    if (poll(waited, COUNT_OF(waited), (int)most_ms) <= 0 || !waited[1].revents)
+    poll(waited, COUNT_OF(waited), (int)most_ms);
+    // A process that has ended becomes ours to wait for only when its tracer has let go of it.
+    if (waited[0].revents && watch->channel->tracer)
+        waitid(P_PID, (id_t)watch->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    if (!waited[1].revents)
         return false;
     char chunk[65536];
     ssize_t length = read(watch->output, chunk, sizeof chunk);

@@ -86,6 +86,8 @@ static const char *obstacle_to_tracing(const struct elf_file *binary, const char
     if (program_gains_privileges(path))
         return "it is setuid, setgid or has file capabilities, and would run without them; run a "
                "plain copy of it";
+    if (links_to(binary, "__msan_scoped_enable_interceptor_checks"))
+        return "only the library can see where libFuzzer calls its harness; leave --trace out";
     return has_sanitizer(binary)
                ? "its sanitizer's memory can't be told from its own; leave --trace out"
                : NULL;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -11,19 +12,20 @@
 #include <unistd.h>
 
 #include "basics/fail.h"
+#include "basics/memory.h"
 #include "symbols/program.h"
 #include "tracing/cpu.h"
 #include "tracing/filter.h"
 #include "tracing/job.h"
 #include "tracing/tracer.h"
 
+#define TARGET_STACK_SIZE (64 * (size_t)1024)
 #define OPTIONS                                                                                \
     (PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | \
      PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT)
 
-enum step { STEP_NONE, STEP_RECORD, STEP_PTRACE, STEP_SECCOMP, STEP_EXEC };
+enum step { STEP_NONE, STEP_TRACER, STEP_PTRACE, STEP_SECCOMP, STEP_EXEC };
 
-// What a child writes to the pipe if it fails. An exec closes the pipe with nothing written.
 struct failure {
     enum step step;
     int error;
@@ -31,19 +33,16 @@ struct failure {
 
 struct plan {
     const struct process_request *request;
+    const struct sock_fprog *filter;
     int segment;
     pid_t parent;
-    int failures[2];
-    int handshake[2]; // the target sends its pid, and gets it back once it is traced
+    pid_t tracer;
+    int handshake[2]; // the target sends its pid, and the tracer answers with a failure or none
+    struct failure failure;
 };
 
 const char *launch_obstacle(const char *path) {
     return CPU_IS_SUPPORTED ? program_obstacle_to_tracing(path) : "--trace works only on x86-64";
-}
-
-__attribute__((noreturn)) static void give_up(const struct plan *plan, enum step step) {
-    (void)!write(plan->failures[1], &(struct failure){step, errno}, sizeof(struct failure));
-    _exit(SETTINGS_EXIT_STATUS);
 }
 
 // It has a session of its own, so that the terminal's signals neither stop nor end it.
@@ -55,16 +54,18 @@ __attribute__((noreturn)) static void be_tracer(const struct plan *plan) {
     prctl(PR_SET_NAME, "budget-tracer");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close(plan->handshake[1]);
+    struct failure failure = {STEP_NONE, 0};
     pid_t top;
     if (!job_open(plan->request, plan->segment))
-        give_up(plan, STEP_RECORD);
+        failure = (struct failure){STEP_TRACER, errno};
     if (getppid() != plan->parent || read(plan->handshake[0], &top, sizeof top) != sizeof top)
         _exit(SETTINGS_EXIT_STATUS);
-    if (ptrace(PTRACE_SEIZE, top, 0, OPTIONS) != 0)
-        give_up(plan, STEP_PTRACE);
-    (void)!write(plan->handshake[0], &top, sizeof top);
+    if (!failure.step && ptrace(PTRACE_SEIZE, top, 0, OPTIONS) != 0)
+        failure = (struct failure){STEP_PTRACE, errno};
+    (void)!write(plan->handshake[0], &failure, sizeof failure);
     closefrom(0);
-    tracer_run(top);
+    if (!failure.step)
+        tracer_run(top);
     _exit(0);
 }
 
@@ -75,23 +76,24 @@ static void connect_streams(const int *streams) {
                  fd);
 }
 
-// The filter comes last, because the calls that it stops would fail with no tracer.
-__attribute__((noreturn)) static void be_target(const struct plan *plan, pid_t tracer) {
+// It shares our memory until it execs, and so only makes system calls. The filter comes last,
+// because the calls that it stops would fail with no tracer.
+static int be_target(void *argument) {
+    struct plan *plan = argument;
     const struct process_request *request = plan->request;
     pid_t self = getpid();
-    close(plan->handshake[0]);
-    prctl(PR_SET_PTRACER, tracer); // for Yama, which otherwise lets only an ancestor attach
+    prctl(PR_SET_PTRACER, plan->tracer); // for Yama, which otherwise lets only an ancestor attach
+    send(plan->handshake[1], &self, sizeof self, MSG_NOSIGNAL);
     if (request->own_session)
         setsid();
     connect_streams(request->streams);
-    send(plan->handshake[1], &self, sizeof self, MSG_NOSIGNAL);
-    struct settings settings = job_settings(request->environment);
-    if (TEMP_FAILURE_RETRY(read(plan->handshake[1], &self, sizeof self)) != sizeof self)
-        _exit(SETTINGS_EXIT_STATUS);
-    if (!filter_install(resource_is_on(&settings, RESOURCE_STACK)))
-        give_up(plan, STEP_SECCOMP);
-    execvpe(request->path, request->argv, request->environment);
-    give_up(plan, STEP_EXEC);
+    plan->failure = (struct failure){STEP_TRACER, EPIPE}; // unless it answers
+    (void)!TEMP_FAILURE_RETRY(read(plan->handshake[1], &plan->failure, sizeof plan->failure));
+    if (!plan->failure.step && !filter_install(plan->filter))
+        plan->failure = (struct failure){STEP_SECCOMP, errno};
+    if (!plan->failure.step && execvpe(request->path, request->argv, request->environment) != 0)
+        plan->failure = (struct failure){STEP_EXEC, errno};
+    return SETTINGS_EXIT_STATUS;
 }
 
 static void explain(const char *path, struct failure failure) {
@@ -108,29 +110,42 @@ static void explain(const char *path, struct failure failure) {
         tell_once("can't trace %s: the tracer can't be started (%s)", path, error);
 }
 
-static struct failure start_children(struct plan *plan, struct launch *launch) {
-    struct failure failure = {STEP_NONE, 0};
-    if (pipe2(plan->failures, O_CLOEXEC) == 0 &&
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, plan->handshake) == 0 &&
-        (launch->tracer = fork()) == 0)
+// It returns once the target has exec'd or failed. For a script without #!, execvpe copies the
+// arguments' pointers to the stack.
+static pid_t start_target(struct plan *plan) {
+    size_t size = TARGET_STACK_SIZE;
+    for (char *const *word = plan->request->argv; *word; word++)
+        size += 2 * sizeof *word;
+    FREED char *stack = malloc(size);
+    return stack ? clone(be_target, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, plan) : -1;
+}
+
+static struct launch start_children(struct plan *plan) {
+    struct launch launch = {-1, -1, false};
+    if (plan->filter && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, plan->handshake) == 0 &&
+        (launch.tracer = plan->tracer = fork()) == 0)
         be_tracer(plan);
-    if (launch->tracer > 0 && (launch->target = fork()) == 0)
-        be_target(plan, launch->tracer);
-    if (launch->target < 0)
-        failure = (struct failure){STEP_RECORD, errno};
-    close(plan->handshake[0]);
+    if (launch.tracer > 0) {
+        close(plan->handshake[0]);
+        launch.target = start_target(plan);
+    }
+    if (launch.target < 0)
+        plan->failure = (struct failure){plan->filter ? STEP_TRACER : STEP_SECCOMP, errno};
+    if (launch.tracer < 0)
+        close(plan->handshake[0]);
     close(plan->handshake[1]);
-    close(plan->failures[1]);
-    if (launch->target > 0)
-        (void)!TEMP_FAILURE_RETRY(read(plan->failures[0], &failure, sizeof failure));
-    close(plan->failures[0]);
-    return failure;
+    return launch;
 }
 
 struct launch launch_traced(const struct process_request *request, int segment) {
-    struct plan plan = {request, segment, getpid(), {-1, -1}, {-1, -1}};
-    struct launch launch = {-1, -1, false};
-    struct failure failure = start_children(&plan, &launch);
+    struct settings settings = job_settings(request->environment);
+    struct plan plan = {.request = request,
+                        .filter = filter_get(resource_is_on(&settings, RESOURCE_STACK)),
+                        .segment = segment,
+                        .parent = getpid(),
+                        .handshake = {-1, -1}};
+    struct launch launch = start_children(&plan);
+    struct failure failure = plan.failure;
     if (failure.step == STEP_NONE)
         return launch;
     if (launch.tracer > 0)

@@ -2,7 +2,6 @@
 #include "tracing/lifetime.h"
 
 #include <linux/sched.h>
-#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -83,8 +82,7 @@ void lifetime_spawn(struct task *creator) {
         return;
     }
     task->stack_start = stack ? 0 : creator->stack_start;
-    task->process->image = creator->process->image;
-    task->process->image.are_modules_known = false;
+    tasks_set_image(task->process, &creator->process->image);
     clocks_start(task->process);
 }
 
@@ -106,7 +104,7 @@ void lifetime_exec(struct task *task) {
         clocks_start(process);
     FREED char *link = memory_format("/proc/%d/exe", task->id);
     FREED char *path = realpath(link, NULL);
-    memset(&process->image, 0, sizeof process->image);
+    tasks_set_image(process, NULL);
     process->image.program = memory_intern(path ? path : link);
     process->image.is_guarded = !cpu.is_32_bit;
     process->has_announced_end = task->has_lifted_limit = false;

@@ -2,9 +2,12 @@
 #include "tracing/tasks.h"
 
 #include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "basics/files.h"
 #include "basics/machine.h"
@@ -12,6 +15,7 @@
 
 // A thread doesn't stop while it waits for a disk, or for the child of its vfork.
 #define STOP_WAIT_NS (300 * UNITS_MS)
+#define MAPPINGS_SIZE (MAPPING_CHARGED * sizeof(struct ranges))
 
 task_list tasks;
 
@@ -43,11 +47,29 @@ void tasks_remove(struct task *task) {
         }
     tasks.items[tasks.count = kept] = NULL;
     if (!has_siblings) {
+        munmap(task->process->image.mappings, MAPPINGS_SIZE);
         free(task->process->samples);
         free(task->process);
     }
     free(task->overflow);
     free(task);
+}
+
+// The sets are large and nearly empty, so only the part that is in use is ever touched.
+void tasks_set_image(struct process *process, const struct image *original) {
+    struct ranges *sets =
+        mmap(NULL, MAPPINGS_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (sets == MAP_FAILED)
+        _exit(SETTINGS_EXIT_STATUS);
+    for (enum mapping kind = 0; original && kind < MAPPING_CHARGED; kind++) {
+        const struct ranges *set = &original->mappings[kind];
+        memcpy(&sets[kind], set, offsetof(struct ranges, slots) + set->used * sizeof *set->slots);
+    }
+    if (process->image.mappings)
+        munmap(process->image.mappings, MAPPINGS_SIZE);
+    process->image = original ? *original : (struct image){0};
+    process->image.mappings = sets;
+    process->image.are_modules_known = false;
 }
 
 // As in the library it is the first argument's, which tells busybox's programs apart.

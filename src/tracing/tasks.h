@@ -26,7 +26,7 @@ struct image {
     const char *program; // its path, interned; NULL before the first exec
     bool is_guarded;     // false before that too, and for a 32-bit program
     bool is_depth_guarded;
-    struct ranges mappings[MAPPING_CHARGED];
+    struct ranges *mappings;   // a set for each free kind
     uint64_t highest_break;    // 0 until the program has asked for its break
     bool are_modules_known;    // to modules.c
     struct span main_stack;    // what was on it before the program began
@@ -72,6 +72,9 @@ struct task *tasks_find(pid_t id);
 // A thread of `process`; or with NULL, the first thread of a new process.
 struct task *tasks_add(pid_t id, struct process *process);
 void tasks_remove(struct task *task);
+
+// Replaces its image by a copy of this one, or with NULL by an empty one.
+void tasks_set_image(struct process *process, const struct image *original);
 
 // The name for a report.
 const char *tasks_name(const struct task *task);

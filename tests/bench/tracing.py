@@ -5,15 +5,17 @@ Timed variants take turns, and a figure is the median of each round's ratio or d
 """
 import json
 import shlex
+import shutil
 import statistics
 import time
 from pathlib import Path
 from typing import Sequence
 
-from common import BUILD, FUZZBUDGET, ROOT, WORK, chosen, fresh, print_head, print_row, run
+from common import FUZZBUDGET, ROOT, WORK, chosen, fresh, print_head, print_row, run
 
-TARGETS = BUILD / "targets"
+DECODER = WORK / "go-decode"
 BATCH = 200
+FEW = 8
 
 
 def seconds(command: Sequence[object]) -> float:
@@ -28,26 +30,37 @@ def take_turns(commands: Sequence[Sequence[object]], rounds: int) -> list[list[f
 
 
 def make_image(folder: Path) -> Path:
-    run(["sh", "-c", f"pgmnoise -randomseed=1 1700 1700 | cjpeg -quality 90 >{folder}/noise.jpg"])
+    run(["sh", "-c", f"pgmnoise -randomseed=1 1450 1450 | cjpeg -quality 90 >{folder}/noise.jpg"])
     return folder / "noise.jpg"
 
 
 def make_archive(folder: Path) -> Path:
-    run(["sh", "-c", f"seq 2000000 | xz --format=lzma -1 >{folder}/numbers.lzma"])
+    run(["sh", "-c", f"seq 1050000 | xz --format=lzma -1 >{folder}/numbers.lzma"])
     return folder / "numbers.lzma"
+
+
+def print_ratio(title: str, commands: Sequence[Sequence[object]], count: int, rounds: int) -> None:
+    times = take_turns(commands, rounds)
+    low, median, high = statistics.quantiles(traced / alone for alone, traced in times)
+    alone_ms = 1000 * statistics.median(alone for alone, _ in times) / count
+    print_row(title, f"{alone_ms:.0f} ms", f"{median:.3f}×", f"{low:.3f} to {high:.3f}")
 
 
 def parse() -> None:
     folder = fresh(WORK / "tracing")
-    subjects: dict[str, list[object]] = {
-        "Go's JPEG decoder": [TARGETS / "go-decode", make_image(folder)],
-        "The static busybox's `unlzma -t`": ["busybox", "unlzma", "-t", make_archive(folder)]}
-    print_head("", "Alone", "With `run --trace`", "Quartiles")
-    for title, command in subjects.items():
-        rounds = take_turns([command, [FUZZBUDGET, "run", "--trace", "--", *command]], 201)
-        low, median, high = statistics.quantiles(traced / alone for alone, traced in rounds)
-        alone_ms = 1000 * statistics.median(alone for alone, _ in rounds)
-        print_row(title, f"{alone_ms:.0f} ms", f"{median:.3f}×", f"{low:.3f} to {high:.3f}")
+    subjects = [("Go's JPEG decoder", [str(DECODER)], make_image(folder)),
+                ("busybox's `unlzma -t`", ["busybox", "unlzma", "-t"], make_archive(folder))]
+    print_head("", "Alone", "With `--trace`", "Quartiles")
+    for title, words, file in subjects:
+        inputs = fresh(folder / "inputs")
+        for number in range(FEW):
+            shutil.copy(file, inputs / str(number))
+        loop = ["sh", "-c", f"for file in {inputs}/*; do {shlex.join(words)} $file; done"]
+        replay = [str(FUZZBUDGET), "replay", "--trace", "-j1", str(inputs), "--", *words, "@@"]
+        once = [*words, str(file)]
+        print_ratio(f"{title}, each input of `replay -j1`", [loop, replay], FEW, 41)
+        print_ratio(f"{title}, a whole `run`",
+                    [once, [FUZZBUDGET, "run", "--trace", "--", *once]], 1, 201)
 
 
 def print_added(title: str, commands: Sequence[Sequence[object]], count: int, rounds: int) -> None:
@@ -95,7 +108,7 @@ def cases() -> None:
 def main() -> None:
     benchmarks = {"parse": parse, "startup": startup, "cases": cases}
     names = chosen(benchmarks, ("go", "busybox", "cjpeg", "pgmnoise"))
-    run(["make", "-C", ROOT, f"BUILD={BUILD}", TARGETS / "go-decode"])
+    run(["go", "build", "-o", DECODER, ROOT / "tests/targets/decode.go"], {"CGO_ENABLED": "0"})
     for name in names:
         benchmarks[name]()
 
