@@ -18,7 +18,7 @@ link() {
     sized corpus/seed 1000
     for build in "${BUILDS[@]}"; do
         # ASan requests a little for libFuzzer's second thread, which starts during the first calls.
-        floor=$([[ $build == -address ]] && echo 500 || echo 0)
+        if [[ $build == -address ]]; then floor=500; else floor=0; fi
         run guarded BYTES="$floor" BYTES_PER_BYTE=1000 "$FUZZER$build" -seed=1 -runs=3000 corpus
         assert_quiet
         assert_output --partial "Done 3000 runs"
