@@ -1,6 +1,7 @@
 // Fuzzers whose boundaries we can't see.
 #include "engines/unknown.h"
 
+#include "engines/afl/runtime.h"
 #include "process/config.h"
 #include "process/fuzzer.h"
 #include "process/output.h"
@@ -49,7 +50,7 @@ static const char *find_engine(void) {
     if (!executable_has_coverage())
         return NULL;
     // Its loop would have been followed if its symbols had been found.
-    if (config->loop_only && signature_is_in_executable("AFL_FUZZER_LOOPCOUNT"))
+    if (config->loop_only && afl_is_rust())
         return "a harness of afl.rs that is stripped";
     if (signature_is_in_executable("libafl_bolts"))
         return "LibAFL";

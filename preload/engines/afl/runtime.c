@@ -75,6 +75,15 @@ static void find_runtime(bool is_exported) {
                                            variable_of(symbols.prev_loc, AFL_LOCATIONS_SIZE)};
 }
 
+static bool has_driver(void) {
+    return signature_is_in_executable("AFL_DRIVER_DONT_DEFER");
+}
+
+// The driver of AFL++ 5 reads this variable too.
+bool afl_is_rust(void) {
+    return signature_is_in_executable("AFL_FUZZER_LOOPCOUNT") && !has_driver();
+}
+
 enum afl_harness afl_inspect(char **argv) {
     bool is_exported = module_lookup("__afl_persistent_loop");
     if (is_exported || (fuzzer_has_fork_server() ? signature_is_in_executable("__AFL_SHM_ID")
@@ -88,10 +97,8 @@ enum afl_harness afl_inspect(char **argv) {
     if (fuzzer_has_fork_server() ? !environment_get("__AFL_PERSISTENT")
                                  : !signature_is_in_executable("##SIG_AFL_PERSISTENT##"))
         return AFL_PLAIN;
-    if (afl_runtime.fuzz_ptr && signature_is_in_executable("AFL_FUZZER_LOOPCOUNT"))
-        return AFL_RUST;
-    if (!signature_is_in_executable("AFL_DRIVER_DONT_DEFER"))
-        return AFL_LOOP;
+    if (!has_driver())
+        return afl_runtime.fuzz_ptr && afl_is_rust() ? AFL_RUST : AFL_LOOP;
     return fuzzer_has_fork_server() || driver_would_loop(argv) ? AFL_DRIVER_LOOP : AFL_DRIVER_FILES;
 }
 

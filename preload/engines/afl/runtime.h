@@ -44,6 +44,8 @@ enum afl_harness afl_inspect(char **argv);
 
 // Whether this process has a fork server of its own, unlike a wrapper script.
 bool afl_is_instrumented(void);
+// Whether afl.rs made the executable. This holds for a stripped one too.
+bool afl_is_rust(void);
 // Whether it calls __AFL_INIT. For start-up only.
 bool afl_is_deferred(void);
 
