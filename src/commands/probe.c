@@ -1,6 +1,6 @@
 // fuzzbudget probe: which bytes of a file decide how much is allocated.
 #include <inttypes.h>
-#include <string.h>
+#include <math.h>
 
 #include "basics/fail.h"
 #include "basics/files.h"
@@ -61,11 +61,13 @@ static bool run_copy(struct probe *probe, const uint8_t *data, size_t size,
     return !probe->has_failed;
 }
 
-static const struct profile *run_experiment(void *context, const uint8_t *data, size_t size) {
+static const struct profile *run_experiment(void *context, const uint8_t *data, size_t size,
+                                            int *status) {
     struct probe *probe = context;
     struct outcome outcome;
     bool has_run =
         run_copy(probe, data, size, (struct execution){.profile = &probe->profile}, &outcome);
+    *status = outcome.status;
     if (probe->executions == 1) {
         probe->verdict = outcome.verdict;
         probe->status = outcome.status;
@@ -74,6 +76,13 @@ static const struct profile *run_experiment(void *context, const uint8_t *data, 
     }
     outcome_free(&outcome);
     return has_run && probe->executions < probe->executions_max ? &probe->profile : NULL;
+}
+
+static void print_mended(const struct probe *probe, const struct change *changes, size_t count) {
+    LIST_EACH (link, &probe->lab.structure.links)
+        if (edits_growth(link, changes, count, probe->lab.base))
+            fprintf(probe->out, "    with the length or offset at byte %zu mended\n",
+                    link->field.offset);
 }
 
 // Confirmed in an ordinary run, without the cost of watching every request.
@@ -100,6 +109,7 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
             fprintf(probe->out, "%s %" PRIu64 " at byte %zu", i ? " and" : "", changes[i].value,
                     changes[i].field.offset);
         fprintf(probe->out, ": %s\n", headline);
+        print_mended(probe, changes, count);
         symbols_resolve();
         json_array_append_new(json_object_get(probe->result, "written"),
                               finding_json(path, &outcome, settings));
@@ -113,16 +123,11 @@ static struct trace find_stack(struct probe *probe, const struct field *field) {
     struct lab *lab = &probe->lab;
     struct trace trace = {0};
     struct outcome outcome;
-    FREED uint8_t *data = memory_zeroed(lab->size + FIELD_TEXT_MAX, 1);
-    size_t size = lab->size;
-    memcpy(data, lab->base, size);
-    if (observation_bytes(&lab->baseline, field->site) == 0)
-        size = field_set(field, data, size,
-                         budget_min(field_get(field, data) + 65536, field_max(field)));
-    if (size == lab->size)
-        checksums_repair(&lab->checksums, data);
+    uint64_t value = field_get(field, lab->base);
+    struct change larger = {*field, field_raised(field, value, (double)value + 65536)};
+    lab_build(lab, &larger, observation_bytes(&lab->baseline, field->site) == 0);
     if (probe->executions < probe->executions_max) {
-        run_copy(probe, data, size,
+        run_copy(probe, lab->last, lab->last_size,
                  (struct execution){
                      .profile = &probe->profile, .watched_key = field->site, .watched = &trace},
                  &outcome);
@@ -140,12 +145,11 @@ static void report_field(struct probe *probe, const struct field *field, const u
     progress_clear();
     fprintf(probe->out, "  %s%s, at %s\n", is_at_fault ? "at fault: " : "", description,
             *place ? place : "an unknown place");
-    json_t *entry = json_pack("{sI sI si ss sf sb ss so}", "offset", (json_int_t)field->offset,
-                              "length", (json_int_t)field->length, "first_bit", field->shift,
-                              "encoding", field_kind_name(field->kind),
-                              field->kind == FIELD_EXPONENT ? "doubles_every" : "bytes_per_unit",
-                              field->unit, "at_fault", is_at_fault, "description", description,
-                              "stack", finding_trace_json(&trace));
+    json_t *entry = json_pack(
+        "{sI sI si ss sf sb ss so}", "offset", (json_int_t)field->offset, "length",
+        (json_int_t)field->length, "first_bit", field->shift, "encoding", field_encoding(field),
+        field->kind == FIELD_EXPONENT ? "doubles_every" : "bytes_per_unit", field->unit, "at_fault",
+        is_at_fault, "description", description, "stack", finding_trace_json(&trace));
     if (field->kind <= FIELD_BIG)
         json_set_amount(entry, "bits", field->bits);
     json_set_amount(entry, "value", field_get(field, original));
@@ -153,29 +157,76 @@ static void report_field(struct probe *probe, const struct field *field, const u
     free(trace.frames.items);
 }
 
-static void report_effort(const struct probe *probe, size_t reached) {
+static bool has_written(const struct probe *probe) {
+    return json_array_size(json_object_get(probe->result, "written"));
+}
+
+static struct units_text format_bytes(double bytes) {
+    return resource_format_used(RESOURCE_BYTES, (uint64_t)fmin(bytes, 0x1p63));
+}
+
+static void report_reach(const struct probe *probe, const struct reach *reach) {
+    static const char *const stops[][2] = {
+        [STOP_RUNS] = {"executions", "the executions ran out"},
+        [STOP_FULL] = {"full", "the field holds no more"},
+        [STOP_REFUSED] = {"refused", "the parser refuses more"},
+        [STOP_LENGTH] = {"length", "the parser refused each way of making the field longer"},
+        [STOP_LEVEL] = {"level", "more changes nothing"},
+        [STOP_NARROW] = {"narrow", "that is too near the budget to be sure of"},
+        [STOP_SWEPT] = {"swept", "no other value of that byte costs more"},
+        [STOP_FINDING] = {"finding", NULL},
+    };
+    const struct change *change = &reach->change;
+    json_t *entry = json_pack("{sI ss}", "offset", (json_int_t)change->field.offset, "stopped_by",
+                              stops[reach->stop][0]);
+    json_set_amount(entry, "value", change->value);
+    json_set_amount(entry, "bytes", (uint64_t)fmin(reach->total, 0x1p63));
+    json_array_append_new(json_object_get(probe->result, "pushed"), entry);
+    if (!has_written(probe))
+        fprintf(probe->out, "  got to %s, with %" PRIu64 " at byte %zu: %s\n",
+                format_bytes(reach->total).text, change->value, change->field.offset,
+                stops[reach->stop][1]);
+}
+
+static void push_fields(struct probe *probe) {
+    struct push push = search_push(&probe->lab);
+    double most = 0;
+    progress_clear();
+    LIST_EACH (reach, &push.reaches) {
+        report_reach(probe, reach);
+        most = fmax(most, reach->total);
+    }
+    if (!has_written(probe) && push.total > most)
+        fprintf(probe->out, "  got to %s, with several fields together\n",
+                format_bytes(push.total).text);
+    if (!has_written(probe) && push.reaches.count)
+        fprintf(probe->out, "  nothing was written: the budget allows %s\n",
+                format_bytes((double)resource_allowed(&probe->options->target.budget.settings,
+                                                      RESOURCE_BYTES, probe->lab.size))
+                    .text);
+    free(push.reaches.items);
+}
+
+static void report_effort(const struct probe *probe, struct left_out left_out) {
     const struct lab *lab = &probe->lab;
-    size_t tried = 0;
-    for (size_t offset = 0; offset < reached; offset = lab_next_offset(lab, offset))
-        tried++;
     progress_clear();
     if (lab->baseline.is_over_budget)
         fputs("  no change was found that brings it within budget\n", probe->out);
-    else if (!lab->fields.count && !json_array_size(json_object_get(probe->result, "written")))
+    else if (!lab->fields.count && !has_written(probe))
         fputs("  no field was found that decides a request\n", probe->out);
-    if (probe->has_narrow_finding && !json_array_size(json_object_get(probe->result, "written")))
+    if (probe->has_narrow_finding && !has_written(probe))
         fputs("  a change broke the budget, but too narrowly to be sure to do so again, so it "
               "isn't written; a tighter budget would keep it\n",
               probe->out);
-    if (tried < lab->size)
+    if (left_out.count)
         fprintf(probe->out,
                 "  %zu of the %zu bytes were left out, from byte %zu on; --executions raises the "
                 "effort\n",
-                lab->size - tried, lab->size, (size_t)budget_min(reached, lab->head));
+                left_out.count, lab->size, left_out.first);
     fprintf(probe->out, "  %zu executions, %zu CRC-32%s repaired\n", probe->executions,
-            lab->checksums.count, plural(lab->checksums.count));
+            lab->structure.checksums.count, plural(lab->structure.checksums.count));
     json_set_amount(probe->result, "executions", probe->executions);
-    json_set_amount(probe->result, "bytes_left_out", lab->size - tried);
+    json_set_amount(probe->result, "bytes_left_out", left_out.count);
 }
 
 static void investigate(struct probe *probe, const uint8_t *original) {
@@ -206,14 +257,14 @@ static void investigate(struct probe *probe, const uint8_t *original) {
     }
     lab_find_checksums(lab);
     uint32_t culprit = is_finding ? search_tame(lab) : 0;
-    size_t reached = search_fields(lab);
+    struct left_out left_out = search_fields(lab);
     LIST_EACH (field, &lab->fields)
         report_field(probe, field, original,
                      is_finding && (field->site == culprit ||
                                     field_get(field, original) != field_get(field, lab->base)));
     if (own.output && !lab->baseline.is_over_budget)
-        search_push(lab);
-    report_effort(probe, reached);
+        push_fields(probe);
+    report_effort(probe, left_out);
 }
 
 static void probe_file(struct probe *probe, json_t *results) {
@@ -221,7 +272,7 @@ static void probe_file(struct probe *probe, json_t *results) {
     FREED char *data = files_read(probe->path, INPUT_MAX, &size);
     probe->has_failed = !data;
     probe->executions = 0;
-    probe->result = json_pack("{s[] s[]}", "fields", "written");
+    probe->result = json_pack("{s[] s[] s[]}", "fields", "written", "pushed");
     json_set_path(probe->result, "path", probe->path);
     json_array_append_new(results, probe->result);
     probe->lab = (struct lab){.run = run_experiment,

@@ -22,25 +22,8 @@ struct chain {
     double unit; // the weight that bit 0 would have, by the best bit to judge from
 };
 
-unsigned bits_taken(const struct lab *lab, size_t offset) {
-    LIST_EACH (checksum, &lab->checksums)
-        if (offset - checksum->place < 4)
-            return 0xff;
-    unsigned taken = 0;
-    LIST_EACH (field, &lab->fields) {
-        if (offset - field->offset >= field->length)
-            continue;
-        size_t below = 8 * (field->kind == FIELD_BIG ? field->offset + field->length - 1 - offset
-                                                     : offset - field->offset);
-        for (unsigned bit = 0; bit < 8; bit++)
-            if (field->kind > FIELD_BIG || below + bit - field->shift < field->bits)
-                taken |= 1U << bit;
-    }
-    return taken;
-}
-
 static bool is_free(const struct lab *lab, size_t position) {
-    return position / 8 < lab->size && !(bits_taken(lab, position / 8) >> position % 8 & 1);
+    return position / 8 < lab->size && !(lab_bits_taken(lab, position / 8) >> position % 8 & 1);
 }
 
 static bool is_set(const struct lab *lab, size_t position) {
@@ -193,6 +176,48 @@ static long true_high(struct bits *bits, const struct chain *chain, long low) {
     return is_shared || whole_bytes < chain->high ? chain->high : whole_bytes;
 }
 
+// Whether the bit is known to be another thing's: flipping it leaves the site as it was.
+static bool is_idle(struct bits *bits, size_t position, uint32_t site) {
+    return lab_growth(bits->lab, flipped(bits, position), site) == 0;
+}
+
+// An ordinary integer looks like a bit field if its low bits are rounded away, or must be 0. It is
+// taken for the ordinary one unless the bits around it show otherwise. Those above must be clear,
+// and must either be refused or lie so high that they overflow. Those below must not be worth more
+// than the field's own lowest.
+static void prefer_whole_bytes(struct bits *bits, const struct chain *chain, long *low,
+                               long *high) {
+    struct lab *lab = bits->lab;
+    long start = *low & ~7L;
+    long width = 16;
+    while (width <= *high - start)
+        width *= 2;
+    if (*high - start < 8 || width > 64 || (*low == start && *high % 8 == 7))
+        return;
+    double least = ldexp(chain->unit, (int)chain->low);
+    for (long index = start; index < start + width; index++) {
+        size_t position = field_bit(chain->kind, chain->base, index);
+        if (!is_free(lab, position) ||
+            (index < *low && weight_of(bits, position, chain->site) > 1.5 * least) ||
+            (index > *high && is_set(lab, position)))
+            return;
+    }
+    size_t above = field_bit(chain->kind, chain->base, chain->high + 1);
+    if (chain->high + 1 < start + width && chain->high - start < 27 &&
+        (is_idle(bits, above, chain->site) ||
+         (weight_of(bits, above, chain->site) > 0 && !flipped(bits, above)->is_over_budget)))
+        return;
+    *low = start;
+    *high = start + width - 1;
+}
+
+bool bits_is_packed(struct bits *bits, size_t offset, uint32_t site) {
+    for (size_t position = 8 * offset; position < 8 * offset + 8; position++)
+        if (weight_of(bits, position, site) != 0)
+            return true;
+    return false;
+}
+
 bool bits_find_integer(struct bits *bits, size_t offset, uint32_t site, struct field *field) {
     struct chain best = best_in_byte(bits, offset, site);
     struct chain start = best;
@@ -207,7 +232,11 @@ bool bits_find_integer(struct bits *bits, size_t offset, uint32_t site, struct f
     if (best.count < CHAIN_MIN)
         return false;
     long low = true_low(bits, &best);
-    *field = field_of_bits(best.kind, offset, low, true_high(bits, &best, low));
+    long high = true_high(bits, &best, low);
+    long lowest_used = low;
+    prefer_whole_bytes(bits, &best, &low, &high);
+    *field = field_of_bits(best.kind, offset, low, high);
+    field->grain = (unsigned)(lowest_used - low);
     field->site = site;
     field->unit = ldexp(best.unit, (int)low);
     return field->bits <= 64;

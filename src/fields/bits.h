@@ -17,7 +17,7 @@ uint32_t bits_best_site(struct bits *bits, size_t offset, unsigned *count);
 // An integer that has a free bit in this byte, and moves that site. False if there is none.
 bool bits_find_integer(struct bits *bits, size_t offset, uint32_t site, struct field *field);
 
-// The bits of this byte that belong to a field or a checksum.
-unsigned bits_taken(const struct lab *lab, size_t offset);
+// Whether bits of this byte that belong to no field move that site.
+bool bits_is_packed(struct bits *bits, size_t offset, uint32_t site);
 
 void bits_free(struct bits *bits);

@@ -14,8 +14,9 @@ struct checksum {
 };
 typedef LIST(struct checksum) checksum_list;
 
-// Of ranges up to 16 KiB that start in the first `head` or last `tail` bytes, stored next to their
-// range or, within the first 128 bytes, anywhere. Inner ones come first.
+// Finds those that are stored next to their range or, within the first 128 bytes, anywhere. A range
+// of up to 128 KiB may start at the file's start or just after another. One of up to 16 KiB may
+// start anywhere in the first `head` or last `tail` bytes. Inner ones come first.
 checksum_list checksums_find(const uint8_t *data, size_t size, size_t head, size_t tail);
 
 // After `count` bytes were inserted within a field that starts at `offset`.

@@ -3,10 +3,7 @@
 #pragma once
 
 #include "core/profile.h"
-#include "fields/checksums.h"
-#include "fields/field.h"
-
-#define LAB_CHANGES_MAX 64
+#include "fields/edits.h"
 
 struct site_bytes {
     uint32_t key;
@@ -17,16 +14,13 @@ struct observation {
     LIST(struct site_bytes) sites; // by key
     double total;
     bool is_over_budget;
-};
-
-struct change {
-    struct field field;
-    uint64_t value;
+    int status;
 };
 
 struct lab {
-    // Returns the run's profile, or NULL to end the work.
-    const struct profile *(*run)(void *context, const uint8_t *data, size_t size);
+    // Returns the run's profile, or NULL to end the work. It sets `status` to the target's exit
+    // status.
+    const struct profile *(*run)(void *context, const uint8_t *data, size_t size, int *status);
     // May be NULL. Is given an input that broke the budget, and returns whether it was confirmed.
     bool (*note_finding)(void *context, const uint8_t *data, size_t size,
                          const struct change *changes, size_t count);
@@ -36,12 +30,13 @@ struct lab {
 
     uint8_t *base; // what is changed: the input, or a tamed copy of one that is over budget
     size_t size;
-    size_t head; // the bytes at either end that the runs are enough for
+    size_t head; // the bytes at either end that the runs are enough to try one by one
     size_t tail;
-    checksum_list checksums;
+    struct structure structure;
     struct observation baseline;
     LIST(uint32_t) noisy; // sites that differ between two runs of one input
     LIST(struct field) fields;
+    LIST(struct field) riddles; // bytes that raise a request, but not as any kind of field does
 
     uint8_t *last; // what was last run
     size_t last_size;
@@ -59,11 +54,14 @@ void lab_adopt(struct lab *lab);
 void lab_find_noise(struct lab *lab);
 void lab_free(struct lab *lab);
 
-// The offsets that are worth trying, in order; `size` after the last.
-size_t lab_next_offset(const struct lab *lab, size_t offset);
+// The bits of this byte that belong to a field or a checksum.
+unsigned lab_bits_taken(const struct lab *lab, size_t offset);
 
-// Runs the base with these changes and its checksums repaired. The result is valid until the next
-// call. Once the runs are used up it is empty.
+// Makes `last` the base with these changes, and with its structure mended.
+void lab_build(struct lab *lab, const struct change *changes, size_t count);
+// Runs `last`. The result is valid until the next run. Once the runs are used up it is empty.
+const struct observation *lab_run(struct lab *lab);
+// Both of those.
 const struct observation *lab_try(struct lab *lab, const struct change *changes, size_t count);
 const struct observation *lab_try_byte(struct lab *lab, size_t offset, unsigned value);
 bool lab_is_spent(const struct lab *lab);
@@ -73,5 +71,10 @@ double observation_bytes(const struct observation *observation, uint32_t site);
 double lab_growth(const struct lab *lab, const struct observation *observation, uint32_t site);
 // The site that grew most, or 0 if none did.
 uint32_t lab_lead_site(const struct lab *lab, const struct observation *observation);
+uint32_t lab_lead_site_from(const struct lab *lab, const struct observation *before,
+                            const struct observation *after);
+bool lab_is_as_baseline(const struct lab *lab, const struct observation *observation);
+// A hash of which sites were reached and how the run ended, but not of the bytes.
+uint64_t lab_effect(const struct lab *lab, const struct observation *observation);
 
 void observation_copy(struct observation *to, const struct observation *from);

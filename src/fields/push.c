@@ -10,17 +10,12 @@
 // After a refusal a field goes on with the next of these.
 static const double factors[] = {16, 4, 2, 1.4, 1.1, 1.03, 1.005, 1.0005};
 
-struct climber {
-    struct field field;
-    double reach; // the total that it got to alone; INFINITY if it broke the budget
-};
-
 static uint64_t raised(const struct change *change, double factor) {
     const struct field *field = &change->field;
-    double value = field->kind == FIELD_EXPONENT
-                       ? (double)change->value + floor(field->unit * log2(factor) + 0.01)
-                       : ceil(fmax((double)change->value, 1) * factor);
-    return value >= (double)field_max(field) ? field_max(field) : (uint64_t)value;
+    return field_raised(field, change->value,
+                        field->kind == FIELD_EXPONENT
+                            ? (double)change->value + floor(field->unit * log2(factor) + 0.01)
+                            : fmax((double)change->value, 1) * factor);
 }
 
 static bool note_finding(struct lab *lab, const struct change *changes, size_t count) {
@@ -28,16 +23,36 @@ static bool note_finding(struct lab *lab, const struct change *changes, size_t c
            lab->note_finding(lab->context, lab->last, lab->last_size, changes, count);
 }
 
-// Returns the total that it got to.
-static double climb(struct lab *lab, const struct climber *const *climbers, size_t count) {
-    struct change changes[LAB_CHANGES_MAX];
-    size_t refusals[LAB_CHANGES_MAX] = {0};
+static enum stop why_refused(const struct lab *lab, const struct change *change, uint64_t before,
+                             double best_bytes) {
+    const struct field *field = &change->field;
+    return lab_is_spent(lab)                                          ? STOP_RUNS
+           : lab->seen.is_over_budget                                 ? STOP_NARROW
+           : observation_bytes(&lab->seen, field->site) == best_bytes ? STOP_LEVEL
+           : field_length_for(field, lab->base, change->value) >
+                   field_length_for(field, lab->base, before)
+               ? STOP_LENGTH
+               : STOP_REFUSED;
+}
+
+// Raises the fields from the file's own values, except that a byte which was swept stays at its
+// best. Returns how far the last of them got.
+static struct reach climb(struct lab *lab, const struct reach *const *fields, size_t count) {
+    struct change changes[CHANGES_MAX];
+    size_t refusals[CHANGES_MAX] = {0};
+    size_t finished = 0;
+    for (size_t i = 0; i < count; i++) {
+        changes[i] = fields[i]->change;
+        if (fields[i]->stop == STOP_SWEPT)
+            refusals[i] = COUNT_OF(factors), finished++;
+        else
+            changes[i].value = field_get(&changes[i].field, lab->base);
+    }
     struct observation best = {0};
-    observation_copy(&best, &lab->baseline);
-    for (size_t i = 0; i < count; i++)
-        changes[i] = (struct change){climbers[i]->field, field_get(&climbers[i]->field, lab->base)};
-    for (size_t turn = 0, finished = 0;
-         finished < count && isfinite(best.total) && !lab_is_spent(lab); turn++) {
+    observation_copy(&best, finished ? lab_try(lab, changes, count) : &lab->baseline);
+    enum stop stop =
+        best.is_over_budget && note_finding(lab, changes, count) ? STOP_FINDING : STOP_FULL;
+    for (size_t turn = 0; finished < count && stop != STOP_FINDING && !lab_is_spent(lab); turn++) {
         size_t i = turn % count;
         if (refusals[i] == COUNT_OF(factors))
             continue;
@@ -46,53 +61,120 @@ static double climb(struct lab *lab, const struct climber *const *climbers, size
         changes[i].value = raised(&changes[i], factors[refusals[i]]);
         const struct observation *seen =
             changes[i].value > before ? lab_try(lab, changes, count) : NULL;
+        double bytes = observation_bytes(&best, site);
         // While it is small, a rise may not show yet.
         bool is_accepted =
-            seen && (observation_bytes(seen, site) > observation_bytes(&best, site) ||
-                     (changes[i].value < 4096 &&
-                      observation_bytes(seen, site) == observation_bytes(&best, site)));
+            seen && (observation_bytes(seen, site) > bytes ||
+                     (changes[i].value < 4096 && observation_bytes(seen, site) == bytes));
         if (seen && seen->is_over_budget && note_finding(lab, changes, count)) {
-            best.total = INFINITY;
+            stop = STOP_FINDING;
         } else if (is_accepted) {
             observation_copy(&best, seen);
+            stop = seen->is_over_budget ? STOP_NARROW : STOP_FULL;
         } else {
+            stop = seen ? why_refused(lab, &changes[i], before, bytes) : stop;
             changes[i].value = before;
             finished += ++refusals[i] == COUNT_OF(factors);
         }
     }
     free(best.sites.items);
-    return best.total;
+    return (struct reach){changes[count - 1], best.total,
+                          finished < count && stop != STOP_FINDING ? STOP_RUNS : stop};
 }
 
-static int compare_reach(const void *a, const void *b) {
-    return COMPARE(((const struct climber *)b)->reach, ((const struct climber *)a)->reach);
+// Tries every value of a byte, in an order that spreads the first tries over the whole range.
+static void sweep(struct lab *lab, struct reach *reach) {
+    struct change change = {field_of_bytes(FIELD_PACKED, reach->change.field.offset, 1), 0};
+    change.field.site = reach->change.field.site;
+    struct reach best = {change, 0, STOP_SWEPT};
+    for (unsigned i = 0; i < 256 && best.stop == STOP_SWEPT; i++) {
+        change.value = (255 + 157 * i) % 256;
+        const struct observation *seen = lab_try(lab, &change, 1);
+        if (seen->total > best.total)
+            best = (struct reach){change, seen->total, STOP_SWEPT};
+        if (seen->is_over_budget && note_finding(lab, &change, 1))
+            best = (struct reach){change, seen->total, STOP_FINDING};
+        else if (lab_is_spent(lab))
+            best.stop = STOP_RUNS;
+    }
+    if (best.total > reach->total || best.stop == STOP_FINDING)
+        *reach = best;
 }
 
-void search_push(struct lab *lab) {
-    LIST(struct climber) climbers = {0};
+static int compare_totals(const void *a, const void *b) {
+    return COMPARE(((const struct reach *)b)->total, ((const struct reach *)a)->total);
+}
+
+static bool climb_together(struct lab *lab, struct push *push, const struct reach *const *fields,
+                           size_t count) {
+    struct reach reach = climb(lab, fields, count);
+    push->total = fmax(push->total, reach.total);
+    return reach.stop == STOP_FINDING;
+}
+
+// In pairs, and then all at once if nothing has broken the budget. Returns whether anything has.
+static bool combine(struct lab *lab, struct push *push) {
+    const struct reach *best[CHANGES_MAX];
+    size_t count = 0;
     bool has_found = false;
-    LIST_EACH (field, &lab->fields) {
-        struct climber climber = {*field, 0};
-        climber.reach = climb(lab, (const struct climber *[]){&climber}, 1);
-        if (isfinite(climber.reach))
-            LIST_ADD(&climbers, climber);
-        else
+    LIST_SORT(&push->reaches, compare_totals);
+    LIST_EACH (reach, &push->reaches)
+        if (reach->stop == STOP_FINDING)
             has_found = true;
-    }
-    LIST_SORT(&climbers, compare_reach);
-    const struct climber *best[LAB_CHANGES_MAX];
-    size_t count = budget_min(climbers.count, LAB_CHANGES_MAX);
-    for (size_t j = 0; j < count; j++) {
-        best[j] = &climbers.items[j];
-        for (size_t i = 0; i < j && j < PAIRED_MAX; i++)
-            has_found |= isinf(climb(lab, (const struct climber *[]){best[i], best[j]}, 2));
-    }
-    if (!has_found && count > 2)
-        has_found = isinf(climb(lab, best, count));
+        else if (count < CHANGES_MAX)
+            best[count++] = reach;
+    for (size_t j = 0; j < count && j < PAIRED_MAX; j++)
+        for (size_t i = 0; i < j; i++)
+            has_found |= climb_together(lab, push, (const struct reach *[]){best[i], best[j]}, 2);
+    return has_found || (count > 2 && climb_together(lab, push, best, count));
+}
+
+// A byte may pack an exponent with a mantissa, or index a table, so that its highest value isn't
+// its costliest. Returns whether any byte did better than it had.
+static bool sweep_all(struct lab *lab, struct push *push) {
+    LIST_EACH (riddle, &lab->riddles)
+        if (!lab_bits_taken(lab, riddle->offset))
+            LIST_ADD(&push->reaches,
+                     {{*riddle, lab->base[riddle->offset]}, lab->baseline.total, STOP_RUNS});
+    bool has_improved = false;
+    // The bytes that are known to be packed go first.
+    for (int is_first = 1; is_first >= 0; is_first--)
+        LIST_EACH (reach, &push->reaches) {
+            const struct field *field = &reach->change.field;
+            bool is_plain =
+                field->kind <= FIELD_BIG && field->bits == 8 && reach->stop == STOP_FULL;
+            if (field->length > 1 || field_can_grow(field) || is_plain ||
+                reach->stop == STOP_SWEPT || (field->kind == FIELD_PACKED) != is_first)
+                continue;
+            double before = reach->total;
+            sweep(lab, reach);
+            if (reach->stop == STOP_FINDING)
+                return true;
+            has_improved |= reach->total > before;
+        }
+    return has_improved;
+}
+
+static bool has_finding(const struct push *push) {
+    LIST_EACH (reach, &push->reaches)
+        if (reach->stop == STOP_FINDING)
+            return true;
+    return false;
+}
+
+struct push search_push(struct lab *lab) {
+    struct push push = {0};
+    LIST_EACH (field, &lab->fields)
+        LIST_ADD(&push.reaches,
+                 climb(lab, (const struct reach *[]){&(struct reach){.change.field = *field}}, 1));
+    if (combine(lab, &push))
+        return push;
     // The search itself may have broken the budget, with a byte that it couldn't explain.
     struct change stray = lab->stray;
-    if (!has_found && stray.field.length && lab->note_finding &&
-        lab_try(lab, &stray, 1)->is_over_budget)
-        note_finding(lab, &stray, 1);
-    free(climbers.items);
+    if (stray.field.length && lab->note_finding && lab_try(lab, &stray, 1)->is_over_budget &&
+        note_finding(lab, &stray, 1))
+        return push;
+    if (sweep_all(lab, &push) && !has_finding(&push))
+        combine(lab, &push);
+    return push;
 }

@@ -7,9 +7,39 @@
 // Returns the site that requested most.
 uint32_t search_tame(struct lab *lab);
 
-// Fills lab->fields, in order of offset. Returns the offset at which the scan ran out of runs, or
-// the input's size.
-size_t search_fields(struct lab *lab);
+// Bytes that matter to the parser, but that the runs weren't enough to try one by one.
+struct left_out {
+    size_t count;
+    size_t first;
+};
 
-// Raises the fields, alone and together, as far as the parser accepts, or the budget.
-void search_push(struct lab *lab);
+// Fills lab->fields, in order of offset.
+struct left_out search_fields(struct lab *lab);
+
+// Why a field could be pushed no further.
+enum stop {
+    STOP_RUNS,    // they were used up
+    STOP_FULL,    // it holds no larger value
+    STOP_REFUSED, // with a larger value the site requests less, or isn't reached
+    STOP_LENGTH,  // the same, where the larger value needs another byte
+    STOP_LEVEL,   // with a larger value the site requests the same
+    STOP_NARROW,  // a larger value breaks the budget, but wasn't confirmed
+    STOP_SWEPT,   // all 256 values were tried
+    STOP_FINDING, // it broke the budget
+};
+
+// How far one field got by itself.
+struct reach {
+    struct change change;
+    double total; // of the requests of the whole run
+    enum stop stop;
+};
+
+struct push {
+    LIST(struct reach) reaches; // the furthest first
+    double total;               // the most that fields got to together
+};
+
+// Raises the fields, alone and together, as far as the parser accepts, or the budget. The caller
+// frees the list.
+struct push search_push(struct lab *lab);

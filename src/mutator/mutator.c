@@ -44,8 +44,9 @@ static bool is_new(uint64_t hash) {
     return !was_seen;
 }
 
-static const struct profile *run(void *unused, const uint8_t *data, size_t size) {
+static const struct profile *run(void *unused, const uint8_t *data, size_t size, int *status) {
     (void)unused;
+    *status = 0; // afl-fuzz doesn't tell a mutator how the target exited
     memset(mutator.profile, 0, sizeof *mutator.profile);
     mutator.profile->is_wanted = true;
     mutator.data = data;
@@ -59,13 +60,10 @@ static const struct profile *run(void *unused, const uint8_t *data, size_t size)
 static void search(void) {
     struct lab lab = {.run = run, .runs_max = RUNS_MAX};
     bool has_run = lab_start(&lab, mutator.data, mutator.size);
-    uint64_t sites = HASH_START;
-    LIST_EACH (site, &lab.baseline.sites)
-        sites = hash_bytes(sites, &site->key, sizeof site->key);
-    if (has_run && !lab.baseline.is_over_budget && is_new(sites)) {
+    if (has_run && !lab.baseline.is_over_budget && is_new(lab_effect(&lab, &lab.baseline))) {
         lab_find_checksums(&lab);
         search_fields(&lab);
-        search_push(&lab);
+        free(search_push(&lab).reaches.items);
     }
     lab_free(&lab);
     mutator.is_searching = false;

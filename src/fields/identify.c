@@ -1,0 +1,144 @@
+// What kind of field a byte belongs to.
+#include "fields/identify.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "core/budget.h"
+#include "fields/lengthen.h"
+
+#define RATIO_MAX 17 // between the growths for one step and for four, if the field is squared
+
+static const struct observation *try_adding(struct lab *lab, const struct field *field,
+                                            uint64_t amount) {
+    return lab_try(lab, &(struct change){*field, field_get(field, lab->base) + amount}, 1);
+}
+
+// Adds `step`, and four and sixteen times that, and looks for a site that grows in proportion. The
+// field's length changes on the way, which no fixed-width integer would take so steadily.
+static bool grows_steadily(struct lab *lab, struct field *field, uint64_t step) {
+    struct observation middle = {0};
+    observation_copy(&middle, try_adding(lab, field, 4 * step));
+    const struct observation *low =
+        lab_lead_site(lab, &middle) ? try_adding(lab, field, step) : NULL;
+    double most = 0;
+    for (size_t i = 0; low && i < middle.sites.count; i++) {
+        uint32_t site = middle.sites.items[i].key;
+        double growth = lab_growth(lab, &middle, site);
+        if (growth > most && growth > 3.2 * lab_growth(lab, low, site) &&
+            growth < RATIO_MAX * lab_growth(lab, low, site)) {
+            most = growth;
+            field->site = site;
+        }
+    }
+    free(middle.sites.items);
+    field->unit = most / (double)(4 * step);
+    const struct observation *seen = most > 0 ? try_adding(lab, field, 16 * step) : NULL;
+    double high = seen ? lab_growth(lab, seen, field->site) : 0;
+    return seen &&
+           (high <= 0 || ((high > 3.2 * most || seen->is_over_budget) && high < RATIO_MAX * most));
+}
+
+// If a length encloses it, the parser refuses more digits until that is mended. Then only the
+// digits that it has can show what it is.
+bool identify_decimal(struct lab *lab, size_t offset, struct field *field) {
+    while (offset && isdigit(lab->base[offset]) && isdigit(lab->base[offset - 1]))
+        offset--;
+    *field = field_at(FIELD_DECIMAL, lab->base, lab->size, offset);
+    if (!field->length)
+        return false;
+    uint64_t value = field_get(field, lab->base);
+    uint64_t step = budget_max(value / 4, 16);
+    if (grows_steadily(lab, field, step))
+        return true;
+    if (value + 4 * step <= field_max_in_place(field) || lab_is_as_baseline(lab, &lab->seen))
+        return false;
+    if (field->length > 1)
+        return lengthen_carries(lab, field);
+    const struct observation *seen = lab_try(lab, &(struct change){*field, value < 9 ? 9 : 4}, 1);
+    field->site =
+        value < 9 ? lab_lead_site(lab, seen) : lab_lead_site_from(lab, seen, &lab->baseline);
+    return field->site && lengthen_field(lab, field);
+}
+
+// A varint of several bytes, which may start before `offset`. The longest reading is tried first.
+static bool find_varint(struct lab *lab, size_t offset, struct field *field) {
+    size_t start = offset;
+    while (start && offset - start < 4 && lab->base[start - 1] & 0x80 &&
+           !lab_bits_taken(lab, start - 1))
+        start--;
+    for (; start <= offset; start++)
+        for (enum field_kind kind = FIELD_VARINT; kind <= FIELD_VARINT_BIG; kind++) {
+            *field = field_at(kind, lab->base, lab->size, start);
+            if (field->length > 1 && !lab_bits_taken(lab, start + field->length - 1) &&
+                lengthen_carries(lab, field))
+                return true;
+        }
+    return false;
+}
+
+// Equal steps of an exponent, which may have a mantissa or flags below it, give growing steps.
+static bool find_exponent(struct lab *lab, size_t offset, uint32_t site, struct field *field) {
+    unsigned byte = lab->base[offset];
+    for (unsigned step = 1; step <= 16 && byte + 3 * step < 256; step *= 2) {
+        double bytes[4] = {observation_bytes(&lab->baseline, site)};
+        unsigned i = 1;
+        for (; i < 4; i++) {
+            bytes[i] = observation_bytes(lab_try_byte(lab, offset, byte + i * step), site);
+            if (bytes[i] <= bytes[i - 1] ||
+                (i > 1 && bytes[i] - bytes[i - 1] < 1.9 * (bytes[i - 1] - bytes[i - 2])))
+                break;
+        }
+        if (i < 4)
+            continue;
+        *field = field_of_bytes(FIELD_EXPONENT, offset, 1);
+        field->site = site;
+        field->unit = step / log2((bytes[3] - bytes[2]) / (bytes[2] - bytes[1]));
+        return true;
+    }
+    return false;
+}
+
+static bool is_alone(const struct lab *lab, const struct field *field, size_t offset) {
+    if (field->offset > offset || field->offset + field->length > lab->size)
+        return false;
+    for (size_t i = field->offset; i < field->offset + field->length; i++)
+        if (lab_bits_taken(lab, i) || (i != offset && lab->base[i]))
+            return false;
+    return true;
+}
+
+// A u32 that must be a power of two refuses every flip, but not a shift. Of the places that it
+// could have, the right one makes a unit cost about a byte or more.
+bool identify_power_of_two(struct lab *lab, size_t offset, struct field *field) {
+    unsigned byte = lab->base[offset];
+    if (__builtin_popcount(byte) != 1)
+        return false;
+    for (long place = 0; place < 8; place++) {
+        long low = -8 * (3 - place / 2);
+        *field = field_of_bits(place % 2 ? FIELD_BIG : FIELD_LITTLE, offset, low, low + 31);
+        uint64_t value = is_alone(lab, field, offset) ? field_get(field, lab->base) : 0;
+        const struct observation *seen = value >= 256 ? try_adding(lab, field, value) : NULL;
+        if (!seen || !(field->site = lab_lead_site(lab, seen)))
+            continue;
+        field->unit = lab_growth(lab, seen, field->site) / (double)value;
+        uint64_t next_byte = value / byte * 256 - value;
+        if (field->unit > 0.9 &&
+            fabs(lab_growth(lab, try_adding(lab, field, next_byte), field->site) /
+                     (double)next_byte / field->unit -
+                 1) < 0.2)
+            return true;
+    }
+    return false;
+}
+
+bool identify_byte(struct bits *bits, size_t offset, struct field *field) {
+    struct lab *lab = bits->lab;
+    bool is_whole = !lab_bits_taken(lab, offset);
+    if (is_whole && find_varint(lab, offset, field))
+        return true;
+    unsigned count;
+    uint32_t site = bits_best_site(bits, offset, &count);
+    return site && ((is_whole && count < 5 && find_exponent(lab, offset, site, field)) ||
+                    bits_find_integer(bits, offset, site, field));
+}

@@ -1,0 +1,184 @@
+// Numbers that are as long as their value needs.
+#include "fields/lengthen.h"
+
+#include <math.h>
+
+#include "core/budget.h"
+#include "fields/links.h"
+
+#define READINGS_MAX 32
+#define START_BEFORE_MAX 4 // bytes by which a reading may start before the bits that were found
+#define EFFORT 48          // the nth reading is tried with the likeliest EFFORT / n sets of links
+#define STEPS 4
+#define BLIND_VALUE 20000 // past the small blocks of any pool
+
+// A way to read a field, and a value of its present length that the parser accepts.
+struct reading {
+    struct change accepted;
+    double bytes; // that the site then requests
+};
+
+static double bytes_for(struct lab *lab, const struct field *field, uint64_t value) {
+    return observation_bytes(lab_try(lab, &(struct change){*field, value}, 1), field->site);
+}
+
+bool lengthen_carries(struct lab *lab, struct field *field) {
+    uint64_t radix = field->kind == FIELD_DECIMAL ? 10 : 128;
+    uint64_t value = field_get(field, lab->base);
+    uint64_t step = radix;
+    while (step <= value / radix)
+        step *= radix;
+    uint64_t low = budget_max(value / step, 1) * step + value % 2;
+    low -= low + step > field_max_in_place(field) ? step : 0;
+    struct observation before = {0};
+    observation_copy(&before, lab_try(lab, &(struct change){*field, low}, 1));
+    const struct observation *after = lab_try(lab, &(struct change){*field, low + step}, 1);
+    field->site = lab_lead_site_from(lab, &before, after);
+    double start = observation_bytes(&before, field->site);
+    double growth = observation_bytes(after, field->site) - start;
+    free(before.sites.items);
+    field->unit = growth / (double)step;
+    if (!field->site || start == 0)
+        return false;
+    // Just below the carry the lower bytes are full, and must be worth nearly the whole step. The
+    // lowest of them must count too, or it isn't the field's.
+    double share = (bytes_for(lab, field, low + step - 2) - start) / growth;
+    return share > 0.7 && share < 1.1 &&
+           (step == radix || bytes_for(lab, field, low + radix - 2) > start);
+}
+
+// How many of STEPS ever larger values request what the short ones predict, in proportion or as a
+// square. Breaking the budget counts for all the steps that are left.
+static unsigned steps_followed(struct lab *lab, const struct reading *reading) {
+    const struct field *field = &reading->accepted.field;
+    uint64_t from = reading->accepted.value;
+    uint64_t value = field_max_in_place(field);
+    for (unsigned step = 0; step < STEPS; step++) {
+        value = field_raised(field, from, (double)budget_max(value, from) * (step ? 16.3 : 5.3));
+        const struct observation *seen = lab_try(lab, &(struct change){*field, value}, 1);
+        double growth = observation_bytes(seen, field->site) - reading->bytes;
+        double line = growth / (field->unit * (double)(value - from));
+        double square = growth / reading->bytes / pow((double)value / (double)from, 2);
+        if (seen->is_over_budget && growth > 0 && line < 2.1)
+            return STEPS;
+        if (!(line > 0.75 && line < 2.1) && !(line > 1 && square > 0.5 && square < 2.1))
+            return step;
+        if (seen->is_over_budget || value == field_max(field) || value + 1 == field_max(field))
+            return STEPS;
+    }
+    return STEPS;
+}
+
+// The largest value of the present length must raise the request, or the parser's own limit is
+// lower and a longer field would be no use.
+static bool try_in_place(struct lab *lab, struct field field, struct reading *reading) {
+    uint64_t value = field_get(&field, lab->base);
+    uint64_t most = field_max_in_place(&field);
+    most -= (most ^ value) & 1;
+    double bytes = bytes_for(lab, &field, most);
+    bool is_enough = lab->seen.is_over_budget;
+    uint64_t other = value > most / 2 ? (most / 4 | 1) ^ (~most & 1) : value;
+    double less = other == value ? observation_bytes(&lab->baseline, field.site)
+                                 : bytes_for(lab, &field, other);
+    field.unit = (bytes - less) / (double)(most - other);
+    *reading = (struct reading){{field, most}, bytes};
+    return bytes > less && !is_enough;
+}
+
+static bool is_free_around(const struct lab *lab, const struct field *reading,
+                           const struct field *found) {
+    for (size_t i = reading->offset; i < reading->offset + reading->length; i++)
+        if (!field_overlaps(found, i, 1) && lab_bits_taken(lab, i) &&
+            reading->kind != FIELD_DECIMAL)
+            return false;
+    return true;
+}
+
+static size_t list_readings(struct lab *lab, const struct field *found, struct reading *readings) {
+    if (field_can_grow(found))
+        return try_in_place(lab, *found, readings);
+    size_t count = 0;
+    for (size_t back = 0; back <= START_BEFORE_MAX && back <= found->offset; back++)
+        for (struct field field = {.site = found->site};
+             count < READINGS_MAX &&
+             field_next_reading(&field, lab->base, lab->size, found->offset - back);)
+            if (field.offset + field.length >= found->offset + found->length &&
+                (field.length <= found->length + 1 || field.kind == FIELD_DECIMAL) &&
+                is_free_around(lab, &field, found))
+                count += try_in_place(lab, field, &readings[count]);
+    return count;
+}
+
+// Different codes agree on some lengths, so the reading that goes furthest wins.
+static const struct reading *best_reading(struct lab *lab, const struct reading *readings,
+                                          size_t count, size_t first_count) {
+    const struct reading *best = NULL;
+    unsigned most = 0;
+    for (size_t i = 0; i < (best ? count : first_count) && most < STEPS; i++) {
+        unsigned steps = steps_followed(lab, &readings[i]);
+        best = steps > most ? &readings[i] : best;
+        most = (unsigned)budget_max(steps, most);
+    }
+    return best;
+}
+
+static const struct reading *best_with_links(struct lab *lab, const struct reading *readings,
+                                             size_t count) {
+    struct suspects suspects;
+    const struct reading *best = NULL;
+    links_suspect(&suspects, lab, &readings->accepted);
+    for (size_t guess = 0; !best && guess < EFFORT && links_guess(&suspects, guess); guess++)
+        best = best_reading(lab, readings, count, budget_min(count, EFFORT / (guess + 1)));
+    if (!best) {
+        links_drop(&suspects);
+        return NULL;
+    }
+    const struct field *field = &best->accepted.field;
+    links_keep(&suspects,
+               &(struct change){*field, field_raised(field, best->accepted.value,
+                                                     5.3 * (double)field_max_in_place(field))});
+    return best;
+}
+
+// Whether a byte's top bit is a part of its value, as in no varint that it could start.
+static bool is_plain_byte(struct lab *lab, const struct field *field) {
+    double rise = 255 - (double)field_get(field, lab->base);
+    double growth = bytes_for(lab, field, 255) - observation_bytes(&lab->baseline, field->site);
+    return fabs(growth - rise * field->unit) <= 0.1 * rise * field->unit;
+}
+
+bool lengthen_field(struct lab *lab, struct field *field) {
+    struct reading readings[READINGS_MAX];
+    size_t count = list_readings(lab, field, readings);
+    const struct reading *best = best_reading(lab, readings, count, count);
+    if (!best && count && field->bits == 8 && is_plain_byte(lab, field)) {
+        // Only the codes that escape with a high value, or that start earlier, can still be right.
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            if (readings[i].accepted.field.offset < field->offset)
+                readings[kept++] = readings[i];
+        count = kept;
+    }
+    if (!best && count)
+        best = best_with_links(lab, readings, count);
+    if (best)
+        *field = best->accepted.field;
+    return best;
+}
+
+bool lengthen_blindly(struct lab *lab, size_t offset, struct field *field) {
+    for (*field = (struct field){0}; field_next_reading(field, lab->base, lab->size, offset);) {
+        if (field_max_in_place(field) >= BLIND_VALUE || field->kind == FIELD_DECIMAL ||
+            !is_free_around(lab, field, &(struct field){0}))
+            continue;
+        uint64_t before = field_get(field, lab->base);
+        uint64_t value = field_raised(field, before, BLIND_VALUE);
+        const struct observation *seen = lab_try(lab, &(struct change){*field, value}, 1);
+        field->site = lab_lead_site(lab, seen);
+        field->unit = lab_growth(lab, seen, field->site) / (double)(value - before);
+        struct reading reading = {{*field, value}, observation_bytes(seen, field->site)};
+        if (field->unit > 0.4 && steps_followed(lab, &reading) == STEPS)
+            return true;
+    }
+    return false;
+}

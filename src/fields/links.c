@@ -1,0 +1,259 @@
+// The lengths and offsets that must rise when a field gets longer.
+#include "fields/links.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "core/budget.h"
+
+#define NEAR_FIELD 32768 // suspects are sought this far from the field, and from the file's ends
+#define NEAR_END 4096
+#define HEADER_MAX 16 // bytes before a length that it may count too, or after it that it may not
+#define SIBLINGS_MAX 64
+#define BELIEF_MIN (-4)
+#define BELIEF_SURE 3
+
+struct inquiry {
+    const struct lab *lab;
+    const struct field *field;
+    LIST(size_t) ends; // of the file, and of what probably encloses the field
+};
+
+static bool is_an_end(const struct inquiry *inquiry, uint64_t offset) {
+    LIST_EACH (end, &inquiry->ends)
+        if (*end == offset)
+            return true;
+    return false;
+}
+
+// Whether more records of this one's shape, each with a tag of `gap` bytes, fill the space from
+// `offset` exactly to a known end.
+static bool has_siblings(const struct inquiry *inquiry, const struct field *length, uint64_t offset,
+                         size_t gap) {
+    const struct lab *lab = inquiry->lab;
+    for (unsigned count = 0; count < SIBLINGS_MAX && offset + gap < lab->size; count++) {
+        struct field next = field_moved(length, lab->base, lab->size, (size_t)offset + gap);
+        uint64_t value = next.length ? field_get(&next, lab->base) : 0;
+        if (!value || value > lab->size)
+            return false;
+        offset = next.offset + next.length + value;
+        if (is_an_end(inquiry, offset))
+            return true;
+    }
+    return false;
+}
+
+// How much the number's being so small says, since any byte is small but few runs of four are.
+static double belief_from_width(const struct lab *lab, const struct field *number) {
+    if (number->kind == FIELD_DECIMAL)
+        return -0.5;
+    if (number->kind <= FIELD_BIG && number->length > 1)
+        return number->length > 2 ? 1.5 : -0.7;
+    bool is_in_word = isalpha(lab->base[number->offset]) && number->offset &&
+                      isalpha(lab->base[number->offset - 1]);
+    return (number->length > 1 ? -1.6 : -2.4) - (number->kind == FIELD_PREFIXED) - is_in_word;
+}
+
+// How much the place where it would end says, for a number before the field.
+static double belief_from_end(struct inquiry *inquiry, const struct field *number, uint64_t value,
+                              uint64_t *end) {
+    const struct field *field = inquiry->field;
+    uint64_t after = number->offset + number->length;
+    *end = after + value;
+    if (is_an_end(inquiry, *end) || *end == field->offset + field->length)
+        return 4.5;
+    for (size_t gap = 0; gap <= 8 && *end > field->offset; gap = gap ? 2 * gap : 1)
+        if (has_siblings(inquiry, number, *end, gap))
+            return 4;
+    // It may count from its own start, from the file's, or from after a tag or a separator.
+    const uint64_t others[] = {number->offset + value, value, *end + 1, *end + 2, *end + 4};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (is_an_end(inquiry, others[i])) {
+            *end = others[i];
+            return 2;
+        }
+    return *end > field->offset && *end <= inquiry->lab->size ? 0 : -1;
+}
+
+static size_t lowest_byte(const struct field *number) {
+    bool is_little = number->kind == FIELD_LITTLE || number->kind == FIELD_VARINT ||
+                     (number->code && number->code->is_little_endian && number->length == 1);
+    bool is_after_mark = number->code && number->code->is_little_endian && number->length > 1;
+    return is_little       ? number->offset
+           : is_after_mark ? number->offset + 1
+                           : number->offset + number->length - 1;
+}
+
+// Readings that share a lowest byte are mended alike, so only the likeliest of them is kept.
+static void add_suspect(struct suspects *suspects, struct suspect suspect) {
+    for (size_t i = suspects->list.count; i-- && i + 16 > suspects->list.count;) {
+        struct suspect *other = &suspects->list.items[i];
+        if (lowest_byte(&other->link.field) == lowest_byte(&suspect.link.field)) {
+            *other = suspect.belief > other->belief ? suspect : *other;
+            return;
+        }
+    }
+    LIST_ADD(&suspects->list, suspect);
+}
+
+static void consider(struct suspects *suspects, struct inquiry *inquiry, struct field number) {
+    const struct lab *lab = inquiry->lab;
+    const struct field *field = inquiry->field;
+    size_t after = number.offset + number.length;
+    if (!number.length || after > lab->size ||
+        field_overlaps(field, number.offset, number.length) ||
+        lab_bits_taken(lab, lowest_byte(&number)))
+        return;
+    uint64_t value = field_get(&number, lab->base);
+    if (!value || value > lab->size)
+        return;
+    struct suspect suspect = {
+        {number, 0, field->offset + 1}, belief_from_width(lab, &number), false, false};
+    if (number.offset < field->offset) {
+        uint64_t end;
+        if (after + value + HEADER_MAX <= field->offset)
+            return;
+        suspect.link.from = after;
+        suspect.belief += belief_from_end(inquiry, &number, value, &end);
+        if (suspect.belief > 0 && end > field->offset && !is_an_end(inquiry, end))
+            LIST_ADD(&inquiry->ends, (size_t)end);
+    } else {
+        // After the field, it is an offset that points past it, or a length that reaches back.
+        if (value <= field->offset && value + HEADER_MAX < number.offset - field->offset)
+            return;
+        suspect.belief += value == lab->size || value == number.offset ? 3 : -1;
+    }
+    if (suspect.belief > BELIEF_MIN)
+        add_suspect(suspects, suspect);
+}
+
+static void consider_all_at(struct suspects *suspects, struct inquiry *inquiry, size_t offset) {
+    const struct lab *lab = inquiry->lab;
+    for (size_t length = 4; length > 1; length--)
+        for (enum field_kind kind = FIELD_LITTLE; kind <= FIELD_BIG; kind++)
+            if (length != 3 || offset < inquiry->field->offset)
+                consider(suspects, inquiry, field_of_bytes(kind, offset, length));
+    for (struct field number = {0}; field_next_reading(&number, lab->base, lab->size, offset);)
+        consider(suspects, inquiry, number);
+}
+
+static int compare_beliefs(const void *a, const void *b) {
+    return COMPARE(((const struct suspect *)b)->belief, ((const struct suspect *)a)->belief);
+}
+
+static double certainty(const struct suspect *suspect) {
+    return suspect->is_harmless ? INFINITY : fabs(suspect->belief);
+}
+
+static int compare_certainty(const void *a, const void *b) {
+    return COMPARE(certainty(a), certainty(b));
+}
+
+static double surprise(const struct suspects *suspects, unsigned guess) {
+    double sum = 0;
+    for (unsigned i = 0; i < DOUBTS_MAX; i++)
+        sum += guess >> i & 1 ? certainty(&suspects->list.items[i]) : 0;
+    return sum;
+}
+
+static int compare_guesses(const void *a, const void *b, void *suspects) {
+    return COMPARE(surprise(suspects, *(const uint16_t *)a),
+                   surprise(suspects, *(const uint16_t *)b));
+}
+
+static void find_suspects(struct suspects *suspects, const struct field *field) {
+    const struct lab *lab = suspects->lab;
+    struct inquiry inquiry = {lab, field, {0}};
+    LIST_ADD(&inquiry.ends, lab->size);
+    LIST_EACH (checksum, &lab->structure.checksums)
+        LIST_ADD(&inquiry.ends, checksum->end);
+    for (size_t offset = 0; offset < lab->size; offset++)
+        if (offset < NEAR_END || offset + NEAR_END >= lab->size ||
+            (offset + NEAR_FIELD > field->offset && offset < field->offset + NEAR_FIELD))
+            consider_all_at(suspects, &inquiry, offset);
+    free(inquiry.ends.items);
+    LIST_SORT(&suspects->list, compare_beliefs);
+    suspects->list.count = budget_min(suspects->list.count, SUSPECTS_MAX);
+}
+
+void links_suspect(struct suspects *suspects, struct lab *lab, const struct change *accepted) {
+    *suspects = (struct suspects){.lab = lab, .known_count = lab->structure.links.count};
+    find_suspects(suspects, &accepted->field);
+    uint32_t site = accepted->field.site;
+    double bytes = observation_bytes(lab_try(lab, accepted, 1), site);
+    size_t doubts = 0;
+    LIST_EACH (suspect, &suspects->list) {
+        const struct field *number = &suspect->link.field;
+        uint64_t raised = budget_min(field_get(number, lab->base) + 2, field_max_in_place(number));
+        suspect->is_harmless =
+            observation_bytes(lab_try(lab, (struct change[]){*accepted, {*number, raised}}, 2),
+                              site) == bytes;
+        doubts += !suspect->is_harmless;
+    }
+    LIST_SORT(&suspects->list, compare_certainty);
+    while (suspects->guess_count < 1U << budget_min(doubts, DOUBTS_MAX)) {
+        suspects->guesses[suspects->guess_count] = (uint16_t)suspects->guess_count;
+        suspects->guess_count++;
+    }
+    qsort_r(suspects->guesses, suspects->guess_count, sizeof *suspects->guesses, compare_guesses,
+            suspects);
+}
+
+static void use_chosen(struct suspects *suspects) {
+    link_list *links = &suspects->lab->structure.links;
+    links->count = suspects->known_count;
+    LIST_EACH (suspect, &suspects->list)
+        if (suspect->is_chosen && links->count < LINKS_MAX)
+            LIST_ADD(links, suspect->link);
+}
+
+bool links_guess(struct suspects *suspects, size_t index) {
+    if (index >= suspects->guess_count)
+        return false;
+    for (size_t i = 0; i < suspects->list.count; i++) {
+        struct suspect *suspect = &suspects->list.items[i];
+        bool is_reversed = i < DOUBTS_MAX && suspects->guesses[index] >> i & 1;
+        suspect->is_chosen = suspect->is_harmless || (suspect->belief > 0) != is_reversed;
+    }
+    use_chosen(suspects);
+    return true;
+}
+
+// A length around two fields is found for each of them, and becomes one link that spans both.
+static void merge_repeats(link_list *links) {
+    size_t kept = 0;
+    LIST_EACH (link, links) {
+        struct link *same = links->items;
+        while (same < links->items + kept && lowest_byte(&same->field) != lowest_byte(&link->field))
+            same++;
+        if (same == links->items + kept)
+            links->items[kept++] = *link;
+        same->from = budget_min(same->from, link->from);
+        same->to = budget_max(same->to, link->to);
+    }
+    links->count = kept;
+}
+
+void links_keep(struct suspects *suspects, const struct change *lengthened) {
+    struct lab *lab = suspects->lab;
+    uint32_t site = lengthened->field.site;
+    double bytes = observation_bytes(lab_try(lab, lengthened, 1), site);
+    int status = lab->seen.status;
+    LIST_EACH (suspect, &suspects->list) {
+        if (!suspect->is_chosen || suspect->belief >= BELIEF_SURE)
+            continue;
+        suspect->is_chosen = false;
+        use_chosen(suspects);
+        const struct observation *seen = lab_try(lab, lengthened, 1);
+        suspect->is_chosen = observation_bytes(seen, site) != bytes || (seen->status && !status);
+        status = suspect->is_chosen ? status : seen->status;
+    }
+    use_chosen(suspects);
+    merge_repeats(&lab->structure.links);
+    free(suspects->list.items);
+}
+
+void links_drop(struct suspects *suspects) {
+    suspects->lab->structure.links.count = suspects->known_count;
+    free(suspects->list.items);
+}
