@@ -162,7 +162,7 @@ static bool has_written(const struct probe *probe) {
 }
 
 static struct units_text format_bytes(double bytes) {
-    return resource_format_used(RESOURCE_BYTES, (uint64_t)fmin(bytes, 0x1p63));
+    return units_size((uint64_t)fmin(bytes, 0x1p63));
 }
 
 static void report_reach(const struct probe *probe, const struct reach *reach) {

@@ -114,11 +114,14 @@ uint32_t bits_best_site(struct bits *bits, size_t offset, unsigned *count) {
     return best.site;
 }
 
+// Whether the bits from `low` up to the chain's raise the site, but by no more than the bits below
+// an integer's can.
 static bool matters(struct lab *lab, const struct chain *chain, long low) {
     struct field below = field_of_bits(chain->kind, chain->base, low, chain->low - 1);
     double none = observation_bytes(lab_try(lab, &(struct change){below, 0}, 1), chain->site);
-    return observation_bytes(lab_try(lab, &(struct change){below, field_max(&below)}, 1),
-                             chain->site) > none;
+    double all =
+        observation_bytes(lab_try(lab, &(struct change){below, field_max(&below)}, 1), chain->site);
+    return all > none && (none == 0 || all - none < 4.2 * ldexp(chain->unit, (int)chain->low));
 }
 
 // Rounding, or a pool for small blocks, hides a field's low bits. Flags below a field hide too, but
@@ -132,12 +135,14 @@ static long true_low(struct bits *bits, const struct chain *chain) {
         if (!is_free(lab, position) || weight_of(bits, position, chain->site) > 1.5 * least)
             return chain->low;
     }
-    // A size is seldom 0, so then its value is in a byte further down.
+    // A size is seldom 0, so then its value is in a byte further down. A byte that raised the site
+    // and couldn't be explained may be a low one too.
     for (long lower = low; lower >= low - 16 && chain->high - lower < 64 &&
                            is_free(lab, field_bit(chain->kind, chain->base, lower));
          lower -= 8) {
         struct field field = field_of_bits(chain->kind, chain->base, lower, chain->high);
-        if (!field_get(&field, lab->base))
+        if (!field_get(&field, lab->base) ||
+            lab_is_riddle(lab, field_bit(chain->kind, chain->base, lower - 8) / 8))
             continue;
         if (lower < low && matters(lab, chain, lower))
             return lower;

@@ -39,6 +39,20 @@ static bool grows_steadily(struct lab *lab, struct field *field, uint64_t step) 
            (high <= 0 || ((high > 3.2 * most || seen->is_over_budget) && high < RATIO_MAX * most));
 }
 
+// A digit raises a site up to '9', and no further.
+static bool is_digit(struct lab *lab, struct field *field) {
+    struct observation low = {0};
+    observation_copy(&low, lab_try_byte(lab, field->offset, '2'));
+    const struct observation *high = lab_try_byte(lab, field->offset, '9');
+    field->site = lab_lead_site_from(lab, &low, high);
+    double most = observation_bytes(high, field->site);
+    double least = observation_bytes(&low, field->site);
+    free(low.sites.items);
+    field->unit = (most - least) / ('9' - '2');
+    return least > 0 &&
+           observation_bytes(lab_try_byte(lab, field->offset, '9' + 2), field->site) <= most;
+}
+
 // If a length encloses it, the parser refuses more digits until that is mended. Then only the
 // digits that it has can show what it is.
 bool identify_decimal(struct lab *lab, size_t offset, struct field *field) {
@@ -53,12 +67,7 @@ bool identify_decimal(struct lab *lab, size_t offset, struct field *field) {
         return true;
     if (value + 4 * step <= field_max_in_place(field) || lab_is_as_baseline(lab, &lab->seen))
         return false;
-    if (field->length > 1)
-        return lengthen_carries(lab, field);
-    const struct observation *seen = lab_try(lab, &(struct change){*field, value < 9 ? 9 : 4}, 1);
-    field->site =
-        value < 9 ? lab_lead_site(lab, seen) : lab_lead_site_from(lab, seen, &lab->baseline);
-    return field->site && lengthen_field(lab, field);
+    return field->length > 1 ? lengthen_carries(lab, field) : is_digit(lab, field);
 }
 
 // A varint of several bytes, which may start before `offset`. The longest reading is tried first.

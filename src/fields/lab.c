@@ -31,6 +31,20 @@ unsigned lab_bits_taken(const struct lab *lab, size_t offset) {
     return taken;
 }
 
+bool lab_is_idle(const struct lab *lab, size_t offset) {
+    LIST_EACH (span, &lab->idle)
+        if (offset >= span->start && offset < span->end)
+            return true;
+    return false;
+}
+
+bool lab_is_riddle(const struct lab *lab, size_t offset) {
+    LIST_EACH (riddle, &lab->riddles)
+        if (riddle->offset == offset)
+            return true;
+    return false;
+}
+
 void lab_build(struct lab *lab, const struct change *changes, size_t count) {
     memcpy(lab->last, lab->base, lab->size);
     lab->last_size = edits_apply(&lab->structure, changes, count, lab->last, lab->size);
@@ -119,6 +133,7 @@ void lab_free(struct lab *lab) {
     free(lab->seen.sites.items);
     free(lab->noisy.items);
     free(lab->structure.links.items);
+    free(lab->idle.items);
     free(lab->fields.items);
     free(lab->riddles.items);
 }

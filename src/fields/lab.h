@@ -17,6 +17,11 @@ struct observation {
     int status;
 };
 
+struct span {
+    size_t start;
+    size_t end;
+};
+
 struct lab {
     // Returns the run's profile, or NULL to end the work. It sets `status` to the target's exit
     // status.
@@ -34,7 +39,8 @@ struct lab {
     size_t tail;
     struct structure structure;
     struct observation baseline;
-    LIST(uint32_t) noisy; // sites that differ between two runs of one input
+    LIST(uint32_t) noisy;   // sites that differ between two runs of one input
+    LIST(struct span) idle; // blocks that can be changed with no effect
     LIST(struct field) fields;
     LIST(struct field) riddles; // bytes that raise a request, but not as any kind of field does
 
@@ -56,6 +62,8 @@ void lab_free(struct lab *lab);
 
 // The bits of this byte that belong to a field or a checksum.
 unsigned lab_bits_taken(const struct lab *lab, size_t offset);
+bool lab_is_idle(const struct lab *lab, size_t offset);
+bool lab_is_riddle(const struct lab *lab, size_t offset);
 
 // Makes `last` the base with these changes, and with its structure mended.
 void lab_build(struct lab *lab, const struct change *changes, size_t count);

@@ -9,7 +9,10 @@
 #define READINGS_MAX 32
 #define START_BEFORE_MAX 4 // bytes by which a reading may start before the bits that were found
 #define EFFORT 48          // the nth reading is tried with the likeliest EFFORT / n sets of links
+#define EFFORT_AFTER 6     // more sets, once one has worked in part
 #define STEPS 4
+#define FIRST_STEP 5.3 // not round, so that codes which spell round numbers alike differ
+#define STEP 16.3
 #define BLIND_VALUE 20000 // past the small blocks of any pool
 
 // A way to read a field, and a value of its present length that the parser accepts.
@@ -54,12 +57,14 @@ static unsigned steps_followed(struct lab *lab, const struct reading *reading) {
     uint64_t from = reading->accepted.value;
     uint64_t value = field_max_in_place(field);
     for (unsigned step = 0; step < STEPS; step++) {
-        value = field_raised(field, from, (double)budget_max(value, from) * (step ? 16.3 : 5.3));
+        value =
+            field_raised(field, from, (double)budget_max(value, from) * (step ? STEP : FIRST_STEP));
         const struct observation *seen = lab_try(lab, &(struct change){*field, value}, 1);
         double growth = observation_bytes(seen, field->site) - reading->bytes;
         double line = growth / (field->unit * (double)(value - from));
         double square = growth / reading->bytes / pow((double)value / (double)from, 2);
-        if (seen->is_over_budget && growth > 0 && line < 2.1)
+        // A run that was stopped shows only a part of its growth.
+        if (seen->is_over_budget && line > (step ? 0.05 : 0.15) && line < 2.1)
             return STEPS;
         if (!(line > 0.75 && line < 2.1) && !(line > 1 && square > 0.5 && square < 2.1))
             return step;
@@ -109,35 +114,50 @@ static size_t list_readings(struct lab *lab, const struct field *found, struct r
     return count;
 }
 
-// Different codes agree on some lengths, so the reading that goes furthest wins.
-static const struct reading *best_reading(struct lab *lab, const struct reading *readings,
-                                          size_t count, size_t first_count) {
-    const struct reading *best = NULL;
-    unsigned most = 0;
-    for (size_t i = 0; i < (best ? count : first_count) && most < STEPS; i++) {
+// The reading that has gone furthest so far, and the guess of links that it needed.
+struct best {
+    const struct reading *reading;
+    unsigned steps;
+    size_t guess;
+};
+
+// Different codes agree on some lengths, and wrong links can suit one length by chance. So the
+// search goes on until a reading has followed all the steps.
+static void try_readings(struct lab *lab, const struct reading *readings, size_t count,
+                         size_t guess, struct best *best) {
+    for (size_t i = 0; i < count && best->steps < STEPS; i++) {
         unsigned steps = steps_followed(lab, &readings[i]);
-        best = steps > most ? &readings[i] : best;
-        most = (unsigned)budget_max(steps, most);
+        if (steps > best->steps)
+            *best = (struct best){&readings[i], steps, guess};
     }
-    return best;
 }
 
-static const struct reading *best_with_links(struct lab *lab, const struct reading *readings,
-                                             size_t count) {
+// Replaces `best` if a reading does better with links, and then leaves those in the lab.
+static void try_with_links(struct lab *lab, const struct reading *readings, size_t count,
+                           struct best *best) {
     struct suspects suspects;
-    const struct reading *best = NULL;
-    links_suspect(&suspects, lab, &readings->accepted);
-    for (size_t guess = 0; !best && guess < EFFORT && links_guess(&suspects, guess); guess++)
-        best = best_reading(lab, readings, count, budget_min(count, EFFORT / (guess + 1)));
-    if (!best) {
-        links_drop(&suspects);
-        return NULL;
+    unsigned steps_without = best->steps;
+    uint32_t codes = 0;
+    for (size_t i = 0; i < count; i++)
+        if (readings[i].accepted.field.code)
+            codes |= 1U << (readings[i].accepted.field.code - prefix_codes);
+    links_suspect(&suspects, lab, &readings->accepted, codes);
+    for (size_t guess = 0, effort = EFFORT;
+         best->steps < STEPS && guess < effort && links_guess(&suspects, guess); guess++) {
+        try_readings(lab, readings, budget_min(count, EFFORT / (guess + 1)), guess, best);
+        effort = best->steps ? budget_min(effort, best->guess + EFFORT_AFTER) : effort;
     }
-    const struct field *field = &best->accepted.field;
-    links_keep(&suspects,
-               &(struct change){*field, field_raised(field, best->accepted.value,
-                                                     5.3 * (double)field_max_in_place(field))});
-    return best;
+    if (best->steps == steps_without) {
+        links_drop(&suspects);
+        return;
+    }
+    const struct change *accepted = &best->reading->accepted;
+    const struct field *field = &accepted->field;
+    double first = (double)field_max_in_place(field) * FIRST_STEP;
+    double last = first * pow(STEP, best->steps - 1);
+    links_guess(&suspects, best->guess);
+    links_keep(&suspects, (struct change[]){{*field, field_raised(field, accepted->value, first)},
+                                            {*field, field_raised(field, accepted->value, last)}});
 }
 
 // Whether a byte's top bit is a part of its value, as in no varint that it could start.
@@ -150,20 +170,21 @@ static bool is_plain_byte(struct lab *lab, const struct field *field) {
 bool lengthen_field(struct lab *lab, struct field *field) {
     struct reading readings[READINGS_MAX];
     size_t count = list_readings(lab, field, readings);
-    const struct reading *best = best_reading(lab, readings, count, count);
-    if (!best && count && field->bits == 8 && is_plain_byte(lab, field)) {
-        // Only the codes that escape with a high value, or that start earlier, can still be right.
+    struct best best = {0};
+    try_readings(lab, readings, count, 0, &best);
+    if (!best.steps && count && field->bits == 8 && is_plain_byte(lab, field)) {
+        // Only the readings that start earlier can still be right.
         size_t kept = 0;
         for (size_t i = 0; i < count; i++)
             if (readings[i].accepted.field.offset < field->offset)
                 readings[kept++] = readings[i];
         count = kept;
     }
-    if (!best && count)
-        best = best_with_links(lab, readings, count);
-    if (best)
-        *field = best->accepted.field;
-    return best;
+    if (best.steps < STEPS && count)
+        try_with_links(lab, readings, count, &best);
+    if (best.reading)
+        *field = best.reading->accepted.field;
+    return best.reading;
 }
 
 bool lengthen_blindly(struct lab *lab, size_t offset, struct field *field) {

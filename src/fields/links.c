@@ -11,17 +11,36 @@
 #define HEADER_MAX 16 // bytes before a length that it may count too, or after it that it may not
 #define SIBLINGS_MAX 64
 #define BELIEF_MIN (-4)
-#define BELIEF_SURE 3
+#define BELIEF_IF_HARMLESS (-1.5) // a lenient length is needed, and a wrong one does little harm
+#define BELIEF_SURE 2
+
+struct end {
+    size_t offset;
+    size_t source; // the lowest byte of the length that gave it, which it is no evidence for
+};
 
 struct inquiry {
     const struct lab *lab;
     const struct field *field;
-    LIST(size_t) ends; // of the file, and of what probably encloses the field
+    uint32_t codes;    // as in links_suspect
+    LIST(struct end) ends; // of the file, and of what probably encloses the field
 };
 
-static bool is_an_end(const struct inquiry *inquiry, uint64_t offset) {
+// Where the bytes that it counts would start. Text has a separator before them.
+static size_t body_of(const struct field *number) {
+    return number->offset + number->length + (number->kind == FIELD_DECIMAL);
+}
+
+static size_t lowest_byte(const struct field *number) {
+    if (number->code && number->code->is_little_endian)
+        return number->offset + (number->length > 1 && number->code->forms[1].stride == 1);
+    bool is_little = number->kind == FIELD_LITTLE || number->kind == FIELD_VARINT;
+    return number->offset + (is_little ? 0 : number->length - 1);
+}
+
+static bool is_an_end(const struct inquiry *inquiry, const struct field *number, uint64_t offset) {
     LIST_EACH (end, &inquiry->ends)
-        if (*end == offset)
+        if (end->offset == offset && end->source != lowest_byte(number))
             return true;
     return false;
 }
@@ -36,31 +55,44 @@ static bool has_siblings(const struct inquiry *inquiry, const struct field *leng
         uint64_t value = next.length ? field_get(&next, lab->base) : 0;
         if (!value || value > lab->size)
             return false;
-        offset = next.offset + next.length + value;
-        if (is_an_end(inquiry, offset))
+        offset = body_of(&next) + value;
+        if (is_an_end(inquiry, length, offset))
             return true;
     }
     return false;
 }
 
-// How much the number's being so small says, since any byte is small but few runs of four are.
-static double belief_from_width(const struct lab *lab, const struct field *number) {
-    if (number->kind == FIELD_DECIMAL)
-        return -0.5;
-    if (number->kind <= FIELD_BIG && number->length > 1)
-        return number->length > 2 ? 1.5 : -0.7;
-    bool is_in_word = isalpha(lab->base[number->offset]) && number->offset &&
-                      isalpha(lab->base[number->offset - 1]);
-    return (number->length > 1 ? -1.6 : -2.4) - (number->kind == FIELD_PREFIXED) - is_in_word;
+static bool is_wide(const struct field *number) {
+    return number->kind <= FIELD_BIG && number->length > 1;
+}
+
+// How much the number's being so small says, since any byte is small but few runs of four are. A
+// format seldom has two kinds of varint, and a letter is more often a tag than a length.
+static double belief_from_form(const struct inquiry *inquiry, const struct field *number) {
+    const uint8_t *first = inquiry->lab->base + number->offset;
+    double belief = number->kind == FIELD_DECIMAL ? -0.5
+                    : !is_wide(number)            ? (number->length > 1 ? -1.6 : -2.4)
+                    : number->length == 2         ? -0.7
+                    : number->length == 3         ? 0.8
+                                                  : 1.5;
+    if (number->length > 1 && number->length < 4)
+        belief -= 0.4 * log(fmax((double)inquiry->lab->size / 256, 1));
+    if (number->code)
+        belief -= inquiry->codes >> (number->code - prefix_codes) & 1 ? 1.3 : 2.6;
+    if (lab_is_idle(inquiry->lab, number->offset))
+        belief -= 3;
+    if (isalpha(*first) && !is_wide(number))
+        belief -= number->offset && isalpha(first[-1]) ? 1.8 : 1;
+    return belief;
 }
 
 // How much the place where it would end says, for a number before the field.
 static double belief_from_end(struct inquiry *inquiry, const struct field *number, uint64_t value,
                               uint64_t *end) {
     const struct field *field = inquiry->field;
-    uint64_t after = number->offset + number->length;
-    *end = after + value;
-    if (is_an_end(inquiry, *end) || *end == field->offset + field->length)
+    *end = body_of(number) + value;
+    if ((*end > field->offset && is_an_end(inquiry, number, *end)) ||
+        *end == field->offset + field->length || *end == body_of(field))
         return 4.5;
     for (size_t gap = 0; gap <= 8 && *end > field->offset; gap = gap ? 2 * gap : 1)
         if (has_siblings(inquiry, number, *end, gap))
@@ -68,20 +100,13 @@ static double belief_from_end(struct inquiry *inquiry, const struct field *numbe
     // It may count from its own start, from the file's, or from after a tag or a separator.
     const uint64_t others[] = {number->offset + value, value, *end + 1, *end + 2, *end + 4};
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (is_an_end(inquiry, others[i])) {
+        if (others[i] > field->offset && is_an_end(inquiry, number, others[i])) {
             *end = others[i];
             return 2;
         }
-    return *end > field->offset && *end <= inquiry->lab->size ? 0 : -1;
-}
-
-static size_t lowest_byte(const struct field *number) {
-    bool is_little = number->kind == FIELD_LITTLE || number->kind == FIELD_VARINT ||
-                     (number->code && number->code->is_little_endian && number->length == 1);
-    bool is_after_mark = number->code && number->code->is_little_endian && number->length > 1;
-    return is_little       ? number->offset
-           : is_after_mark ? number->offset + 1
-                           : number->offset + number->length - 1;
+    return *end > field->offset ? (*end <= inquiry->lab->size || value > field->offset ? 0 : -1)
+           : *end + 4 > field->offset ? -1
+                                      : -3;
 }
 
 // Readings that share a lowest byte are mended alike, so only the likeliest of them is kept.
@@ -108,20 +133,23 @@ static void consider(struct suspects *suspects, struct inquiry *inquiry, struct 
     if (!value || value > lab->size)
         return;
     struct suspect suspect = {
-        {number, 0, field->offset + 1}, belief_from_width(lab, &number), false, false};
+        {number, 0, field->offset + 1}, belief_from_form(inquiry, &number), false, false};
     if (number.offset < field->offset) {
         uint64_t end;
         if (after + value + HEADER_MAX <= field->offset)
             return;
         suspect.link.from = after;
-        suspect.belief += belief_from_end(inquiry, &number, value, &end);
-        if (suspect.belief > 0 && end > field->offset && !is_an_end(inquiry, end))
-            LIST_ADD(&inquiry->ends, (size_t)end);
+        double evidence = belief_from_end(inquiry, &number, value, &end);
+        suspect.belief += evidence;
+        if (evidence > 0 && suspect.belief > 0 && !is_an_end(inquiry, &number, end))
+            LIST_ADD(&inquiry->ends, {(size_t)end, lowest_byte(&number)});
     } else {
         // After the field, it is an offset that points past it, or a length that reaches back.
-        if (value <= field->offset && value + HEADER_MAX < number.offset - field->offset)
+        if (value <= field->offset && value < number.offset - field->offset)
             return;
-        suspect.belief += value == lab->size || value == number.offset ? 3 : -1;
+        suspect.belief += value == lab->size || value == number.offset ? 2
+                          : value > field->offset                      ? -1
+                                                                       : -2;
     }
     if (suspect.belief > BELIEF_MIN)
         add_suspect(suspects, suspect);
@@ -135,6 +163,24 @@ static void consider_all_at(struct suspects *suspects, struct inquiry *inquiry, 
                 consider(suspects, inquiry, field_of_bytes(kind, offset, length));
     for (struct field number = {0}; field_next_reading(&number, lab->base, lab->size, offset);)
         consider(suspects, inquiry, number);
+}
+
+// Two numbers that share a byte can't both be links, and a format seldom has two byte orders.
+static void weigh_rivals(struct suspects *suspects) {
+    const struct field *leader = NULL;
+    LIST_EACH (suspect, &suspects->list) {
+        const struct field *number = &suspect->link.field;
+        for (const struct suspect *rival = suspects->list.items; rival < suspect; rival++)
+            if (!rival->is_harmless && rival->belief > 0 &&
+                field_overlaps(&rival->link.field, number->offset, number->length)) {
+                suspect->belief -= rival->belief;
+                suspect->is_harmless = false;
+            }
+        if (leader && is_wide(number) && leader->kind != number->kind)
+            suspect->belief -= 1.2;
+        if (!leader && is_wide(number) && !suspect->is_harmless && suspect->belief > 0)
+            leader = number;
+    }
 }
 
 static int compare_beliefs(const void *a, const void *b) {
@@ -161,12 +207,12 @@ static int compare_guesses(const void *a, const void *b, void *suspects) {
                    surprise(suspects, *(const uint16_t *)b));
 }
 
-static void find_suspects(struct suspects *suspects, const struct field *field) {
+static void find_suspects(struct suspects *suspects, const struct field *field, uint32_t codes) {
     const struct lab *lab = suspects->lab;
-    struct inquiry inquiry = {lab, field, {0}};
-    LIST_ADD(&inquiry.ends, lab->size);
+    struct inquiry inquiry = {lab, field, codes, {0}};
+    LIST_ADD(&inquiry.ends, {lab->size, SIZE_MAX});
     LIST_EACH (checksum, &lab->structure.checksums)
-        LIST_ADD(&inquiry.ends, checksum->end);
+        LIST_ADD(&inquiry.ends, {checksum->end, SIZE_MAX});
     for (size_t offset = 0; offset < lab->size; offset++)
         if (offset < NEAR_END || offset + NEAR_END >= lab->size ||
             (offset + NEAR_FIELD > field->offset && offset < field->offset + NEAR_FIELD))
@@ -176,21 +222,25 @@ static void find_suspects(struct suspects *suspects, const struct field *field) 
     suspects->list.count = budget_min(suspects->list.count, SUSPECTS_MAX);
 }
 
-void links_suspect(struct suspects *suspects, struct lab *lab, const struct change *accepted) {
+void links_suspect(struct suspects *suspects, struct lab *lab, const struct change *accepted,
+                   uint32_t codes) {
     *suspects = (struct suspects){.lab = lab, .known_count = lab->structure.links.count};
-    find_suspects(suspects, &accepted->field);
+    find_suspects(suspects, &accepted->field, codes);
     uint32_t site = accepted->field.site;
     double bytes = observation_bytes(lab_try(lab, accepted, 1), site);
-    size_t doubts = 0;
     LIST_EACH (suspect, &suspects->list) {
         const struct field *number = &suspect->link.field;
         uint64_t raised = budget_min(field_get(number, lab->base) + 2, field_max_in_place(number));
         suspect->is_harmless =
+            suspect->belief > (is_wide(number) ? BELIEF_IF_HARMLESS : 0) &&
             observation_bytes(lab_try(lab, (struct change[]){*accepted, {*number, raised}}, 2),
                               site) == bytes;
-        doubts += !suspect->is_harmless;
     }
+    weigh_rivals(suspects);
     LIST_SORT(&suspects->list, compare_certainty);
+    size_t doubts = 0;
+    LIST_EACH (suspect, &suspects->list)
+        doubts += !suspect->is_harmless;
     while (suspects->guess_count < 1U << budget_min(doubts, DOUBTS_MAX)) {
         suspects->guesses[suspects->guess_count] = (uint16_t)suspects->guess_count;
         suspects->guess_count++;
@@ -234,22 +284,35 @@ static void merge_repeats(link_list *links) {
     links->count = kept;
 }
 
-void links_keep(struct suspects *suspects, const struct change *lengthened) {
+// Whether each change requests the same as it did, and the target exits as well as it did.
+static bool does_as_well(struct lab *lab, const struct change *changes,
+                         const struct observation *was) {
+    for (size_t i = 0; i < 2; i++) {
+        const struct observation *seen = lab_try(lab, &changes[i], 1);
+        uint32_t site = changes[i].field.site;
+        if (observation_bytes(seen, site) != observation_bytes(&was[i], site) ||
+            (seen->status && !was[i].status))
+            return false;
+    }
+    return true;
+}
+
+void links_keep(struct suspects *suspects, const struct change lengthened[2]) {
     struct lab *lab = suspects->lab;
-    uint32_t site = lengthened->field.site;
-    double bytes = observation_bytes(lab_try(lab, lengthened, 1), site);
-    int status = lab->seen.status;
+    struct observation was[2] = {0};
+    for (size_t i = 0; i < 2; i++)
+        observation_copy(&was[i], lab_try(lab, &lengthened[i], 1));
     LIST_EACH (suspect, &suspects->list) {
-        if (!suspect->is_chosen || suspect->belief >= BELIEF_SURE)
+        if (!suspect->is_chosen || (suspect->belief >= BELIEF_SURE && !suspect->is_harmless))
             continue;
         suspect->is_chosen = false;
         use_chosen(suspects);
-        const struct observation *seen = lab_try(lab, lengthened, 1);
-        suspect->is_chosen = observation_bytes(seen, site) != bytes || (seen->status && !status);
-        status = suspect->is_chosen ? status : seen->status;
+        suspect->is_chosen = !does_as_well(lab, lengthened, was);
     }
     use_chosen(suspects);
     merge_repeats(&lab->structure.links);
+    free(was[0].sites.items);
+    free(was[1].sites.items);
     free(suspects->list.items);
 }
 

@@ -22,14 +22,17 @@ struct suspects {
     size_t guess_count;
 };
 
-// Finds the suspects for a change that the parser accepts. Each takes one run.
-void links_suspect(struct suspects *suspects, struct lab *lab, const struct change *accepted);
+// Finds the suspects for a change that the parser accepts. Some take a run. `codes` has a bit
+// for each of prefix_codes that the field may be written in.
+void links_suspect(struct suspects *suspects, struct lab *lab, const struct change *accepted,
+                   uint32_t codes);
 
 // Gives the lab the links of that guess, where 0 is the likeliest. False if there is no such guess.
 bool links_guess(struct suspects *suspects, size_t index);
 
-// Keeps the links of the current guess, less the doubtful ones that this change can do without.
-void links_keep(struct suspects *suspects, const struct change *lengthened);
+// Keeps the links of the current guess, less the doubtful ones that these changes can do without.
+// Two lengths are tried, because a link may be needless for one of them by chance.
+void links_keep(struct suspects *suspects, const struct change lengthened[2]);
 
 // Takes the links of the current guess back.
 void links_drop(struct suspects *suspects);

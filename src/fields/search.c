@@ -48,10 +48,7 @@ static void scan_byte(struct scan *scan, size_t offset, unsigned bit, dead_end_l
     LIST_ADD(dead_ends, lead);
     struct field riddle = field_of_bytes(FIELD_PACKED, offset, 1);
     riddle.site = lead.key;
-    LIST_EACH (other, &lab->riddles)
-        if (other->offset == offset)
-            return;
-    if (observation_bytes(&lab->baseline, lead.key) > 0)
+    if (observation_bytes(&lab->baseline, lead.key) > 0 && !lab_is_riddle(lab, offset))
         LIST_ADD(&lab->riddles, riddle);
 }
 
@@ -164,12 +161,20 @@ static bool has_wide_field(const struct lab *lab) {
     return false;
 }
 
+static bool is_explained(const struct lab *lab, uint32_t site) {
+    LIST_EACH (field, &lab->fields)
+        if (field->site == site)
+            return true;
+    return false;
+}
+
+// A byte that gets longer may only have spilled into a field that is known.
 static void lengthen_header(struct lab *lab) {
-    size_t limit = share(lab, lab->runs_max, 0.6);
+    size_t limit = share(lab, lab->runs_max, 0.25);
     struct field field;
     for (size_t offset = 0; offset < budget_min(lab->size, HEADER_LENGTH) && lab->runs < limit;
          offset++)
-        if (lengthen_blindly(lab, offset, &field))
+        if (lengthen_blindly(lab, offset, &field) && !is_explained(lab, field.site))
             LIST_ADD(&lab->fields, field);
 }
 

@@ -59,8 +59,10 @@ static struct block try_block(struct lab *lab, struct span span, bool is_within_
         return block;
     checksums_repair(&lab->structure.checksums, lab->last);
     const struct observation *seen = lab_run(lab);
-    if (lab_is_as_baseline(lab, seen))
+    if (lab_is_as_baseline(lab, seen)) {
+        LIST_ADD(&lab->idle, span);
         return block;
+    }
     bool has_grown = observation_bytes(&lab->baseline, lab_lead_site(lab, seen)) > 0 ||
                      seen->is_over_budget > lab->baseline.is_over_budget;
     block.state = BLOCK_MATTERS;
@@ -71,6 +73,7 @@ static struct block try_block(struct lab *lab, struct span span, bool is_within_
 
 struct survey survey_start(struct lab *lab) {
     struct survey survey = {.lab = lab};
+    lab->idle.count = 0;
     if (lab->size)
         LIST_ADD(&survey.blocks, {{0, lab->size}, BLOCK_MATTERS, 1, 1, false});
     return survey;

@@ -11,11 +11,6 @@ struct survey {
     LIST(struct block) blocks; // in order of offset, and covering the file
 };
 
-struct span {
-    size_t start;
-    size_t end;
-};
-
 struct survey survey_start(struct lab *lab);
 
 // The most promising few bytes that it hasn't yet given out. False if none that matter are left, or

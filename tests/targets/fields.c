@@ -36,6 +36,16 @@ int main(int argc, char **argv) {
             (integer(field, 3, true) >> 3 & 0xfff) * (integer(field + 3, 3, false) >> 5 & 0x3fff);
     if (is(kind, "exponent"))
         value = 1UL << (field[0] >> 3);
+    if (is(kind, "packed") && (field[0] & 7) < 7)
+        value = (uint64_t)(field[0] >> 3) << 3 * (field[0] & 7) << 1;
+    if (is(kind, "aligned") && integer(field, 4, false) % 32 == 0)
+        value = integer(field, 4, false);
+    if (is(kind, "coarse"))
+        value = (uint32_t)(integer(field, 4, true) << 2) >> 7;
+    if (is(kind, "pooled") && field[0] == 0xdc)
+        value = integer(field + 1, 2, true);
+    if (is(kind, "pooled") && field[0] == 0xdd)
+        value = integer(field + 1, 4, true);
     if (is(kind, "decimal"))
         value = strtoul((const char *)field, NULL, 10);
     for (int i = 0; is(kind, "varint") && i < 8 && (!i || field[i - 1] & 0x80); i++)
