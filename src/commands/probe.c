@@ -17,7 +17,8 @@
 
 #define INPUT_MAX (64 * BUDGET_MIB)
 #define EXECUTIONS_DEFAULT 2000
-#define EXECUTIONS_KEPT 100 // for naming the sites and confirming the findings
+#define EXECUTIONS_MIN 200
+#define EXECUTIONS_KEPT 100 // at most, for naming the sites and confirming the findings
 
 static struct {
     const char *output;
@@ -29,7 +30,7 @@ static const struct own_option own_options[] = {
     {"output", 'o', "FOLDER", "Push the fields, and write the inputs that break the budget there",
      .text = &own.output},
     {"executions", 0, "N", "Run the target at most N times for each file (default: 2000)",
-     .number = &own.executions, .least = 2 * EXECUTIONS_KEPT, .most = 1000000},
+     .number = &own.executions, .least = EXECUTIONS_MIN, .most = 1000000},
     OPTION_JSON(&own.json),
     {0},
 };
@@ -193,6 +194,9 @@ static void push_fields(struct probe *probe) {
     double most = 0;
     progress_clear();
     LIST_EACH (reach, &push.reaches) {
+        // A byte that no field explains is worth a line only if it was tried.
+        if (!lab_bits_taken(&probe->lab, reach->change.field.offset) && reach->stop == STOP_RUNS)
+            continue;
         report_reach(probe, reach);
         most = fmax(most, reach->total);
     }
@@ -218,6 +222,11 @@ static void report_effort(const struct probe *probe, struct left_out left_out) {
         fputs("  a change broke the budget, but too narrowly to be sure to do so again, so it "
               "isn't written; a tighter budget would keep it\n",
               probe->out);
+    if (left_out.compressed)
+        fprintf(probe->out,
+                "  %zu bytes look compressed, and were changed only in blocks, which raised no "
+                "request\n",
+                left_out.compressed);
     if (left_out.count)
         fprintf(probe->out,
                 "  %zu of the %zu bytes were left out, from byte %zu on; --executions raises the "
@@ -226,6 +235,7 @@ static void report_effort(const struct probe *probe, struct left_out left_out) {
     fprintf(probe->out, "  %zu executions, %zu CRC-32%s repaired\n", probe->executions,
             lab->structure.checksums.count, plural(lab->structure.checksums.count));
     json_set_amount(probe->result, "executions", probe->executions);
+    json_set_amount(probe->result, "bytes_compressed", left_out.compressed);
     json_set_amount(probe->result, "bytes_left_out", left_out.count);
 }
 
@@ -278,7 +288,8 @@ static void probe_file(struct probe *probe, json_t *results) {
     probe->lab = (struct lab){.run = run_experiment,
                               .note_finding = note_finding,
                               .context = probe,
-                              .runs_max = probe->executions_max - EXECUTIONS_KEPT};
+                              .runs_max = probe->executions_max -
+                                          budget_min(probe->executions_max / 10, EXECUTIONS_KEPT)};
     if (data && lab_start(&probe->lab, (uint8_t *)data, size))
         investigate(probe, (uint8_t *)data);
     lab_free(&probe->lab);

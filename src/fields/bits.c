@@ -154,6 +154,18 @@ static long true_low(struct bits *bits, const struct chain *chain) {
                : chain->low;
 }
 
+// Whether a bit above the chain moves the site as the field's own would, if the budget or a cap
+// in the parser stops it from doubling. Another field's lowest bit is worth far less.
+static bool is_cut_short(struct bits *bits, const struct chain *chain, size_t position) {
+    double weight = weight_of(bits, position, chain->site);
+    return weight > 0 && (flipped(bits, position)->is_over_budget ||
+                          weight > 0.9 * ldexp(chain->unit, (int)chain->high));
+}
+
+static bool is_anothers(struct bits *bits, const struct chain *chain, size_t position) {
+    return weight_of(bits, position, chain->site) > 0 && !is_cut_short(bits, chain, position);
+}
+
 // The parser, or the budget, refuses a field's high bits. An aligned field is taken to have the
 // next usual width, if the bits up to there are clear.
 static long true_high(struct bits *bits, const struct chain *chain, long low) {
@@ -163,7 +175,7 @@ static long true_high(struct bits *bits, const struct chain *chain, long low) {
     for (; width < 64; width *= 2) {
         size_t next = field_bit(chain->kind, chain->base, low + width);
         if (!is_free(bits->lab, next) || is_set(bits->lab, next) ||
-            weight_of(bits, next, chain->site) <= 0 || !flipped(bits, next)->is_over_budget)
+            !is_cut_short(bits, chain, next))
             break;
     }
     long high = chain->high;
@@ -175,8 +187,7 @@ static long true_high(struct bits *bits, const struct chain *chain, long low) {
     }
     // The bits above are another field's, if they move the same site.
     size_t above = field_bit(chain->kind, chain->base, chain->high + 1);
-    bool is_shared = is_free(bits->lab, above) && !flipped(bits, above)->is_over_budget &&
-                     weight_of(bits, above, chain->site) > 0;
+    bool is_shared = is_anothers(bits, chain, above);
     long whole_bytes = ((high + 1) & ~7L) - 1;
     return is_shared || whole_bytes < chain->high ? chain->high : whole_bytes;
 }
@@ -209,8 +220,7 @@ static void prefer_whole_bytes(struct bits *bits, const struct chain *chain, lon
     }
     size_t above = field_bit(chain->kind, chain->base, chain->high + 1);
     if (chain->high + 1 < start + width && chain->high - start < 27 &&
-        (is_idle(bits, above, chain->site) ||
-         (weight_of(bits, above, chain->site) > 0 && !flipped(bits, above)->is_over_budget)))
+        (is_idle(bits, above, chain->site) || is_anothers(bits, chain, above)))
         return;
     *low = start;
     *high = start + width - 1;

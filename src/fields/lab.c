@@ -1,6 +1,7 @@
 // Experiments on one input.
 #include "fields/lab.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "basics/hash.h"
@@ -171,6 +172,21 @@ uint32_t lab_lead_site_from(const struct lab *lab, const struct observation *bef
 
 uint32_t lab_lead_site(const struct lab *lab, const struct observation *observation) {
     return lab_lead_site_from(lab, &lab->baseline, observation);
+}
+
+double lab_bytes_of(const struct lab *lab, const struct observation *observation,
+                    const struct change *change) {
+    const struct field *field = &change->field;
+    double expected = field->unit * (double)change->value;
+    double bytes = observation_bytes(observation, field->site);
+    if (field_length_for(field, lab->base, change->value) == field->length)
+        return bytes;
+    LIST_EACH (site, &observation->sites) {
+        double growth = lab_growth(lab, observation, site->key);
+        if (bytes < 0.75 * expected && fabs(growth - expected) < 0.1 * expected)
+            bytes += growth;
+    }
+    return bytes;
 }
 
 bool lab_is_as_baseline(const struct lab *lab, const struct observation *observation) {

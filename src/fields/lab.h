@@ -81,6 +81,10 @@ double lab_growth(const struct lab *lab, const struct observation *observation, 
 uint32_t lab_lead_site(const struct lab *lab, const struct observation *observation);
 uint32_t lab_lead_site_from(const struct lab *lab, const struct observation *before,
                             const struct observation *after);
+// What the changed field's site requests. A parser may handle each length of a varint in a branch
+// of its own, which makes it another site. So one that grew as the field should counts as the same.
+double lab_bytes_of(const struct lab *lab, const struct observation *observation,
+                    const struct change *change);
 bool lab_is_as_baseline(const struct lab *lab, const struct observation *observation);
 // A hash of which sites were reached and how the run ended, but not of the bytes.
 uint64_t lab_effect(const struct lab *lab, const struct observation *observation);

@@ -59,8 +59,9 @@ static unsigned steps_followed(struct lab *lab, const struct reading *reading) {
     for (unsigned step = 0; step < STEPS; step++) {
         value =
             field_raised(field, from, (double)budget_max(value, from) * (step ? STEP : FIRST_STEP));
-        const struct observation *seen = lab_try(lab, &(struct change){*field, value}, 1);
-        double growth = observation_bytes(seen, field->site) - reading->bytes;
+        struct change change = {*field, value};
+        const struct observation *seen = lab_try(lab, &change, 1);
+        double growth = lab_bytes_of(lab, seen, &change) - reading->bytes;
         double line = growth / (field->unit * (double)(value - from));
         double square = growth / reading->bytes / pow((double)value / (double)from, 2);
         // A run that was stopped shows only a part of its growth.
@@ -182,9 +183,11 @@ bool lengthen_field(struct lab *lab, struct field *field) {
     }
     if (best.steps < STEPS && count)
         try_with_links(lab, readings, count, &best);
-    if (best.reading)
+    // One step may be chance, for a byte that fitted no line to begin with.
+    bool is_found = best.steps > (field->kind == FIELD_PACKED);
+    if (is_found)
         *field = best.reading->accepted.field;
-    return best.reading;
+    return is_found;
 }
 
 bool lengthen_blindly(struct lab *lab, size_t offset, struct field *field) {

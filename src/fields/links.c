@@ -22,7 +22,7 @@ struct end {
 struct inquiry {
     const struct lab *lab;
     const struct field *field;
-    uint32_t codes;    // as in links_suspect
+    uint32_t codes;        // as in links_suspect
     LIST(struct end) ends; // of the file, and of what probably encloses the field
 };
 
@@ -289,8 +289,7 @@ static bool does_as_well(struct lab *lab, const struct change *changes,
                          const struct observation *was) {
     for (size_t i = 0; i < 2; i++) {
         const struct observation *seen = lab_try(lab, &changes[i], 1);
-        uint32_t site = changes[i].field.site;
-        if (observation_bytes(seen, site) != observation_bytes(&was[i], site) ||
+        if (lab_bytes_of(lab, seen, &changes[i]) != lab_bytes_of(lab, &was[i], &changes[i]) ||
             (seen->status && !was[i].status))
             return false;
     }

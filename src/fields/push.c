@@ -26,9 +26,9 @@ static bool note_finding(struct lab *lab, const struct change *changes, size_t c
 static enum stop why_refused(const struct lab *lab, const struct change *change, uint64_t before,
                              double best_bytes) {
     const struct field *field = &change->field;
-    return lab_is_spent(lab)                                          ? STOP_RUNS
-           : lab->seen.is_over_budget                                 ? STOP_NARROW
-           : observation_bytes(&lab->seen, field->site) == best_bytes ? STOP_LEVEL
+    return lab_is_spent(lab)                                     ? STOP_RUNS
+           : lab->seen.is_over_budget                            ? STOP_NARROW
+           : lab_bytes_of(lab, &lab->seen, change) == best_bytes ? STOP_LEVEL
            : field_length_for(field, lab->base, change->value) >
                    field_length_for(field, lab->base, before)
                ? STOP_LENGTH
@@ -56,16 +56,14 @@ static struct reach climb(struct lab *lab, const struct reach *const *fields, si
         size_t i = turn % count;
         if (refusals[i] == COUNT_OF(factors))
             continue;
-        uint32_t site = changes[i].field.site;
+        double bytes = lab_bytes_of(lab, &best, &changes[i]);
         uint64_t before = changes[i].value;
         changes[i].value = raised(&changes[i], factors[refusals[i]]);
         const struct observation *seen =
             changes[i].value > before ? lab_try(lab, changes, count) : NULL;
-        double bytes = observation_bytes(&best, site);
+        double new_bytes = seen ? lab_bytes_of(lab, seen, &changes[i]) : -1;
         // While it is small, a rise may not show yet.
-        bool is_accepted =
-            seen && (observation_bytes(seen, site) > bytes ||
-                     (changes[i].value < 4096 && observation_bytes(seen, site) == bytes));
+        bool is_accepted = new_bytes > bytes || (changes[i].value < 4096 && new_bytes == bytes);
         if (seen && seen->is_over_budget && note_finding(lab, changes, count)) {
             stop = STOP_FINDING;
         } else if (is_accepted) {

@@ -7,7 +7,6 @@
 #include "core/budget.h"
 #include "fields/identify.h"
 #include "fields/lengthen.h"
-#include "fields/survey.h"
 
 #define FAILURES_MAX 4
 #define SHORT_LENGTH_MAX 3 // a longer integer can break a budget as it is
@@ -194,8 +193,7 @@ struct left_out search_fields(struct lab *lab) {
     scan_all(&scan);
     if (!known)
         lengthen_all(&scan);
-    struct left_out left_out = {0};
-    left_out.count = survey_left_out(&scan.survey, &left_out.first);
+    struct left_out left_out = survey_left_out(&scan.survey);
     survey_free(&scan.survey);
     bits_free(&scan.bits);
     free(scan.low_dead_ends.items);

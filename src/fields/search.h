@@ -1,17 +1,11 @@
 // Which bytes of an input decide how much is allocated, and how far they can be pushed.
 #pragma once
 
-#include "fields/lab.h"
+#include "fields/survey.h"
 
 // For a base that is over budget: lowers bytes until it isn't, so that there is room to experiment.
 // Returns the site that requested most.
 uint32_t search_tame(struct lab *lab);
-
-// Bytes that matter to the parser, but that the runs weren't enough to try one by one.
-struct left_out {
-    size_t count;
-    size_t first;
-};
 
 // Fills lab->fields, in order of offset.
 struct left_out search_fields(struct lab *lab);

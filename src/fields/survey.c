@@ -16,7 +16,9 @@
 #define LEAF_LENGTH 8
 #define SAMPLE_LENGTH 64    // the least from which to tell text, or compressed data
 #define DENSE_VALUES_MIN 48 // of different values in a sample; random bytes have about 57
+#define DENSE_LENGTH_MIN 256
 #define DENSE_PENALTY 16
+#define DENSE_DISTANCE_MAX 32 // from a landmark, beyond which compressed data is left alone
 #define END_PENALTY 4
 #define GROWTH_BONUS 8
 
@@ -26,7 +28,8 @@ struct block {
     struct span span;
     enum state state;
     uint64_t effect; // lab_effect of changing it; 0 if that had none
-    double penalty;
+    bool has_grown;  // changing it raised a request
+    bool is_dense;
     bool is_text;
 };
 
@@ -37,7 +40,7 @@ static bool is_text(const uint8_t *data, struct span span) {
     return span.end - span.start >= SAMPLE_LENGTH;
 }
 
-static bool is_dense(const uint8_t *data, size_t end) {
+static bool is_dense_sample(const uint8_t *data, size_t end) {
     bool has_value[256] = {0};
     unsigned values = 0;
     for (size_t i = budget_subtract(end, SAMPLE_LENGTH); i < end; i++) {
@@ -47,11 +50,29 @@ static bool is_dense(const uint8_t *data, size_t end) {
     return values >= DENSE_VALUES_MIN;
 }
 
+// Whether all of it looks compressed, and the parser decodes it. Data that the parser skips may
+// look the same, with a few bytes that matter hidden in it, so two bytes are tried by themselves.
+static bool is_dense(struct lab *lab, struct span span) {
+    for (size_t end = span.end; end > span.start; end = budget_subtract(end, SAMPLE_LENGTH))
+        if (!is_dense_sample(lab->base, end))
+            return false;
+    for (size_t third = 1; third < 3; third++) {
+        size_t offset = span.start + (span.end - span.start) / 3 * third;
+        if (lab_is_as_baseline(lab, lab_try_byte(lab, offset, lab->base[offset] ^ 0x55)))
+            return false;
+    }
+    return true;
+}
+
+static bool is_opaque(const struct block *block) {
+    return block->is_dense && !block->has_grown;
+}
+
 // In text only the digits are changed, which leaves its syntax whole.
-static struct block try_block(struct lab *lab, struct span span, bool is_within_text) {
-    struct block block = {span, BLOCK_RULED_OUT, 0,
-                          is_dense(lab->base, span.end) ? DENSE_PENALTY : 1,
-                          is_within_text || is_text(lab->base, span)};
+static struct block try_block(struct lab *lab, struct span span, const struct block *parent) {
+    struct block block = {.span = span,
+                          .state = BLOCK_RULED_OUT,
+                          .is_text = parent->is_text || is_text(lab->base, span)};
     lab_build(lab, NULL, 0);
     for (uint8_t *byte = lab->last + span.start; byte < lab->last + span.end; byte++)
         *byte = !block.is_text ? *byte ^ 0x55 : *byte == '9' ? '4' : isdigit(*byte) ? '9' : *byte;
@@ -63,19 +84,20 @@ static struct block try_block(struct lab *lab, struct span span, bool is_within_
         LIST_ADD(&lab->idle, span);
         return block;
     }
-    bool has_grown = observation_bytes(&lab->baseline, lab_lead_site(lab, seen)) > 0 ||
-                     seen->is_over_budget > lab->baseline.is_over_budget;
+    block.has_grown = observation_bytes(&lab->baseline, lab_lead_site(lab, seen)) > 0 ||
+                      seen->is_over_budget > lab->baseline.is_over_budget;
     block.state = BLOCK_MATTERS;
-    block.effect = 2 * lab_effect(lab, seen) + has_grown;
-    block.penalty /= has_grown ? GROWTH_BONUS : 1;
+    block.effect = 2 * lab_effect(lab, seen) + block.has_grown;
+    block.is_dense =
+        parent->is_dense || (span.end - span.start >= DENSE_LENGTH_MIN && is_dense(lab, span));
     return block;
 }
 
 struct survey survey_start(struct lab *lab) {
-    struct survey survey = {.lab = lab};
+    struct survey survey = {.lab = lab, .opaque_steps_left = lab->runs_max / 32};
     lab->idle.count = 0;
     if (lab->size)
-        LIST_ADD(&survey.blocks, {{0, lab->size}, BLOCK_MATTERS, 1, 1, false});
+        LIST_ADD(&survey.blocks, {.span = {0, lab->size}, .state = BLOCK_MATTERS, .effect = 1});
     return survey;
 }
 
@@ -97,7 +119,10 @@ static struct block *most_promising(struct survey *survey) {
         uint64_t distance = budget_min(span.start, END_PENALTY * (survey->lab->size - span.end));
         if (block->effect)
             distance = budget_min(distance, landmark - span.end + LEAF_LENGTH);
-        double cost = (double)(distance + LEAF_LENGTH) * block->penalty /
+        if (is_opaque(block) && (distance > DENSE_DISTANCE_MAX || !survey->opaque_steps_left))
+            continue;
+        double cost = (double)(distance + LEAF_LENGTH) * (block->is_dense ? DENSE_PENALTY : 1) /
+                      (block->has_grown ? GROWTH_BONUS : 1) /
                       sqrt((double)budget_max(span.end - span.start, LEAF_LENGTH));
         if (cost <= least) {
             least = cost;
@@ -126,6 +151,7 @@ bool survey_next(struct survey *survey, size_t runs_max, struct span *span) {
     for (struct block *block;
          lab->runs < runs_max && !lab_is_spent(lab) && (block = most_promising(survey));) {
         *span = block->span;
+        survey->opaque_steps_left -= is_opaque(block);
         if (is_small(lab, *span)) {
             block->state = BLOCK_GIVEN_OUT;
             return true;
@@ -136,8 +162,8 @@ bool survey_next(struct survey *survey, size_t runs_max, struct span *span) {
         struct block second = *block;
         first.span.end = second.span.start = middle;
         if (block->state == BLOCK_MATTERS) {
-            first = try_block(lab, first.span, block->is_text);
-            second = try_block(lab, second.span, block->is_text);
+            first = try_block(lab, first.span, block);
+            second = try_block(lab, second.span, block);
         }
         divide(survey, (size_t)(block - survey->blocks.items), first, second);
     }
@@ -166,14 +192,14 @@ void survey_reopen(struct survey *survey, size_t head, size_t tail) {
             block->state = BLOCK_REOPENED;
 }
 
-size_t survey_left_out(const struct survey *survey, size_t *first) {
-    size_t count = 0;
-    LIST_EACH (block, &survey->blocks)
-        if (block->state == BLOCK_MATTERS) {
-            *first = count ? *first : block->span.start;
-            count += block->span.end - block->span.start;
-        }
-    return count;
+struct left_out survey_left_out(const struct survey *survey) {
+    struct left_out left_out = {0};
+    LIST_EACH (block, &survey->blocks) {
+        size_t length = block->state == BLOCK_MATTERS ? block->span.end - block->span.start : 0;
+        left_out.first = left_out.count ? left_out.first : block->span.start;
+        *(is_opaque(block) ? &left_out.compressed : &left_out.count) += length;
+    }
+    return left_out;
 }
 
 void survey_free(struct survey *survey) {

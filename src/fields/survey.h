@@ -9,6 +9,7 @@ struct block;
 struct survey {
     struct lab *lab;
     LIST(struct block) blocks; // in order of offset, and covering the file
+    size_t opaque_steps_left;  // damage to compressed data has many effects, all false landmarks
 };
 
 struct survey survey_start(struct lab *lab);
@@ -21,7 +22,13 @@ bool survey_next(struct survey *survey, size_t runs_max, struct span *span);
 // rejects a file may request just what it does for a good one, and then the survey is blind.
 void survey_reopen(struct survey *survey, size_t head, size_t tail);
 
-// How many bytes were neither ruled out nor given out, and where the first of them is.
-size_t survey_left_out(const struct survey *survey, size_t *first);
+// The bytes that matter to the parser, but weren't given out.
+struct left_out {
+    size_t compressed; // they look so, and changing them in blocks raised no request
+    size_t count;      // of the others
+    size_t first;
+};
+
+struct left_out survey_left_out(const struct survey *survey);
 
 void survey_free(struct survey *survey);

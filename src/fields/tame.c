@@ -3,7 +3,6 @@
 
 #include "core/budget.h"
 #include "fields/search.h"
-#include "fields/survey.h"
 
 #define TAME_ENOUGH 256 // times less than the finding requested
 #define TAME_VALUE 16

@@ -24,6 +24,12 @@ finds() {
     assert_output --partial " 0 ok"
 }
 
+# nested KIND COUNT [FILLER]: a file for the strict parser of nested records
+nested() {
+    /usr/bin/python3 "$ROOT/tests/cases/make_nested.py" "$@" >input
+    rm -rf found
+}
+
 @test "integers of each width and order" {
     finds u8 03 "byte 5, u8 = 3: about 1920000 bytes per unit"
     finds le24 100200 "bytes 5-7, little-endian u24 = 528: about 48 bytes per unit"
@@ -45,6 +51,54 @@ finds() {
     finds varint 10 "byte 5, varint = 16: about 48 "
     finds varint ac02 "bytes 5-6, varint = 300: about 48 "
     finds decimal 3136 "bytes 5-6, decimal = 16: about 48 "
+}
+
+@test "an ordinary integer is named as one, though its low or high bits do nothing" {
+    finds aligned 00010000 "bytes 5-8, little-endian u32 = 256: about 48 "
+    finds coarse 00001000 "bytes 5-8, big-endian u32 = 4096: about 1.5 "
+    finds rounded 00200000 "bytes 5-8, little-endian u32 = 8192: about 48 "
+    finds varint a08d06 "bytes 5-7, varint = 100000: about 48 "
+}
+
+@test "a byte that packs two numbers is tried at its other values" {
+    finds packed 28 "byte 5, packed = 40: "
+}
+
+@test "a varint is found though none of its short values shows" {
+    finds pooled 93 "byte 5, MessagePack array size = 3: about 48 "
+}
+
+@test "a short count is lengthened, and the three lengths around it and the offset past it are mended" {
+    local -A names=([varint]="varint = 5" [zigzag]="varint = 10" [asn1]="ASN.1 length = 5" [box]="varint = 5"
+        [cbor]="CBOR varint = 5" [ebml]="EBML varint = 5" [quic]="QUIC varint = 5" [decimal]="decimal = 5")
+    for kind in "${!names[@]}"; do
+        nested "$kind" 5
+        run -1 fuzzbudget probe -o found input -- "$TARGETS/nested" "$kind"
+        assert_line --regexp "^  byte [0-9]+, ${names[$kind]}: .*read_rows"
+        assert_equal "$(grep -c ' mended$' <<<"$output")" 4
+        run -0 fuzzbudget replay --bytes none found -- "$TARGETS/nested" "$kind"
+        "$TARGETS/nested" "$kind" <found/*
+    done
+}
+
+@test "a field in the middle of 64 KiB is reached within the default, also on a finding" {
+    nested varint 5 32768
+    run -1 fuzzbudget probe -o found --json result.json input -- "$TARGETS/nested" varint
+    assert_line --partial "byte 32794, varint = 5"
+    jq -e '.files[0] | .bytes_left_out == 0 and .executions < 1000' result.json
+    run -1 fuzzbudget probe found/* -- "$TARGETS/nested" varint
+    assert_line --regexp "at fault: bytes 32794-3279., varint = "
+}
+
+@test "when it can't break the budget, it says how far it got and what stopped it" {
+    nested varint 5
+    run -0 fuzzbudget probe -o found --json result.json input -- "$TARGETS/nested" varint 100
+    assert_line --regexp "got to .* KiB, with 100 at byte 27: the parser refuses more"
+    assert_line --partial "nothing was written: the budget allows 256.0 MiB"
+    jq -e '.files[0].pushed[0] | .value == 100 and .stopped_by == "refused"' result.json
+    made 03
+    run -0 fuzzbudget probe --bytes 1G -o found input -- "$TARGETS/fields" u8
+    assert_line --regexp "got to 466.9 MiB, with 255 at byte 5: the field holds no more"
 }
 
 @test "from each harmless twin alone, it breaks the default budget within 2,000 executions" {
@@ -81,8 +135,10 @@ finds() {
     (printf 'MADE:\0\0\0\7' && head -c 500000 /dev/zero) >input
     run -0 fuzzbudget probe --executions 400 --json result.json input -- "$TARGETS/fields" be32
     assert_line --partial "big-endian u32 = 7"
+    jq -e '.files[0] | .executions <= 400 and .bytes_left_out == 0' result.json
+    # Every byte of this one is under a checksum that it can't repair.
+    run -0 fuzzbudget probe --executions 200 input -- cmp -s input
     assert_line --regexp "of the 500009 bytes were left out"
-    jq -e '.files[0].executions <= 400' result.json
     run -0 fuzzbudget probe --executions 200 -o found input -- true
     assert_line --partial "no field was found"
     rmdir found

@@ -1,5 +1,5 @@
-// A strict parser of made-up formats whose counts are as short as their values allow, and lie within
-// lengths that must be right. Its argument names how lengths and counts are written.
+// A strict parser of made-up formats whose counts are as short as their values allow, and lie
+// within lengths that must be right. Its argument names how lengths and counts are written.
 //
 // A file is "NEST" and then records, each a tag, a length and that many bytes. 'G' holds more
 // records, 'C' holds a count, and 'O' the offset of the last record as a little-endian u32. Any

@@ -3,7 +3,7 @@
 
 #include <zlib.h>
 
-#include "fields/checksums.h"
+#include "fields/edits.h"
 #include "unit.h"
 
 enum { SIZE = 40 };
@@ -33,7 +33,8 @@ TEST(bits_read_back_and_touch_nothing_else) {
 TEST(a_field_that_grows_moves_the_rest) {
     for (int i = 0; i < 3000; i++) {
         uint8_t data[SIZE] = "ab7xyz";
-        enum field_kind kind = FIELD_VARINT + i % 3;
+        enum field_kind kind =
+            (enum field_kind[]){FIELD_VARINT, FIELD_VARINT_BIG, FIELD_DECIMAL}[i % 3];
         struct field field = field_at(kind, data, 6, 2);
         uint64_t value = random_number() & field_max(&field);
         size_t size = field_set(&field, data, 6, value);
@@ -42,6 +43,61 @@ TEST(a_field_that_grows_moves_the_rest) {
         assert_int_equal(size, 5 + field.length);
         assert_memory_equal(data + size - 3, "xyz", 3);
     }
+}
+
+TEST(every_reading_of_any_bytes_reads_back_what_was_written) {
+    for (int i = 0; i < 3000; i++) {
+        uint8_t original[SIZE];
+        fill(original);
+        for (struct field field = {0}; field_next_reading(&field, original, SIZE, 1);) {
+            uint8_t data[SIZE + FIELD_TEXT_MAX];
+            memcpy(data, original, SIZE);
+            uint64_t value = field_raised(&field, 0, (double)random_number());
+            size_t growth = field_set(&field, data, SIZE, value) - SIZE;
+            struct field written = field_moved(&field, data, SIZE + growth, 1);
+            assert_int_equal(field_get(&written, data), value);
+            assert_int_equal(written.length, field.length + growth);
+            assert_int_equal(growth > 0, value > field_max_in_place(&field));
+            assert_memory_equal(data + 1 + written.length, original + 1 + field.length,
+                                SIZE - 1 - field.length);
+        }
+    }
+}
+
+TEST(prefixed_varints_match_their_specifications) {
+    static const struct {
+        const char *name;
+        uint8_t first;
+        uint64_t value;
+        const char *text;
+    } cases[] = {
+        {"CBOR varint", 0x83, 1000, "\x99\x03\xe8"},
+        {"MessagePack map size", 0x81, 70000, "\xdf\x00\x01\x11\x70"},
+        {"ASN.1 length", 5, 435, "\x82\x01\xb3"},
+        {"EBML varint", 0x81, 127, "\x40\x7f"},
+        {"QUIC varint", 0x25, 15293, "\x7b\xbd"},
+        {"CompactSize varint", 1, 515, "\xfd\x03\x02"},
+        {"SCALE varint", 4, 69, "\x15\x01"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct prefix_code *code = prefix_codes;
+        uint8_t text[FIELD_TEXT_MAX];
+        while (strcmp(code->name, cases[i].name) != 0)
+            code++;
+        size_t length = prefixed_spell(code, cases[i].first, cases[i].value, text);
+        assert_int_equal(length, prefixed_length(code, (uint8_t)cases[i].text[0]));
+        assert_memory_equal(text, cases[i].text, length);
+    }
+}
+
+TEST(a_length_that_gets_longer_raises_the_one_around_it) {
+    uint8_t data[SIZE + EDITS_GROWTH_MAX] = "12:9:7 and more";
+    struct link links[] = {{field_at(FIELD_DECIMAL, data, SIZE, 0), 2, 6},
+                           {field_at(FIELD_DECIMAL, data, SIZE, 3), 4, 6}};
+    struct structure structure = {.links = {links, COUNT_OF(links)}};
+    struct change change = {field_at(FIELD_DECIMAL, data, SIZE, 5), 700};
+    assert_int_equal(edits_apply(&structure, &change, 1, data, SIZE), SIZE + 3);
+    assert_string_equal((char *)data, "15:11:700 and more");
 }
 
 TEST(a_checksum_is_found_and_repaired) {
@@ -63,4 +119,6 @@ TEST(a_checksum_is_found_and_repaired) {
 }
 
 RUN(T(bits_read_back_and_touch_nothing_else), T(a_field_that_grows_moves_the_rest),
-    T(a_checksum_is_found_and_repaired))
+    T(every_reading_of_any_bytes_reads_back_what_was_written),
+    T(prefixed_varints_match_their_specifications),
+    T(a_length_that_gets_longer_raises_the_one_around_it), T(a_checksum_is_found_and_repaired))
