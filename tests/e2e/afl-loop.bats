@@ -73,8 +73,19 @@ each() {
     WORK=bytes OUTSIDE=bytes FUZZBUDGET_BYTES=1M each loop-shared loop-selective "loop-file @@" driver -- fuzz_until_crash bytes
 }
 
+# The budget is 500 ms of CPU, and AFL++ kills at 1 s of wall time. A target that gets less than half
+# a core therefore lands in hangs/, and AFL++ never gives it that long again. A new campaign does.
+fuzz_until_crash_in_time() {
+    for _ in {1..30}; do
+        AFL_BENCH_UNTIL_CRASH=1 start_fuzzer -V 5 "$@" || explain "afl-fuzz failed: $*"
+        [[ $(findings crashes) != *sig:06* ]] || break
+    done
+    grep -q "SUMMARY: fuzzbudget: time-" log || explain "no report: $*"
+    [[ $(findings crashes) == *sig:06* ]] || explain "no crash: $*"
+}
+
 @test "an endless loop lands in crashes/ with no settings" {
-    WORK=time each loop-shared forkserver -- fuzz_until_crash time
+    WORK=time each loop-shared forkserver -- fuzz_until_crash_in_time
 }
 
 @test "no fork server: -n and AFL_NO_FORKSRV" {
