@@ -1,6 +1,5 @@
 // Stands in for a harness of afl.rs, whose crate Debian lacks. It is linked as cargo-afl links one,
 // and like one it loops only if the test case is in shared memory.
-use std::hint::black_box;
 use std::io::Read;
 
 extern "C" {
@@ -11,18 +10,23 @@ extern "C" {
     static mut __afl_sharedmem_fuzzing: i32;
 }
 
+// Stops the compiler from removing a value. Debian 12's Rust is too old for std::hint::black_box.
+fn keep<T: Copy>(value: T) {
+    unsafe { std::ptr::read_volatile(&value) };
+}
+
 fn request(size: usize) {
-    black_box(Vec::<u8>::with_capacity(size));
+    keep(Vec::<u8>::with_capacity(size).as_ptr());
 }
 
 #[inline(never)]
 fn read_index(input: &[u8]) {
-    black_box(input[1000]);
+    keep(input[1000]);
 }
 
 #[inline(never)]
 fn read_name(input: &[u8]) {
-    black_box(input.get(1000).unwrap());
+    keep(input.get(1000).unwrap());
 }
 
 // An input is bad if its first byte is odd.
@@ -42,7 +46,7 @@ fn number(name: &str, otherwise: usize) -> usize {
 }
 
 fn main() {
-    black_box(["##SIG_AFL_PERSISTENT##\0", "##SIG_AFL_DEFER_FORKSRV##\0"]);
+    keep(["##SIG_AFL_PERSISTENT##\0", "##SIG_AFL_DEFER_FORKSRV##\0"]);
     let bad_size = number("BAD_AMOUNT", 0);
     let rounds = number("AFL_FUZZER_LOOPCOUNT", usize::MAX);
     let print = std::panic::take_hook();
