@@ -95,8 +95,8 @@ unsigned fuzzbudget_check_properties(const fuzzbudget_properties *properties, co
     }
     if (broken & FUZZBUDGET_RESULTS_DIFFER) {
         message_add_name(&text, what);
-        text_format(&text, " gave different results in two runs on a %" PRIu64 "-byte input\n",
-                    (uint64_t)size);
+        text_format(&text, " gave different results in two runs on %s %" PRIu64 "-byte input\n",
+                    message_article(size), (uint64_t)size);
     }
     if (broken && !findings)
         output_report(&text);

@@ -7,6 +7,9 @@
 // A name, cut short so that the numbers after it fit the C API's messages.
 void message_add_name(struct text *text, const char *name);
 
+// "a" or "an", as the number is read aloud: "an 11,000-byte input", but "a 1,100-byte input".
+const char *message_article(uint64_t number);
+
 // The C API's form of the line below, with each part that broke.
 void message_add_overrun(struct text *text, const char *what, uint64_t input_size,
                          const uint64_t used[RESOURCES], const uint64_t allowed[RESOURCES]);
