@@ -23,6 +23,9 @@ extern "C" {
 /* As a floor it turns the limit off. As a rate it allows any amount. 0 is a budget of zero. */
 #define FUZZBUDGET_NO_LIMIT UINT64_MAX
 
+/* A field that is left out is 0, and here 0 means zero, not a default. So always set `time_ns`:
+ * no call keeps to a time limit of zero. fuzzbudget_properties differs: there 0 is the default.
+ */
 typedef struct {
     const char *what; /* names the operation in messages; NULL for the program's name */
     uint64_t bytes, bytes_per_input_byte, time_ns, time_per_mib_ns;
@@ -75,7 +78,7 @@ bool fuzzbudget_check(const fuzzbudget_budget *budget, size_t input_size, void (
 void fuzzbudget_require(const fuzzbudget_budget *budget, size_t input_size, void (*fn)(void *),
                         void *context);
 
-/* The same three, with bytes written and stack depth as well. */
+/* The same three, with bytes written and stack depth as well. Here too 0 means zero. */
 
 typedef struct {
     fuzzbudget_budget base;
@@ -140,7 +143,8 @@ typedef struct {
     bool (*equal)(fuzzbudget_output first, fuzzbudget_output second, void *context);
     /* If not NULL, called once for each result. */
     void (*release)(fuzzbudget_output output, void *context);
-    /* 0 stands for the FUZZBUDGET_PROPERTY_ constant. Inputs above `timed_input` aren't timed. */
+    /* Unlike in fuzzbudget_budget, 0 stands for the default: the FUZZBUDGET_PROPERTY_ constant.
+     * Inputs above `timed_input` aren't timed. */
     uint64_t bytes, time_ns, timed_input;
 } fuzzbudget_properties;
 

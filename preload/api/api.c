@@ -95,8 +95,12 @@ static bool check(struct trial *trial, void (*fn)(void *), void *context) {
 
 static void explain(const struct trial *trial, struct text text) {
     const struct scope_limits *limits = &trial->limits;
-    if (misses_by(trial, 1))
-        message_add_overrun(&text, limits->what, limits->input_size, trial->used, limits->allowed);
+    if (!misses_by(trial, 1))
+        return;
+    message_add_overrun(&text, limits->what, limits->input_size, trial->used, limits->allowed);
+    const char *note = message_zero_time_note(trial->used, limits->allowed);
+    if (note)
+        text_format(&text, "\n%s", note);
 }
 
 bool fuzzbudget_check(const fuzzbudget_budget *budget, size_t input_size, void (*fn)(void *),

@@ -71,6 +71,13 @@ void message_add_overrun(struct text *text, const char *what, uint64_t input_siz
         }
 }
 
+const char *message_zero_time_note(const uint64_t used[RESOURCES],
+                                   const uint64_t allowed[RESOURCES]) {
+    if (allowed[RESOURCE_TIME] || !used[RESOURCE_TIME])
+        return NULL;
+    return "  note:    time_ns is 0, which allows no time; set it, or use FUZZBUDGET_NO_LIMIT";
+}
+
 void message_add_headline(struct text *text, const struct record_finding *finding,
                           const struct record_input *input, const struct settings *settings) {
     if (finding->of_call) {
@@ -217,6 +224,9 @@ void message_add_head(struct text *text, const struct record_finding *finding,
         text_add(text, "  request: none; earlier requests were found to add up to too much\n");
     if (finding->of_call) {
         text_add(text, "  budget:  given to fuzzbudget_require\n");
+        const char *note = message_zero_time_note(finding->call_used, finding->call_allowed);
+        if (note)
+            text_format(text, "%s\n", note);
         return;
     }
     text_add(text, "  budget:  ");

@@ -14,6 +14,11 @@ const char *message_article(uint64_t number);
 void message_add_overrun(struct text *text, const char *what, uint64_t input_size,
                          const uint64_t used[RESOURCES], const uint64_t allowed[RESOURCES]);
 
+// A line, without its newline, for a call of the C API that broke a time limit of zero; or NULL.
+// No call can keep to that limit, so the field was most likely left out of an initializer.
+const char *message_zero_time_note(const uint64_t used[RESOURCES],
+                                   const uint64_t allowed[RESOURCES]);
+
 // "xz over budget for a 72-byte input: allocated ... (budget ...)", without a newline.
 void message_add_headline(struct text *text, const struct record_finding *finding,
                           const struct record_input *input, const struct settings *settings);

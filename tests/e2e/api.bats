@@ -18,7 +18,7 @@ example() {
 @test "the contract holds, PIE or not, with either ASan, and under the preload" {
     for build in "" -no-pie -gcc-asan -clang-asan; do
         run -0 "$TARGETS/api-contract$build"
-        assert_output --partial "PASSED  ] 12 test"
+        assert_output --partial "PASSED  ] 13 test"
     done
     cp "$LIB" copy.so
     for library in "$LIB" "$PWD/copy.so"; do
@@ -69,6 +69,16 @@ bytes(1 << 29)' "$LIB"
         run timeout 60 "$CALLS" $caller sleep
         assert_tripped time
     done
+}
+
+@test "require says when the time limit was left at zero" {
+    run timeout 60 "$CALLS" require-without-time spin
+    assert_tripped time
+    assert_line --partial "note:    time_ns is 0, which allows no time"
+    run -70 fuzzbudget run -- "$CALLS" require-without-time spin
+    assert_line --partial "note:    time_ns is 0, which allows no time"
+    run timeout 60 "$CALLS" require spin
+    refute_output --partial time_ns
 }
 
 @test "require runs a near miss again" {

@@ -76,6 +76,8 @@ int main(int argc, char **argv) {
         require(how);
     if (is(argv[1], "require-in-thread") && pthread_create(&thread, NULL, require, how) == 0)
         pthread_join(thread, NULL);
+    if (is(argv[1], "require-without-time"))
+        fuzzbudget_require(&(fuzzbudget_budget){.bytes = MIB}, 512, work, how);
     if (is(argv[1], "require-full"))
         fuzzbudget_require_full(
             &(fuzzbudget_full_budget){{NULL, MIB, 0, FUZZBUDGET_NO_LIMIT, 0}, 1000, 0, 100000}, 0,

@@ -126,6 +126,15 @@ TEST(the_message_has_the_parts_that_broke) {
                                   &(struct plan){.bytes = {101}, .sleep_ms = {5}}, &result));
     assert_non_null(strstr(result.message, ": allocated 101 bytes (budget 100) and took "));
     assert_non_null(strstr(result.message, "s (budget 1ms)"));
+    assert_null(strstr(result.message, "note:"));
+}
+
+TEST(a_forgotten_time_limit_is_named) {
+    fuzzbudget_result result;
+    const fuzzbudget_budget budget = {.what = "readCFB", .bytes = 1000};
+    assert_false(fuzzbudget_check(&budget, 8, follow, &(struct plan){.sleep_ms = {1}}, &result));
+    assert_non_null(strstr(result.message, "readCFB over budget for a 8-byte input: took "));
+    assert_non_null(strstr(result.message, ")\n  note:    time_ns is 0, which allows no time"));
 }
 
 TEST(an_exact_copy_is_equal_and_free_of_charge) {
@@ -315,7 +324,7 @@ TEST(growth_is_held_to_its_exponent) {
 RUN(T(allowance_is_pro_rata_and_saturates), T(measure_is_exact_and_nests),
     T(measure_counts_other_threads), T(a_call_that_was_left_by_longjmp_is_over),
     T(check_runs_a_near_miss_again), T(the_message_has_the_parts_that_broke),
-    T(an_exact_copy_is_equal_and_free_of_charge), T(each_property_is_reported_on_its_own),
-    T(results_that_lie_in_the_input_are_kept_apart),
+    T(a_forgotten_time_limit_is_named), T(an_exact_copy_is_equal_and_free_of_charge),
+    T(each_property_is_reported_on_its_own), T(results_that_lie_in_the_input_are_kept_apart),
     T(output_and_depth_are_measured_in_any_thread_and_nest), T(a_full_check_holds_all_four_budgets),
     T(growth_is_held_to_its_exponent))
