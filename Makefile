@@ -82,16 +82,19 @@ $(BUILD)/fuzzbudget-link.o: link/start.c $(BUILD)/obj/link/image
 HOST_SOURCES := $(filter-out src/mutator/%,$(wildcard src/*/*.c)) $(CORE_SOURCES)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
 HOST_LIBS := -ljansson -lcsv -lelf -ldw -lseccomp -lZydis -lz -lm -pthread
-PLACES = -DCHART_JS='"$(CHART_JS)"' -DLIBRARY_FROM_BINARY='"../$(LIB)"'
+PLACES = -DCHART_JS='"$(CHART_JS)"' -DCHART_JS_LICENCE='"$(CHART_JS_LICENCE)"' \
+    -DLIBRARY_FROM_BINARY='"../$(LIB)"'
 
 $(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(HOST_LIBS)
 
-# The report's scripts and styles are embedded in the program.
+# The report's scripts and styles are embedded in the program. Chart.js's licence asks that its
+# notice go with every copy, so that is embedded too.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
-$(BUILD)/obj/host/src/page/html.o: $(CHART_JS) src/page/page.js src/page/page.css
-$(CHART_JS):
-	@echo "$@ is missing: install libjs-chart.js, or set CHART_JS" >&2; false
+CHART_JS_LICENCE ?= /usr/share/doc/libjs-chart.js/copyright
+$(BUILD)/obj/host/src/page/html.o: $(CHART_JS) $(CHART_JS_LICENCE) src/page/page.js src/page/page.css
+$(CHART_JS) $(CHART_JS_LICENCE):
+	@echo "$@ is missing: install libjs-chart.js, or set CHART_JS and CHART_JS_LICENCE" >&2; false
 
 $(BUILD)/obj/host/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -15,7 +15,7 @@ tidy() {
 
 # These stand in for afl-cc's macros.
 files '*.c' | tidy -std=gnu11 '-D__AFL_FUZZ_INIT()=' '-D__AFL_LOOP(n)=(n)' \
-    '-DCHART_JS=""' '-DLIBRARY_IMAGE=""' '-DLIBRARY_FROM_BINARY=""' \
+    '-DCHART_JS=""' '-DCHART_JS_LICENCE=""' '-DLIBRARY_IMAGE=""' '-DLIBRARY_FROM_BINARY=""' \
     -D__AFL_FUZZ_TESTCASE_LEN=0 '-D__AFL_FUZZ_TESTCASE_BUF=(unsigned char *)""'
 files '*.cc' | tidy -std=c++17
 files '*.sh' '*.bash' '*.bats' .ci/run scripts/fuzzbudget-slurm | xargs shellcheck -x

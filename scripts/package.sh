@@ -12,7 +12,6 @@ rm -rf "$out"
 make -s -j"$(nproc)" install DESTDIR="$root" PREFIX=/usr
 strip --strip-debug "$root"/usr/bin/fuzzbudget "$root"/usr/lib/{*.so.*.*,*-mutator.so}
 gzip -9n "$root"/usr/share/man/man?/*
-install -D -m 644 /usr/share/doc/libjs-chart.js/copyright "$root/usr/share/doc/fuzzbudget/copyright.chart.js"
 
 mkdir "$root/DEBIAN"
 touch "$out/debian/control"

@@ -37,6 +37,7 @@ install: all $(MAN_PAGES) install-preload
 	for name in $(CMAKE_FILES); do \
 	    sed "s|@LIB@|$(LIB)|; s|@VERSION@|$(VERSION)|; s|@UP@|$$(realpath -ms --relative-to=/$(LIB)/cmake/fuzzbudget /)|" \
 	        scripts/packaging/$$name.in | install -D -m 644 /dev/stdin "$(ROOT)/$(LIB)/cmake/fuzzbudget/$$name" || exit; done
+	install -D -m 644 $(CHART_JS_LICENCE) "$(ROOT)/share/doc/fuzzbudget/copyright.chart.js"
 	for page in README.md docs/*.* docs/examples/*; do \
 	    install -D -m 644 $$page "$(ROOT)/share/doc/fuzzbudget/$$page" || exit; done
 

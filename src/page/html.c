@@ -8,11 +8,12 @@
 
 #define TEXT_MAX 16384
 
-// The Makefile defines CHART_JS.
+// The Makefile defines CHART_JS and CHART_JS_LICENCE.
 #define EMBED(name, path)                                                                   \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
     extern const char name[] // NOLINT(bugprone-macro-parentheses)
 EMBED(chart_js, CHART_JS);
+EMBED(chart_js_licence, CHART_JS_LICENCE);
 EMBED(page_js, "src/page/page.js");
 EMBED(page_css, "src/page/page.css");
 
@@ -52,9 +53,12 @@ void html_begin(FILE *out, const char *title) {
 
 void html_end(FILE *out) {
     const char *map = strstr(chart_js, "//# sourceMappingURL");
+    FREED char *licence = quote_markup(chart_js_licence);
     fprintf(out,
-            "<footer>Made by fuzzbudget " FUZZBUDGET_RELEASE ". Charts by Chart.js, under the MIT "
-            "licence.</footer></main>\n<script>%.*s</script>\n<script>%s</script></body></html>\n",
+            "<footer>Made by fuzzbudget " FUZZBUDGET_RELEASE ".<details><summary>Charts by "
+            "Chart.js, under the MIT licence</summary><pre>%s</pre></details></footer></main>\n",
+            licence);
+    fprintf(out, "<script>%.*s</script>\n<script>%s</script></body></html>\n",
             (int)(map ? (size_t)(map - chart_js) : strlen(chart_js)), chart_js, page_js);
 }
 

@@ -36,6 +36,12 @@ setup_file() {
     done
 }
 
+@test "an installation and the package carry Chart.js's licence" {
+    for prefix in "$BATS_FILE_TMPDIR"/{prefix,unpacked/usr}; do
+        cmp /usr/share/doc/libjs-chart.js/copyright "$prefix/share/doc/fuzzbudget/copyright.chart.js"
+    done
+}
+
 @test "pkg-config gives the flags and the preload, and the soname is versioned" {
     export PKG_CONFIG_PATH=$BATS_FILE_TMPDIR/prefix/lib/pkgconfig
     read -ra flags < <(pkg-config --cflags --libs fuzzbudget)

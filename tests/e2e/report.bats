@@ -53,6 +53,14 @@ inked() {
     assert_equal "$(grep -o '<h3>.*</h3>' out/report.html | grep -o 'read_names\|read_table' | xargs)" "read_names read_table"
 }
 
+@test "the page carries the whole licence of the Chart.js in it" {
+    plant in a
+    run -1 fuzzbudget triage "${TIGHT[@]}" -o out in -- "$DEFECTS" @@
+    sed -n 's|.*<footer>.*<pre>\(.*\)</pre>.*|\1|p' out/report.html |
+        /usr/bin/python3 -c 'import html; print(html.unescape(input()), end="")' >notice
+    diff /usr/share/doc/libjs-chart.js/copyright notice
+}
+
 @test "comparisons agree with scipy, for Zeugma's folders, with ties and with misses" {
     run -0 /usr/bin/python3 "$ROOT/tests/e2e/check_statistics.py"
     render report.html
