@@ -38,7 +38,7 @@ SECTIONS {
         */preload/hooks/hook_sanitizer.o(.text* .rodata*)
         */preload/hooks/hook_spawn.o(.text* .rodata*)
         */preload/hooks/hook_thread.o(.text* .rodata*)
-        */preload/api/api.o(.text.fuzzbudget_*)
+        */preload/api/api.o(.text.fuzzbudget_* .text.explain*)
         */preload/api/scope.o(.text.scope_run .text.*fail* .text.handle_signal .text.*is_running*)
         */preload/api/exact.o(.text* .rodata*)
         */preload/api/full_scope.o(.text* .rodata*)
