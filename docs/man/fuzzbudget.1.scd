@@ -16,38 +16,70 @@ fuzzbudget - find inputs that make a parser use too much memory or time
 
 # DESCRIPTION
 
-One execution on an n-byte input may request floor + rate × n bytes in total,
-and run for floor + rate × n time. Past either it is aborted, with a message and
-a stack. The target is not changed or recompiled. A static, Go or musl program
-needs *--trace*.
+A small file can make a parser request gigabytes or spin for seconds without
+crashing, so a fuzzer doesn't notice it. fuzzbudget gives each execution a budget
+of floor + rate × input size, both for the total bytes that it requests and for
+its time. A target that exceeds either is aborted, with a message and a stack.
 
-In the target's command, *@@* stands for the input. Without it the input is
-standard input. *pkg-config --variable=preload fuzzbudget* prints the library's
-path.
+The target is not changed or recompiled. A preloaded library guards it, and the
+commands below load that library for you. To preload it yourself, get its path
+from *pkg-config --variable=preload fuzzbudget*. The library can't guard a static,
+Go or musl program, so use *--trace* for those.
+
+In the target's command, *@@* stands for the input file. Without *@@*, the input
+is given on standard input.
 
 # COMMANDS
 
 @COMMANDS@
 # ENVIRONMENT
 
-Each budget flag but *--budget* is also a variable, which the library reads by
-itself: *--bytes-per-byte* is *FUZZBUDGET_BYTES_PER_BYTE*. Sizes take K, M, G and
-T. Durations need one of us, ms, s, m and h. *none* turns a limit off.
+Every budget flag except *--budget* can also be set as a variable, which works
+when you preload the library yourself. For example, *--bytes-per-byte* is
+*FUZZBUDGET_BYTES_PER_BYTE*.
+
+A size may end in K, M, G or T. A duration must end in us, ms, s, m or h. The
+value *none* turns a limit off.
 
 # EXIT STATUS
 
-*0*, *1*
-	Nothing, or something, was found. A defect that *--known* or *--baseline*
-	lists doesn't count. *run* passes on the target's own status.
+*0*
+	Nothing was found, apart from defects that *--known* or *--baseline* lists.
+
+*1*
+	Something was found.
 
 *70*, *71*, *72*, *73*
-	In *run*: the budget of time, allocation, output or stack depth was exceeded.
+	The target of *run* exceeded its budget of time (70), allocation (71), output
+	(72) or stack depth (73). If it stays within the budget, *run* exits with the
+	target's own status.
 
 *125*
-	Bad usage, a failure of its own, or a target that can't be guarded.
+	The usage was wrong, fuzzbudget itself failed, or the target can't be guarded.
 
 *126*, *127*
-	The target is not executable, or not found.
+	The target is not executable (126), or was not found (127).
+
+# EXAMPLES
+
+Check one file, and see where its memory is requested:
+
+```
+fuzzbudget run -- xz -t suspicious.xz
+```
+
+Fuzz a parser for ten minutes, and write campaign/report.html:
+
+```
+fuzzbudget fuzz -i seeds -o campaign --duration 10m -- ./parser @@
+```
+
+Fit a budget to ordinary files, and then use it in a regression test:
+
+```
+fuzzbudget calibrate -o parser.budget corpus -- ./parser @@
+fuzzbudget replay --budget parser.budget corpus -- ./parser @@
+```
 
 # SEE ALSO
 

@@ -12,15 +12,23 @@ Link the executable with *-lfuzzbudget*.
 
 # DESCRIPTION
 
-No preload is needed, and no budget applies outside these calls. Bytes are those
-requested, by all threads. Time is wall time. If bytes can't be counted, a
-function that would count says so and aborts.
+These functions let a fuzzing harness or a unit test put a budget on one
+operation, such as a call of a parser. You don't need to preload the library,
+and no budget applies outside these calls.
+
+The bytes that count are those that any thread requests, and freeing gives
+nothing back. Time is wall time. If bytes can't be counted, because another
+malloc comes before the library's, every function that would count them says so
+and aborts.
+
+The header describes each type and function:
 
 @HEADER@
 # NOTES
 
-clang's ASan tells of a request only after granting it, and of a failed one
-never. Close that gap with
+clang's ASan tells the library about a request only after it has granted it, and
+never about a request that failed. To catch those requests too, have ASan itself
+stop at any that is larger than N MiB:
 
 ```
 ASAN_OPTIONS=max_allocation_size_mb=N:allocator_may_return_null=0
