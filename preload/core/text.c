@@ -89,6 +89,13 @@ const char *text_after(const char *string, const char *prefix) {
     return string;
 }
 
+bool text_starts_with_any(const char *string, const char *const *prefixes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (text_after(string, prefixes[i]))
+            return true;
+    return false;
+}
+
 static int lower(char character) {
     return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
 }

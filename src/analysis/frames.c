@@ -47,13 +47,6 @@ static const char *const runtime_names[] = {
     "ExecuteFilesOnyByOne",
 };
 
-static bool starts_with_any(const char *string, const char *const *prefixes, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (text_after(string, prefixes[i]))
-            return true;
-    return false;
-}
-
 // Rust's _R names nest paths, outermost last. So the first crate, a C with an optional s…_ and then
 // a name with its length, is the one that defines the function.
 static bool is_of_rusts_own_crate(const char *name) {
@@ -64,30 +57,30 @@ static bool is_of_rusts_own_crate(const char *name) {
     if (!at || !*at++)
         return false;
     at = *at == 's' && strchr(at, '_') ? strchr(at, '_') + 1 : at;
-    return starts_with_any(at, crates, COUNT_OF(crates));
+    return text_starts_with_any(at, crates, COUNT_OF(crates));
 }
 
 // In Rust's older names, a trait's method on a type of those crates.
 static bool is_of_rusts_own_type(const char *name) {
     static const char *const types[] = {"_$LT$alloc..", "_$LT$core..", "_$LT$std.."};
     const char *at = text_after(name, "_ZN");
-    return at && starts_with_any(at + strspn(at, "0123456789"), types, COUNT_OF(types));
+    return at && text_starts_with_any(at + strspn(at, "0123456789"), types, COUNT_OF(types));
 }
 
 bool frames_is_runtime(const struct symbol *symbol) {
     if (!symbol->module[0] || symbol->is_libcs ||
-        starts_with_any(files_base_name(symbol->module), runtime_modules,
-                        COUNT_OF(runtime_modules)))
+        text_starts_with_any(files_base_name(symbol->module), runtime_modules,
+                             COUNT_OF(runtime_modules)))
         return true;
     if (symbol->is_go)
         return names_is_go_runtime(symbol->linker_name);
     for (size_t i = 0; symbol->linker_name && i < COUNT_OF(runtime_names); i++)
         if (!strcmp(symbol->linker_name, runtime_names[i]))
             return true;
-    return symbol->linker_name &&
-           (starts_with_any(symbol->linker_name, runtime_functions, COUNT_OF(runtime_functions)) ||
-            is_of_rusts_own_crate(symbol->linker_name) ||
-            is_of_rusts_own_type(symbol->linker_name));
+    return symbol->linker_name && (text_starts_with_any(symbol->linker_name, runtime_functions,
+                                                        COUNT_OF(runtime_functions)) ||
+                                   is_of_rusts_own_crate(symbol->linker_name) ||
+                                   is_of_rusts_own_type(symbol->linker_name));
 }
 
 bool frames_is_runtime_line(const struct source_line *line) {

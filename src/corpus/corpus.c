@@ -26,10 +26,7 @@ static bool is_state_of_afl(const char *name) {
     static const char *const names[] = {
         "cmdline",    "fuzzer_",     "fuzz_bitmap", "plot_data",  "plot_det_data", "is_main_node",
         "queue_data", "target_hash", "fastresume",  "introspect", "fuzzing_",      "ijon_"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_after(name, names[i]))
-            return true;
-    return false;
+    return text_starts_with_any(name, names, COUNT_OF(names));
 }
 
 // What a folder is, kept in its fts_number.

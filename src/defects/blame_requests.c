@@ -138,10 +138,8 @@ static size_t find_chooser(struct chain *chain, const struct site *site) {
 static bool sounds_like_go_helper(const char *function) {
     static const char *const packages[] = {
         "bytes::", "strings::", "slices::", "reflect::", "bufio::", "io::"};
-    for (size_t i = 0; i < COUNT_OF(packages); i++)
-        if (text_after(function, packages[i]))
-            return true;
-    return strstr(function, "::New");
+    return text_starts_with_any(function, packages, COUNT_OF(packages)) ||
+           strstr(function, "::New");
 }
 
 // In Go, and in a static program that is stripped, it isn't known which register has the size. So

@@ -265,7 +265,7 @@ json_t *json_read(const char *path) {
     FREED char *text = files_read(path, FILE_MAX, &length);
     if (!text)
         return NULL;
-    size_t mark = text_after(text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t mark = (size_t)(text_first_line(text) - text);
     json_error_t error;
     json_t *value = json_loadb(text + mark, length - mark, 0, &error);
     if (!value)

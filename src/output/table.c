@@ -123,7 +123,7 @@ static void parse(FILE *file, struct reader *reader) {
     chunk[length] = '\0';
     csv_set_delim(&parser, find_delimiter(chunk, reader->columns[reader->count - 1].name));
     reader->has_decimal_comma = csv_get_delim(&parser) == ';';
-    for (size_t skipped = text_after(chunk, "\xef\xbb\xbf") ? 3 : 0; length && !reader->problem;
+    for (size_t skipped = (size_t)(text_first_line(chunk) - chunk); length && !reader->problem;
          length = fread(chunk, 1, sizeof chunk, file), skipped = 0)
         if (csv_parse(&parser, chunk + skipped, length - skipped, read_cell, end_row, reader) !=
                 length - skipped &&

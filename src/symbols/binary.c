@@ -120,10 +120,8 @@ static bool is_name_of_libc(const char *name) {
         "__",           "_IO_",       "_int_",           "_dl_",     "libc_start_",
         "start_thread", "clone3",     "malloc_",         "msort_",   "tcache_",
         "unlink_chunk", "alloc_slot", "nontrivial_free", "_Unwind_", "_ZN10__cxxabiv1"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_after(name, prefixes[i]))
-            return true;
-    return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
+    return text_starts_with_any(name, prefixes, COUNT_OF(prefixes)) ||
+           dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
 }
 
 static void mark_static_libc(const struct elf_file *binary, struct symbol **symbols, size_t count) {

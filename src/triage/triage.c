@@ -51,10 +51,7 @@ static bool is_own_output(const struct triage *triage, const char *path) {
                                         "/coverage.csv",  "/source-coverage.csv", "/report.html",
                                         "/shards/"};
     const char *rest = text_after(path, triage->folder);
-    for (size_t i = 0; rest && i < COUNT_OF(names); i++)
-        if (text_after(rest, names[i]))
-            return true;
-    return false;
+    return rest && text_starts_with_any(rest, names, COUNT_OF(names));
 }
 
 // Takes this shard's share of the inputs, and notes in the header what all shards must agree on.
