@@ -41,16 +41,24 @@ char *memory_format(const char *format, ...) {
     return string;
 }
 
-static int compare_strings(const void *a, const void *b) {
+int strings_compare(const void *a, const void *b) {
     return strcmp(a, b);
+}
+
+int memory_compare_addresses(const void *a, const void *b) {
+    return COMPARE((uintptr_t)a, (uintptr_t)b);
+}
+
+void memory_keep(void *key) {
+    (void)key;
 }
 
 const char *memory_intern(const char *string) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static void *strings;
     pthread_mutex_lock(&lock);
-    bool is_new = !tfind(string, &strings, compare_strings);
-    const char **found = checked(tsearch(string, &strings, compare_strings));
+    bool is_new = !tfind(string, &strings, strings_compare);
+    const char **found = checked(tsearch(string, &strings, strings_compare));
     if (is_new)
         *found = memory_string(string);
     string = *found;

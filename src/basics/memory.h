@@ -57,5 +57,11 @@ void *memory_grow(void *items, size_t count, size_t item_size);
 typedef LIST(char *) string_list;
 void strings_free(string_list *strings);
 
+// For tsearch: the order of keys that are strings, and of keys that are compared as numbers.
+int strings_compare(const void *a, const void *b);
+int memory_compare_addresses(const void *a, const void *b);
+// For tdestroy, when the tree doesn't own its keys.
+void memory_keep(void *key);
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__((array)[0])))

@@ -12,10 +12,6 @@
 
 #define KEPT_MAX (16 * BUDGET_MIB) // every crash adds a report
 
-static int compare_sizes(const void *a, const void *b) {
-    return COMPARE((uintptr_t)a, (uintptr_t)b);
-}
-
 static const void *key_of(uint64_t size) {
     return (const void *)(uintptr_t)(size + 1);
 }
@@ -49,7 +45,8 @@ static void note_line(struct fuzzer_log *log, const char *line) {
     if (warning)
         note_warning(log, warning);
     else if (size)
-        tsearch(key_of(text_read_number(&size, 10)), &log->reported_sizes, compare_sizes);
+        tsearch(key_of(text_read_number(&size, 10)), &log->reported_sizes,
+                memory_compare_addresses);
     else if (report)
         log->has_unsized_report = true;
 }
@@ -72,15 +69,11 @@ void fuzzer_log_read(struct fuzzer_log *log) {
 
 bool fuzzer_log_has_report(const struct fuzzer_log *log, uint64_t input_size) {
     return log->has_unsized_report ||
-           tfind(key_of(input_size), &log->reported_sizes, compare_sizes);
-}
-
-static void keep(void *key) {
-    (void)key;
+           tfind(key_of(input_size), &log->reported_sizes, memory_compare_addresses);
 }
 
 void fuzzer_log_free(struct fuzzer_log *log) {
     free(log->path);
     strings_free(&log->gaps);
-    tdestroy(log->reported_sizes, keep);
+    tdestroy(log->reported_sizes, memory_keep);
 }

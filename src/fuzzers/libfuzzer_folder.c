@@ -75,20 +75,12 @@ static void name_queue(const struct libfuzzer_folder *folder) {
     strings_free(&files);
 }
 
-static int compare_pointers(const void *a, const void *b) {
-    return COMPARE((uintptr_t)a, (uintptr_t)b);
-}
-
 // Returns whether the set lacked that content.
 static bool add_content(void **set, const char *file) {
     uint64_t hash = HASH_START;
     files_hash(file, &hash);
     const char *id = hash_id(hash);
-    return !tfind(id, set, compare_pointers) && tsearch(id, set, compare_pointers);
-}
-
-static void keep(void *id) {
-    (void)id;
+    return !tfind(id, set, memory_compare_addresses) && tsearch(id, set, memory_compare_addresses);
 }
 
 static bool add_seeds(const struct libfuzzer_folder *folder, const char *seeds) {
@@ -106,7 +98,7 @@ static bool add_seeds(const struct libfuzzer_folder *folder, const char *seeds) 
                                          number++, folder->earlier_ms, files_base_name(*file));
         is_well = files_write_copy(path, *file);
     }
-    tdestroy(contents, keep);
+    tdestroy(contents, memory_keep);
     strings_free(&queued);
     strings_free(&given);
     return is_well;

@@ -13,21 +13,17 @@
 #include "fuzzers/afl_folder.h"
 #include "running/libfuzzer.h"
 
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 // afl-fuzz rewrites an entry as it trims it, so one that can't be read now is no error.
 static void take_from(struct companion *companion, const char *folder, struct stock *stock) {
     DIR *entries = opendir(folder);
     FREED char *data = memory_zeroed(STOCK_SEED_MAX, 1);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         FREED char *path = memory_format("%s/%s", folder, entry->d_name);
-        if (entry->d_name[0] == '.' || tfind(path, &companion->taken, compare_strings))
+        if (entry->d_name[0] == '.' || tfind(path, &companion->taken, strings_compare))
             continue;
         size_t size = files_read_start(path, data, STOCK_SEED_MAX);
         if (size) {
-            tsearch(memory_string(path), &companion->taken, compare_strings);
+            tsearch(memory_string(path), &companion->taken, strings_compare);
             stock_add_seed(stock, data, size, NULL);
         }
     }

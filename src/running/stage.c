@@ -55,10 +55,6 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 // Of a folder with too many files, only the folders in it are listed.
 static string_list list_names(const char *path) {
     string_list names = {0};
@@ -149,8 +145,8 @@ static int open_real_folder(int parent_fd, const char *name) {
 }
 
 static bool is_new_to_mirror(const char *folder) {
-    return !tfind(folder, &stage.mirrored, compare_strings) &&
-           tsearch(memory_string(folder), &stage.mirrored, compare_strings);
+    return !tfind(folder, &stage.mirrored, strings_compare) &&
+           tsearch(memory_string(folder), &stage.mirrored, strings_compare);
 }
 
 // The folders above it, as far as `levels` goes, get a link for each entry.
