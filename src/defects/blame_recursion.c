@@ -23,9 +23,7 @@ static bool is_on_stack(const struct trace *trace, const char *module, uint64_t 
 // A function that only picks another and jumps to it, as parse_value may, leaves no frame.
 static void add_unseen_callee(struct signature *signature, const struct trace *trace,
                               const struct symbol *frame) {
-    const struct code *code = code_of(frame->module, frame->function_start);
-    size_t index = code_index_of(code, frame->offset);
-    uint64_t target = index < code->instructions.count ? code->instructions.items[index].target : 0;
+    uint64_t target = code_instruction_at(frame).target;
     if (!target || is_on_stack(trace, frame->module, target) ||
         !code_of(frame->module, target)->size)
         return;

@@ -56,9 +56,7 @@ static bool is_result_read(const struct chain *chain, size_t index) {
 // A wrapper that ends by jumping to malloc leaves no frame, and its size may be any of its
 // arguments.
 static unsigned arguments_of_unseen_callee(const struct symbol *frame, const struct symbol *inner) {
-    const struct code *code = code_of(frame->module, frame->function_start);
-    size_t call = code_index_of(code, frame->offset);
-    uint64_t target = call < code->instructions.count ? code->instructions.items[call].target : 0;
+    uint64_t target = code_instruction_at(frame).target;
     return !target || (inner->module == frame->module && inner->function_start == target)
                ? 0
                : flow_arguments_used(code_of(frame->module, target));
@@ -92,9 +90,7 @@ static bool is_wrapper(const struct chain_frame *frame, struct request *request)
 // the callback that trusts the count. An allocator that is called through a pointer is different.
 static bool is_callback(const struct chain *chain, size_t index) {
     const struct chain_frame *frame = &chain->frames[index];
-    const struct code *code = code_of(frame[-1].symbol->module, frame[-1].symbol->function_start);
-    size_t call = code_index_of(code, frame[-1].symbol->offset);
-    return call < code->instructions.count && code->instructions.items[call].is_callback &&
+    return code_instruction_at(frame[-1].symbol).is_callback &&
            !step_sounds_like_allocator(step_of(frame, STEP_INSTRUCTION)->function) &&
            !(flow_of(frame->symbol)->returns_result && is_result_read(chain, index));
 }

@@ -128,6 +128,13 @@ size_t code_index_of(const struct code *code, uint64_t address) {
     return low && address - code->start < code->size ? low - 1 : code->instructions.count;
 }
 
+struct code_instruction code_instruction_at(const struct symbol *frame) {
+    const struct code *code = code_of(frame->module, frame->function_start);
+    size_t index = code_index_of(code, frame->offset);
+    return index < code->instructions.count ? code->instructions.items[index]
+                                            : (struct code_instruction){0};
+}
+
 // A table's targets aren't read. They are taken to be whatever follows a jump or a return. All
 // dispatches lead there by way of the first, which keeps an interpreter's main function cheap.
 size_t code_successors(const struct code *code, size_t index, size_t *next) {

@@ -45,6 +45,8 @@ void code_decode(const struct code *code, size_t index, ZydisDecodedInstruction 
 // needs room for two more than there are instructions.
 size_t code_successors(const struct code *code, size_t index, size_t *next);
 
+// The instruction that a frame is at. All of it is 0 where the code isn't decoded.
+struct code_instruction code_instruction_at(const struct symbol *frame);
 // Whether a frame's instruction can run again before its function returns.
 bool code_is_in_loop(const struct symbol *frame);
 
