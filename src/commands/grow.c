@@ -176,14 +176,13 @@ static bool is_new(void *gate, const struct signature *defect) {
 static int run(struct options *options) {
     struct target *target = &options->target;
     struct gate gate = {0};
-    struct search search = {
-        .target = target,
-        .folder = own.output ? own.output : DEFAULT_FOLDER,
-        .jobs = own.jobs ? own.jobs : (unsigned)budget_min(machine_core_count(), BATCH_JOBS_MAX),
-        .kinds = LADDER_ANY,
-        .is_last = own.stops_at_first ? is_new : NULL,
-        .context = &gate,
-        .dice = {own.random_seed}};
+    struct search search = {.target = target,
+                            .folder = own.output ? own.output : DEFAULT_FOLDER,
+                            .jobs = batch_job_count(own.jobs),
+                            .kinds = LADDER_ANY,
+                            .is_last = own.stops_at_first ? is_new : NULL,
+                            .context = &gate,
+                            .dice = {own.random_seed}};
     json_t *notes = json_array();
     if (own.gate.is_quiet)
         terminal_be_quiet();

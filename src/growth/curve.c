@@ -95,8 +95,9 @@ static struct slope_point point_of(const struct curve *curve, const struct readi
                                 (double)budget_max(curve_net(curve, reading, kind), 1)};
 }
 
-double curve_slope(const struct curve *curve, const struct reading *low, const struct reading *high,
-                   enum resource kind) {
+// The exponent from one reading to another.
+static double slope_between(const struct curve *curve, const struct reading *low,
+                            const struct reading *high, enum resource kind) {
     return slope_fit(
         (struct slope_point[]){point_of(curve, low, kind), point_of(curve, high, kind)}, 2);
 }
@@ -205,7 +206,7 @@ bool curve_is_rising(const struct curve *curve, enum resource kind) {
         return false;
     bool is_rising = curve->points.count < 2;
     for (size_t back = 1; back <= 2 && back < curve->points.count; back++)
-        is_rising |= curve_slope(curve, top - back, top, kind) >= rules[kind].rising;
+        is_rising |= slope_between(curve, top - back, top, kind) >= rules[kind].rising;
     return is_rising;
 }
 

@@ -42,10 +42,6 @@ void curve_free(struct curve *curve);
 uint64_t curve_net(const struct curve *curve, const struct reading *reading, enum resource kind);
 const struct reading *curve_top(const struct curve *curve); // the base, if there are no points
 
-// The exponent from one reading to another.
-double curve_slope(const struct curve *curve, const struct reading *low, const struct reading *high,
-                   enum resource kind);
-
 struct trend curve_trend(const struct curve *curve, enum resource kind);
 // A bit for each resource that grows.
 unsigned curve_growing(const struct curve *curve);

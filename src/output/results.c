@@ -11,7 +11,8 @@
 #include "output/finding.h"
 #include "output/junit.h"
 
-char *results_format_share(double share) {
+// "12%", or "400x" from ten times the budget up.
+static char *format_share(double share) {
     if (share >= 10)
         return memory_format(share < 1e6 ? "%.0fx" : "%.0ex", share);
     return memory_format(share < 0.1 ? "%.1f%%" : "%.0f%%", share * 100);
@@ -34,7 +35,7 @@ static void print_heading(FILE *out, const struct settings *settings) {
 static void print_row(FILE *out, const struct result *result, const struct settings *settings) {
     const struct outcome *outcome = &result->outcome;
     bool is_finding = outcome->verdict != VERDICT_OK;
-    FREED char *share = results_format_share(outcome_share(outcome));
+    FREED char *share = format_share(outcome_share(outcome));
     FREED char *path = quote_printable(result->path);
     fprintf(out, "%10" PRIu64, outcome->size);
     EACH_RESOURCE_ON (kind, settings) {

@@ -13,6 +13,3 @@ bool results_save_json(const char *path, const result_list *results, const json_
                        char *const *command, const struct settings *settings);
 bool results_save_junit(const char *path, const result_list *results, const json_t *const *defects,
                         char *const *command, const struct settings *settings);
-
-// "12%", or "400x" from ten times the budget up.
-char *results_format_share(double share);

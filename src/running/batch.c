@@ -82,7 +82,7 @@ static bool time_apart(const struct batch *batch, struct execution *hashed, stru
     return has_run;
 }
 
-bool batch_judge(const struct batch *batch, const char *input, struct outcome *outcome) {
+static bool judge(const struct batch *batch, const char *input, struct outcome *outcome) {
     struct execution execution = {.input = input, .hashes_output = batch->twice};
     if (!measure(batch, execution, outcome) ||
         (outcome->output_size > COSTLY_OUTPUT && outcome->verdict != VERDICT_BYTES &&
@@ -116,7 +116,7 @@ static void *work_through(void *argument) {
     struct work *work = argument;
     for (size_t i; !work->has_failed && (i = work->next++) < work->results->count;) {
         struct result *result = &work->results->items[i];
-        if (!batch_judge(work->batch, result->path, &result->outcome))
+        if (!judge(work->batch, result->path, &result->outcome))
             work->has_failed = true;
         if (result->outcome.edges)
             pass_edges_on(work->batch, result);
@@ -155,12 +155,15 @@ bool batch_has_read_any(const result_list *results) {
     return !find_unread(results);
 }
 
+unsigned batch_job_count(unsigned jobs) {
+    return jobs ? jobs : (unsigned)budget_min(machine_core_count(), BATCH_JOBS_MAX);
+}
+
 bool batch_run(const struct batch *batch, result_list *results) {
     struct work work = {batch, results, 0, false};
     pthread_t threads[BATCH_JOBS_MAX];
     unsigned started = 0;
-    uint64_t jobs = batch->jobs ? batch->jobs : budget_min(machine_core_count(), BATCH_JOBS_MAX);
-    jobs = budget_min(jobs, results->count);
+    uint64_t jobs = budget_min(batch_job_count(batch->jobs), results->count);
     stage_share_among((unsigned)jobs);
     while (started + 1 < jobs && pthread_create(&threads[started], NULL, work_through, &work) == 0)
         started++;

@@ -18,10 +18,10 @@ struct batch {
 // Prepares the target for inputs: charged as the fuzzer would charge it, and without core dumps.
 bool batch_prepare(struct target *target);
 
-// A near miss is measured again, and is a finding only if it breaks the budget again.
-bool batch_judge(const struct batch *batch, const char *input, struct outcome *outcome);
-
-// Judges every result's path, and resolves the symbols of the findings.
+// The number of threads for what the user asked for, where 0 means one for each core.
+unsigned batch_job_count(unsigned jobs);
+// Judges every result's path, and resolves the symbols of the findings. A near miss is measured
+// again, and is a finding only if it breaks the budget again.
 bool batch_run(const struct batch *batch, result_list *results);
 
 // Whether the target has read any of these, or none could have shown it.

@@ -222,16 +222,14 @@ static struct ending wait_for_end(struct running *running) {
 // Returns whether the input turns out smaller than the library was told.
 static bool stop_relay(struct record *record) {
     struct relay_end end = relay_stop();
-    bool counts = end.counts;
-    bool is_whole = end.is_whole;
     struct record_input *input = &record->input;
     if (input->source != RECORD_SOURCE_FILES)
         return false;
-    input->stdin_is_file = counts && is_whole;
-    input->stdin_is_pipe = counts ? !is_whole : !input->named_files;
-    if (!counts && !input->named_files)
+    input->stdin_is_file = end.counts && end.is_whole;
+    input->stdin_is_pipe = end.counts ? !end.is_whole : !input->named_files;
+    if (!end.counts && !input->named_files)
         input->source = RECORD_SOURCE_UNKNOWN;
-    return !counts || end.was_overstated;
+    return !end.counts || end.was_overstated;
 }
 
 static bool conclude(struct running *running, struct outcome *outcome) {

@@ -83,7 +83,7 @@ const char *tasks_name(const struct task *task) {
 }
 
 // The alarm is the tracer's own, whose loop sets it anew after it has gone off.
-bool tasks_await_stop(pid_t id) {
+static bool await_stop(pid_t id) {
     uint64_t deadline_ns = machine_now_ns() + STOP_WAIT_NS;
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 100}}, NULL);
     siginfo_t info = {0};
@@ -96,5 +96,5 @@ bool tasks_await_stop(pid_t id) {
 // Only a thread that is stopped lets its registers be read.
 bool tasks_halt(const struct task *task) {
     return cpu_read(task->id, &(struct cpu){0}) ||
-           (ptrace(PTRACE_INTERRUPT, task->id, 0, 0) == 0 && tasks_await_stop(task->id));
+           (ptrace(PTRACE_INTERRUPT, task->id, 0, 0) == 0 && await_stop(task->id));
 }

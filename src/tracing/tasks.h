@@ -79,10 +79,8 @@ void tasks_set_image(struct process *process, const struct image *original);
 // The name for a report.
 const char *tasks_name(const struct task *task);
 
-// Waits a moment for it to stop, and returns whether it has. The stop is left for the tracer's
-// loop, which ends it.
-bool tasks_await_stop(pid_t id);
-// The same, for a thread that has to be stopped first.
+// Stops the thread unless it is stopped already, and returns whether it stopped within a moment.
+// The tracer's loop sees that stop later, and resumes the thread.
 bool tasks_halt(const struct task *task);
 
 static inline bool span_holds(struct span span, uint64_t address) {
