@@ -27,10 +27,6 @@ static uint64_t limit(void) {
     return limits_floor(RESOURCE_STACK);
 }
 
-static void explain_at_end(struct record_finding *finding) {
-    finding->notes |= RECORD_NOTE_AT_END;
-}
-
 static struct trip trip_at(uint64_t epoch, uint64_t depth) {
     return (struct trip){
         .epoch = epoch, .kind = RESOURCE_STACK, .used = depth, .before = depth, .allowed = limit()};
@@ -96,7 +92,7 @@ static void judge(uint64_t epoch) {
     if (!is_whole_process || !area || area->low || threads_is_own_guarded())
         return;
     struct trip trip = trip_at(epoch, area->top - stack_area_lowest_touched(area));
-    trip.explain = explain_at_end;
+    trip.notes = RECORD_NOTE_AT_END;
     if (trip.used > budget_add(limit(), PAGE_MAX))
         trip_judge(&trip);
 }

@@ -51,14 +51,9 @@ static void tick_after(uint64_t elapsed_ns, uint64_t allowed_ns) {
     kernel_arm_timer(timer_id, budget_add(wait_ns, 1), tick_ns());
 }
 
-static void explain_in_flight(struct record_finding *finding) {
+static void explain(struct record_finding *finding) {
     time_notes_add(finding);
     sampler_store_ticks();
-}
-
-static void explain_at_end(struct record_finding *finding) {
-    finding->notes |= RECORD_NOTE_AT_END;
-    explain_in_flight(finding);
 }
 
 static void trip(uint64_t epoch, uint64_t elapsed_ns, uint64_t allowed_ns, bool is_in_flight) {
@@ -68,7 +63,8 @@ static void trip(uint64_t epoch, uint64_t elapsed_ns, uint64_t allowed_ns, bool 
                               .before = elapsed_ns,
                               .allowed = allowed_ns,
                               .is_interrupted = is_in_flight,
-                              .explain = is_in_flight ? explain_in_flight : explain_at_end});
+                              .notes = is_in_flight ? 0 : RECORD_NOTE_AT_END,
+                              .explain = explain});
 }
 
 // Wall ticks, and CPU ticks before Linux 6.4, go to the main thread even while it sleeps.

@@ -91,10 +91,6 @@ static uint64_t add_to_sum(uint64_t epoch, uint64_t amount) {
     return 0;
 }
 
-static void explain_at_end(struct record_finding *finding) {
-    finding->notes |= RECORD_NOTE_AT_END;
-}
-
 // The caller is the reader, and stops being it here.
 static void look_at_count(uint64_t epoch, bool is_in_flight) {
     uint64_t sum = epoch == begun_epoch ? add_to_sum(epoch, read_growth()) : 0;
@@ -107,7 +103,7 @@ static void look_at_count(uint64_t epoch, bool is_in_flight) {
                                   .before = sum,
                                   .allowed = allowed,
                                   .is_interrupted = is_in_flight,
-                                  .explain = is_in_flight ? NULL : explain_at_end});
+                                  .notes = is_in_flight ? 0 : RECORD_NOTE_AT_END});
 }
 
 // While this tick is pending, the kernel drops the one that a child sends when it has tripped.

@@ -40,7 +40,7 @@ static void begin_report(const struct trip *trip) {
                                      .before = trip->before,
                                      .resident_peak = proc_resident_peak(),
                                      .kind = trip->kind,
-                                     .notes = engine.notes};
+                                     .notes = engine.notes | trip->notes};
     if (trip->explain)
         trip->explain(&finding);
     report_begin(&finding, config->what, trip->call);

@@ -14,7 +14,8 @@ struct trip {
     uint64_t before;     // what was used without it
     bool can_be_refused; // so that ACTION=fail need not abort
     bool is_interrupted; // the stack to show is the one that the running signal handler interrupted
-    // May be NULL. Adds what else the report can say.
+    unsigned notes;      // for the report; see enum record_note
+                         // May be NULL. Adds what else the report can say.
     void (*explain)(struct record_finding *finding);
 };
 
