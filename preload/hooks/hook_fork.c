@@ -72,14 +72,19 @@ EXPORT void quick_exit(int status) {
     __builtin_unreachable();
 }
 
-EXPORT int kill(pid_t pid, int number) {
+// A program that is killed before the library starts in it never answers the command line, and must
+// not be taken for one that can't be guarded.
+static void note_signal(int number) {
     if (supervisor_record && number && number != SIGCONT)
         supervisor_record->has_signalled = true;
+}
+
+EXPORT int kill(pid_t pid, int number) {
+    note_signal(number);
     return NEXT(kill)(pid, number);
 }
 
 EXPORT int killpg(pid_t group, int number) {
-    if (supervisor_record && number && number != SIGCONT)
-        supervisor_record->has_signalled = true;
+    note_signal(number);
     return NEXT(killpg)(group, number);
 }

@@ -5,6 +5,7 @@
 #include <linux/futex.h>
 
 #include "core/budget.h"
+#include "core/record.h"
 #include "process/config.h"
 #include "process/output.h"
 #include "process/stopwatch.h"
@@ -84,10 +85,7 @@ static uint64_t depth_of(const struct thread *thread) {
 // Measuring is our work, so its time isn't the target's.
 static void note_last_depth(const struct thread *thread) {
     uint64_t since_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t depth = depth_of(thread);
-    for (uint64_t known = deepest_ended;
-         known < depth && !atomic_compare_exchange_weak(&deepest_ended, &known, depth);)
-        continue;
+    record_raise(&deepest_ended, depth_of(thread));
     stopwatch_leave_out(since_ns);
 }
 

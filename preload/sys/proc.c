@@ -19,12 +19,16 @@ static int open_of(pid_t pid, const char *name) {
     return kernel_open(buffer, O_RDONLY);
 }
 
+// Reads the start of the file as a string, which is empty if that fails, and closes the file.
+static void read_and_close(int fd, char *text, size_t capacity) {
+    ssize_t length = fd < 0 ? 0 : kernel_read(fd, text, capacity - 1);
+    kernel_close(fd);
+    text[length > 0 ? length : 0] = '\0';
+}
+
 struct process_stat proc_status(pid_t pid) {
     char line[PROCESS_STAT_MAX];
-    int fd = open_of(pid, "stat");
-    ssize_t length = fd < 0 ? 0 : kernel_read(fd, line, sizeof line - 1);
-    kernel_close(fd);
-    line[length > 0 ? length : 0] = '\0';
+    read_and_close(open_of(pid, "stat"), line, sizeof line);
     return process_stat_parse(line);
 }
 
@@ -45,10 +49,7 @@ bool proc_file_contains(pid_t pid, const char *name, const char *string) {
 
 uint64_t proc_resident_peak(void) {
     char lines[4096];
-    int fd = kernel_open("/proc/self/status", O_RDONLY);
-    ssize_t length = fd < 0 ? 0 : kernel_read(fd, lines, sizeof lines - 1);
-    kernel_close(fd);
-    lines[length > 0 ? length : 0] = '\0';
+    read_and_close(kernel_open("/proc/self/status", O_RDONLY), lines, sizeof lines);
     const char *line = strstr(lines, "\nVmHWM:");
     if (!line)
         return 0;
