@@ -13,10 +13,14 @@
 #include "output/junit.h"
 #include "running/replay_line.h"
 
+// The line says how the target was guarded, because a static or 32-bit one is refused otherwise.
 static char *line_to_check(const struct growth *growth, const struct target *target) {
     FREED char *path = quote_shell(growth->pattern_path);
     FREED char *command = quote_command(target->command);
-    return memory_format("fuzzbudget grow --check %s -- %s", path, command);
+    FREED char *library = target->library ? quote_shell(target->library) : NULL;
+    return memory_format("fuzzbudget grow --check%s%s%s %s -- %s",
+                         target->is_traced ? " --trace" : "", library ? " --library " : "",
+                         library ? library : "", path, command);
 }
 
 // Without an input, its evidence is from a run under a limit of our own, which is not shown.

@@ -121,3 +121,10 @@ load trace
     assert_output --regexp "time grows as n\^[12]"
     assert_output --partial "fuzzbudget run --trace"
 }
+
+@test "the replay line of a pattern that was traced has --trace too" {
+    printf 'fuzzbudget pattern 1\n"{" × n\n' >a.pattern
+    run -1 fuzzbudget grow --check --trace --json out.json a.pattern -- "$TARGETS/growing-for-tracing" output
+    run -1 bash -c "$(jq -r '.defects[0].replay' out.json)"
+    assert_line "1 pattern checked: 1 still bad"
+}
