@@ -17,8 +17,9 @@
 // Set for the second start, and so for every child. Its value is the library's path.
 #define LIBRARY_VARIABLE "__FUZZBUDGET_LINKED"
 
-// The top bit of each byte is flipped. Fuzzers tell what a program is by the strings in it, and the
-// library has those too, because it does the same.
+// The image is stored with the top bit of each byte flipped, which hides its strings. Fuzzers tell
+// what kind of program they have by searching it for strings. The library searches for the same
+// ones and so contains them, and a plain copy would make this program pass for what it isn't.
 __asm__(".pushsection .rodata\n"
         "fuzzbudget_image: .incbin \"" LIBRARY_IMAGE "\"\n"
         "fuzzbudget_image_end:\n"
@@ -32,7 +33,7 @@ __attribute__((noreturn)) static void give_up(const char *what) {
     _exit(SETTINGS_EXIT_STATUS);
 }
 
-// libc's getenv has no environment yet.
+// We run before libc has set up its environment, so getenv can't be used.
 static const char *value_of(const char *entry, const char *name) {
     size_t length = strlen(name);
     return !strncmp(entry, name, length) && entry[length] == '=' ? entry + length + 1 : NULL;
@@ -69,7 +70,8 @@ static void unpack_library(char *path, size_t capacity) {
     snprintf(path, capacity, "/proc/%s/fd/%d", self, fd);
 }
 
-// PROGRAM.budget, or else the one for all programs in its folder. False if there is neither.
+// Finds the budget file: PROGRAM.budget, or else fuzzbudget.budget, which is for all programs in
+// that folder. Returns false if there is neither.
 static bool find_budget(const char *program, char *path, size_t capacity) {
     snprintf(path, capacity, "%s.budget", program);
     if (access(path, F_OK) == 0)
@@ -114,7 +116,8 @@ static void start_again(char **argv, char **environment, const char *others) {
     give_up("the program can't be started again");
 }
 
-// A library that is preloaded already, as by the command line, comes with its own budget.
+// If the user or the command line has preloaded a copy of the library, that copy and its budget
+// hold, and the program isn't started again.
 static void start(int argc, char **argv, char **environment) {
     (void)argc;
     const char *preload = find_value(environment, "LD_PRELOAD");

@@ -56,8 +56,9 @@ static bool is_linked(void) {
     return false;
 }
 
-// Merely linked or dlopened, the library enforces nothing. /etc/ld.so.preload and ld.so --preload
-// leave no variable, but then it is in the global scope though nothing needs it.
+// The library enforces a budget only if it was preloaded, and not if it is merely linked or
+// dlopened. /etc/ld.so.preload and ld.so --preload leave no variable to go by. They show in that
+// the library is in the global scope though no object needs it.
 static bool is_preloaded(void) {
     const char *preload = environment_get("LD_PRELOAD");
     if (preload && strstr(preload, base_name(module_own()->l_name)))
@@ -99,7 +100,8 @@ static harness_starter *find_harness(char **argv, enum shared_record_role role) 
     return role != ROLE_CHILD && honggfuzz_is_persistent(argv) ? honggfuzz_start : NULL;
 }
 
-// For any other process. Returns false if it belongs to no execution.
+// For a process that is no such harness: makes a record if one is needed. Returns false if the
+// process belongs to no execution.
 static bool settle_record(enum shared_record_role role) {
     if (role == ROLE_LOST)
         output_warn(OUTPUT_NO_RECORD, "a child process can't reach its execution, which is over or "
@@ -196,8 +198,9 @@ __attribute__((constructor)) static void start(int argc, char **argv) {
     const char *executable = base_name((const char *)getauxval(AT_EXECFN));
     const char *program = argc > 0 ? base_name(argv[0]) : executable;
     output_start();
-    // A second copy, from another path, would count everything again. A sanitizer starts its
-    // symbolizer past our hooks, and so with no launch.
+    // Two kinds of start are skipped. A second copy of the library, from another path, would count
+    // everything again. And a sanitizer's symbolizer is no part of the target; it is started past
+    // our hooks, so a process that has received a launch can't be one.
     if (module_is_ours((uintptr_t)module_lookup("fuzzbudget_version")) &&
         (launch_receive() || !sanitizer_is_symbolizer(executable, argv))) {
         forks_start();

@@ -73,7 +73,8 @@ static struct trial base_trial_of(const fuzzbudget_budget *budget, size_t input_
     return trial_of(&(fuzzbudget_full_budget){*budget, BUDGET_NONE, 0, BUDGET_NONE}, input_size);
 }
 
-// A second run is stopped at the budget itself, which puts the culprit on the stack.
+// A near miss may be noise, so it is run once more. The first run is stopped only at a clear miss.
+// The second is stopped at the budget itself, so that the report's stack shows the culprit.
 static bool passes(struct trial *trial, void (*fn)(void *), void *context, bool stops) {
     insist_on_counting();
     unsigned wanted = 0;

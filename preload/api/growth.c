@@ -11,7 +11,8 @@
 #include "sys/kernel.h"
 #include "sys/next.h"
 
-// n rises by an eighth, because an exponential parser can't be stopped once it has been called.
+// Each step raises n by only an eighth. A parser can't be stopped once it has been called, and
+// after a larger step an exponential one might never return.
 #define STEP_DIVISOR 8
 #define READINGS_MAX 200
 #define WINDOW_MIN 4
@@ -78,7 +79,8 @@ static bool spans(const struct window *window, double span) {
            window->points->cost >= span * window->points[window->count - 1].cost;
 }
 
-// What the first input costs is taken off the others.
+// Picks the readings to fit a line to, from the largest down, until their costs are `span` times
+// apart. The first input's cost is taken off each, so that a fixed cost doesn't flatten the line.
 static struct window window_of(struct ladder *ladder, enum resource kind, double span) {
     const struct reading *base = ladder->readings;
     uint64_t least =
@@ -114,7 +116,8 @@ static bool climb(struct ladder *ladder) {
         ladder->count++;
         struct window window = window_of(ladder, RESOURCE_TIME, SPAN);
         uint64_t time_ns = reading->used[RESOURCE_TIME];
-        // A rise that comes from the caches ends, so a steep one is followed further.
+        // The climb ends here only if the slope is acceptable. A steep one is followed further,
+        // because a rise that comes from outgrowing the caches levels off again.
         if (time_ns >= enough_ns && spans(&window, SPAN) &&
             slope_fit(window.points, window.count) <= ladder->growth->exponent)
             return true;

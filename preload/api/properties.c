@@ -36,8 +36,9 @@ static bool agree(const fuzzbudget_properties *properties, fuzzbudget_output fir
     return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
 }
 
-// Results that are compared as bytes may hold addresses in the input, so both runs get the same
-// copy. A comparison may follow such addresses, so then each run gets its own.
+// A result may hold pointers into the input. If results are compared as bytes, those must be equal,
+// so both runs parse the same copy. If the caller's `equal` compares them, it may follow the
+// pointers, so each run gets a copy of its own.
 static bool run_twice(const fuzzbudget_properties *properties, const void *data, size_t size,
                       fuzzbudget_cost *used) {
     struct run first = {properties, fuzzbudget_exact_input(data, size), size, {0}, {0}};

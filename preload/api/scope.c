@@ -44,7 +44,7 @@ LARGE static struct scope scopes[SCOPES_MAX];
 // A bit for each open scope, and how many have ever been opened.
 static _Atomic uint64_t scope_open_bits;
 static _Atomic uint64_t scope_serial;
-// How many had been when this thread's lease was granted.
+// The value that scope_serial had when this thread's lease was granted.
 static THREAD_LOCAL uint64_t lease_serial;
 
 static bool is_mine(const struct scope *scope) {
@@ -70,13 +70,16 @@ static void after_fork_in_child(void) {
     }
 }
 
-// Without unwind tables, all there is to go by is whether the frame has been written over.
+// Whether the measured call is still on this thread's stack. Without unwind tables we can only
+// check that the cookie in its frame hasn't been overwritten.
 static bool has_frame(const void *argument) {
     const struct scope *scope = argument;
     enum stack_answer answer = stack_find_frame((uintptr_t)scope_run, scope->frame);
     return answer == STACK_UNKNOWN ? *scope->cookie == ~scope->serial : answer == STACK_PRESENT;
 }
 
+// Takes a free slot. It first closes this thread's scopes whose calls were left by longjmp or an
+// exception, because nothing else would.
 static struct scope *claim(uintptr_t frame) {
     struct scope *scope;
     bool is_crowded = scope_open_bits >> SCOPES_MAX / 4;
@@ -158,7 +161,8 @@ static bool report_call(const void *argument) {
     return true;
 }
 
-// It ends in abort, so that the program's SIGABRT handler runs: libFuzzer's saves the input.
+// Reports the call, and ends with libc's abort so that the program's own SIGABRT handler runs.
+// libFuzzer saves the input in that handler.
 __attribute__((noreturn)) static void fail(const struct scope_limits *limits,
                                            const uint64_t used[RESOURCES], enum resource kind,
                                            const char *call, uint64_t request, bool interrupted) {
@@ -171,7 +175,8 @@ __attribute__((noreturn)) static void fail(const struct scope_limits *limits,
                                      .of_call = true};
     memcpy(finding.call_used, used, sizeof finding.call_used);
     memcpy(finding.call_allowed, limits->allowed, sizeof finding.call_allowed);
-    // The program's SIGABRT handler may allocate, and take its time.
+    // No scope may trip again while the program's SIGABRT handler runs, however much it allocates
+    // and however long it takes.
     struct scope *scope;
     EACH_OPEN (scope)
         scope->is_armed = false;
@@ -188,7 +193,8 @@ void scope_fail(const struct scope_limits *limits, const uint64_t used[RESOURCES
     fail(limits, used, resource_to_blame(broken), NULL, 0, false);
 }
 
-// Only its own thread can tell. One that doesn't answer is taken to be in the call.
+// Whether the scope's call is still running. Only its own thread can unwind that stack, so another
+// thread asks it by a signal. If no answer comes, the call is taken to be running.
 static bool is_running(struct scope *scope) {
     if (is_mine(scope))
         return exclusive_run(has_frame, scope);
@@ -210,7 +216,8 @@ static uint64_t count_request(const struct meter_request *request) {
     struct scope *scope;
     EACH_OPEN (scope) {
         uint64_t serial = scope->serial;
-        // A lease that is older than the scope may have been spent before it.
+        // If the lease was granted before the scope opened, its bytes may have been spent before
+        // the call began, so they aren't charged to it.
         uint64_t added = budget_add(granted_serial >= serial ? request->spent : 0, size);
         uint64_t bytes = scope->bytes;
         while (serial && added &&

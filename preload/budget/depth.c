@@ -32,8 +32,8 @@ static struct trip trip_at(uint64_t epoch, uint64_t depth) {
         .epoch = epoch, .kind = RESOURCE_STACK, .used = depth, .before = depth, .allowed = limit()};
 }
 
-// Unless the process dies here, the instruction runs again without the guard, as if it had never
-// been there. The next execution puts it back.
+// Returns whether the fault was at one of our guards. If the process survives the verdict, the
+// guard is lifted and the faulting instruction runs again. The next execution puts the guard back.
 static bool handle_fault(uintptr_t address, uintptr_t stack_pointer, bool is_protected) {
     engine_catch_up();
     struct thread *thread = threads_guarded_at(address, is_protected);
@@ -97,7 +97,8 @@ static void judge(uint64_t epoch) {
         trip_judge(&trip);
 }
 
-// Without a verdict, more than the limit is only rounding, or was used outside the execution.
+// If there was no verdict, a depth above the limit comes from rounding to pages or from work
+// outside the execution, so the figure is capped at the limit.
 static uint64_t used(uint64_t epoch) {
     return trip_is_reported(epoch, RESOURCE_STACK) ? threads_deepest()
                                                    : budget_min(threads_deepest(), limit());

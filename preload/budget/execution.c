@@ -62,7 +62,8 @@ void execution_run_process(uint64_t epoch, const struct execution_usage *earlier
         execution_prepare_child();
     if (!earlier->is_handed_over)
         supervisor_note_timed_process();
-    // A record that goes on has the sums already.
+    // If we have joined an execution, its record still holds the sums, so the earlier program's
+    // part of them must not be added again.
     EACH_GAUGE (kind)
         gauges[kind]->begin(state_last_epoch(), GAUGE_PROCESS,
                             epoch && resources[kind].is_summed ? 0 : earlier->used[kind]);
@@ -131,7 +132,8 @@ static void conclude(uint64_t epoch) {
 }
 
 static void warn_if_paused(void) {
-    // A harness may leave the begins to its children. Only a shared record shows whether they came.
+    // A harness may call fuzzbudget_begin only in its children. A shared record shows whether one
+    // of them did. Without one we can't know, and give no warning.
     bool has_delegated =
         has_forked_in_pause && (!shared_record_is_shared() || shared_record->has_marks);
     if (state_phase() == PHASE_PAUSED && !has_delegated)
@@ -262,7 +264,8 @@ void execution_finish(void) {
     TELL_GAUGES(finish);
 }
 
-// That is also how a fork server ends when afl-fuzz has gone.
+// A fork server calls _exit too, when afl-fuzz has gone, and has nothing to conclude. A child of
+// vfork must leave its parent's execution alone.
 void execution_finish_abruptly(void) {
     if (execution_is_started() && state_phase() != PHASE_SERVER && !forks_is_borrowing())
         execution_finish();

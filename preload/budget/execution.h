@@ -20,11 +20,12 @@ bool execution_is_started(void);
 // Makes this process the top one, whose input is the executions'.
 void execution_become_top(void);
 
-// The rest of this process is one execution: a new one, or with an epoch one that has begun
-// already.
+// Makes the rest of this process one execution. With an `epoch` of 0 that is a new one, and
+// otherwise the process joins the one that has that epoch.
 void execution_run_process(uint64_t epoch, const struct execution_usage *earlier);
 
-// Many executions are to come in this process. With the second, what comes first is set-up.
+// Both prepare the gauges for many executions in this process. execution_await_loop also enters the
+// set-up phase, so that nothing is charged before the first iteration.
 void execution_prepare_loop(void);
 void execution_await_loop(void);
 
@@ -38,10 +39,12 @@ void execution_cancel(void);
 // If it isn't NULL, it is called as each execution is concluded.
 extern HIDDEN void (*execution_observer)(void);
 
-// Before any child is made: it must find out which execution it is of, and the input's size.
+// Call this before making any child. It looks up the input's size and puts the epoch into the
+// environment, because a child can't find out either for itself.
 void execution_prepare_child(void);
 
-// Before an exec: judges what this process has used, and tells it.
+// Call this before an exec. It judges what this process has used, and returns that for the next
+// program to go on from.
 struct execution_usage execution_hand_over(void);
 
 // At the process's normal exit, and at _exit.

@@ -33,8 +33,9 @@ static bool is_inspection(const char *path, char *const *entries) {
     return strstr(path, "/ld-linux") || environment_find(entries, "LD_TRACE_LOADED_OBJECTS");
 }
 
-// The command line works in another folder. It isn't told of a path that leads nowhere, because a
-// search of PATH tries many of those.
+// Enters the program in the record as one that owes an answer. Returns its index + 1, or 0 if no
+// answer is expected. The path is made absolute, because the command line may be in another folder.
+// A path that doesn't exist is left out, because a search of PATH tries many of those.
 static unsigned take_ticket(const char *path, char *const *entries) {
     if (!supervisor_record || !path || !state_epoch() || sanitizer_is_reporting() ||
         is_inspection(path, entries))
@@ -103,7 +104,8 @@ bool launch_receive(void) {
     char *original = (char *)value;
     received_token = (uint32_t)text_read_field(&value);
     received_ticket = (unsigned)text_read_field(&value);
-    // A program that isn't guarded passes the variable on to its own children.
+    // The usage counts only if it is this process's own. A program that isn't guarded leaves the
+    // variable in place, so its children inherit usage that isn't theirs.
     if (text_read_field(&value) == (uint64_t)kernel_process_id()) {
         earlier.is_handed_over = true;
         earlier.input_size = text_read_field(&value);

@@ -48,14 +48,16 @@ void meter_add_observer(meter_observer *observer) {
 // Returns what was spent of the lease.
 static uint64_t close_lease(void) {
     struct meter_lease *lease = &meter_lease;
-    // More credit than was granted means that a signal handler allocated during an overdraft.
+    // The subtraction saturates. If a signal handler allocates between a failed meter_spend and its
+    // meter_overdraw, the credit has wrapped round and is more than was granted.
     uint64_t spent = budget_subtract(lease->granted, lease->credit);
     lease->credit = lease->granted = 0;
     lease->lifetime = budget_add(lease->lifetime, spent);
     return spent;
 }
 
-// The lease grows with the thread's past, so many young threads can't hide much between them.
+// A lease is at most an eighth of what its thread has requested so far. What is spent from a lease
+// isn't counted yet, so full leases would let many new threads go far past the budget unseen.
 static void grant_lease(uint64_t epoch, uint64_t most) {
     struct meter_lease *lease = &meter_lease;
     lease->epoch = epoch;

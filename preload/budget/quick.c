@@ -53,7 +53,8 @@ bool quick_end(void) {
     exclusive_wait();
     if (death_is_due)
         death_at_end();
-    // The fuzzer's own requests then take the fast path too.
+    // A lease of no execution lets the fuzzer's own requests between two iterations take the fast
+    // path too.
     meter_replace_lease(0, METER_LEASE_MAX);
     return true;
 }

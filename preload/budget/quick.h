@@ -7,7 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// After an iteration that took the long way: decides whether the next may take this one.
+// Call this after an iteration that went through execution.c. It decides whether the next ones may
+// take the shortcut.
 void quick_consider(void);
 
 // Each returns false if it has done nothing.

@@ -41,7 +41,9 @@ static uint64_t tick_ns(void) {
     return budget_max(floor_ns() / TICKS_PER_FLOOR, TICK_MIN_NS);
 }
 
-// Ticks go on after that, in case this one is lost or the thread it is passed to doesn't answer.
+// Sets the next tick for when the allowance will be spent, or earlier in a loop or for a sample.
+// The timer repeats after that, in case the tick is lost or the thread that it is forwarded to
+// doesn't answer.
 static void tick_after(uint64_t elapsed_ns, uint64_t allowed_ns) {
     uint64_t wait_ns = budget_subtract(allowed_ns, elapsed_ns);
     if (is_looping)
@@ -67,7 +69,9 @@ static void trip(uint64_t epoch, uint64_t elapsed_ns, uint64_t allowed_ns, bool 
                               .explain = explain});
 }
 
-// Wall ticks, and CPU ticks before Linux 6.4, go to the main thread even while it sleeps.
+// Passes the tick to a busier thread, once in an execution, so that the report shows the slow code.
+// The kernel gives wall ticks, and before Linux 6.4 CPU ticks too, to the main thread even while
+// that sleeps.
 static bool forward_to_spinner(uint64_t epoch) {
     if (atomic_exchange(&forwarded_epoch, epoch) == epoch)
         return false;
@@ -160,10 +164,10 @@ bool timer_has_overslept(void) {
            budget_subtract(stopwatch_read_ns(), ticked_ns) > floor_ns() + KERNEL_COARSE_LAG_NS;
 }
 
-// No tick has fallen in this iteration, nor in any for some time. That needn't be a fault: the
-// target may have had little of the CPU, and on a busy machine short iterations can miss the
-// scheduler's ticks, at which alone a CPU timer fires. But if the signal can't arrive, each later
-// iteration reads the clock, and this one is charged what it surely took.
+// This is called when no tick has come in this iteration, nor for some time before it. That may be
+// harmless: the target may have had little CPU time, and a CPU timer fires only at the scheduler's
+// ticks, which short iterations on a busy machine can miss. But if our signal can't arrive, every
+// later iteration must read the clock itself, and this one is charged the time that it surely took.
 static void check_for_lost_ticks(uint64_t epoch) {
     uint64_t latest_start_ns = stopwatch_latest_start_ns();
     if (budget_subtract(stopwatch_read_ns(), ticked_ns) < 2 * tick_ns() + KERNEL_COARSE_LAG_NS ||
@@ -199,6 +203,8 @@ static bool lets_ticks_work(const struct sock_fprog *program) {
            seccomp_would_allow(program, SYS_clock_gettime, clock);
 }
 
+// A tick that makes a forbidden system call would kill the target. So under such a filter a whole
+// process gets one last tick, timed for the end of its allowance, and a loop gets none.
 static void prepare_for_filter(const struct sock_fprog *program) {
     if (timer_id < 0 || blind_expiry_ns || lets_ticks_work(program))
         return;

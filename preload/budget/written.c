@@ -19,7 +19,8 @@
 #include "sys/signals.h"
 #include "sys/writes.h"
 
-// Of CPU time, which writing takes. A timer of wall time would wake a target that sleeps.
+// The ticks are of CPU time, which any writing takes. A timer of wall time would wake a target that
+// sleeps.
 #define TICK_NS (2 * UNITS_MS)
 #define READER_WAIT_MS 200
 
@@ -51,7 +52,9 @@ static uint64_t take_unreaped(uint64_t most) {
 
 // What has been written since the last reading, and is neither ours nor counted by a child.
 static uint64_t read_growth(void) {
-    // Marks are taken outside both readings, so that no wait between those goes unnoticed.
+    // The mark tells whether a child was waited for between the last reading and this one. We
+    // compare a mark from before the last reading with one from after this, so that no wait is
+    // missed.
     uint64_t earlier_mark = last_children_mark;
     if (shared_record->unreaped_writes)
         last_children_mark = writes_children_mark();
@@ -91,7 +94,7 @@ static uint64_t add_to_sum(uint64_t epoch, uint64_t amount) {
     return 0;
 }
 
-// The caller is the reader, and stops being it here.
+// The caller must hold `is_reading`. It is released here, before any trip.
 static void look_at_count(uint64_t epoch, bool is_in_flight) {
     uint64_t sum = epoch == begun_epoch ? add_to_sum(epoch, read_growth()) : 0;
     atomic_flag_clear(&is_reading);
@@ -106,7 +109,8 @@ static void look_at_count(uint64_t epoch, bool is_in_flight) {
                                   .notes = is_in_flight ? 0 : RECORD_NOTE_AT_END});
 }
 
-// While this tick is pending, the kernel drops the one that a child sends when it has tripped.
+// A child that trips alerts us with the same signal as this tick, and the kernel drops a signal
+// that is already pending. So this handler has to look for a child's verdict too.
 static void handle_tick(const siginfo_t *info) {
     (void)info;
     engine_catch_up();
@@ -143,7 +147,9 @@ static void catch_up(void) {
     atomic_flag_clear(&is_reading);
 }
 
-// None of a harness's code runs between two iterations of AFL++'s, so one reading serves for both.
+// A reading is taken first, so that earlier writes aren't charged. AFL++'s loop can do without it:
+// no code of the harness runs between two iterations, so the reading that ended one also begins the
+// next.
 static void begin(uint64_t epoch, enum gauge_beginning how, uint64_t earlier) {
     int saved_errno = errno;
     if (how != GAUGE_ITERATION || engine.works_between || !begun_epoch ||
@@ -170,7 +176,8 @@ static uint64_t used(uint64_t epoch) {
     return sum;
 }
 
-// A tick that can't return would kill the target.
+// A signal handler returns by rt_sigreturn, so if the filter forbids that, a tick would kill the
+// target.
 static void prepare_for_filter(const struct sock_fprog *program) {
     if (timer_id < 0 ||
         seccomp_would_allow(program, SYS_rt_sigreturn, (const long[SECCOMP_ARGUMENTS]){0}))
@@ -197,8 +204,10 @@ static void enter_child(void) {
     last_own = kernel_bytes_written();
 }
 
-// A parent that waits for this process must not be charged for its reports, or for what it wrote
-// outside an execution. All of that counts, also if there has been no reading yet.
+// When the parent waits for this process, the kernel adds all our writes to the parent's count. A
+// last reading puts them into `unreaped_writes`, so that the parent isn't charged for our reports
+// or for what we wrote outside an execution. Setting `has_base` makes that so even if this is our
+// first reading.
 static void finish(void) {
     if (state_is_of_top() || !shared_record_is_shared())
         return;

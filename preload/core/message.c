@@ -215,7 +215,8 @@ void message_add_head(struct text *text, const struct record_finding *finding,
     add_notes(text, finding);
 }
 
-// CASR takes every line up to the first empty one for a frame.
+// The line starts with an empty one, because CASR reads every line up to the first empty one as a
+// frame.
 void message_add_recursion(struct text *text, unsigned repeats) {
     if (repeats)
         text_format(text, "\n    and %u recursive frames\n", repeats);

@@ -32,7 +32,8 @@ unsigned record_index_of(struct record_supervised *record, const char *path,
         if (entry->state == RECORD_READY && entry->use == use &&
             !strncmp(entry->text, path, sizeof entry->text - 1))
             return i;
-        // The last quarter is kept for modules. Its first entry counts for all further programs.
+        // Programs may fill only three quarters of the table, so that there is room for the modules
+        // of stacks. All further programs are counted in the first entry of the last quarter.
         if (use != RECORD_PATH_MODULE && i == RECORD_PATHS_MAX / 4 * 3)
             return i;
     }

@@ -1,7 +1,7 @@
 // The record: what the processes of one execution share with each other and with the command line.
 //
-// It lives in a System V segment (segment.h). 32-bit and
-// 64-bit processes share one record: every field has a fixed width and its natural alignment.
+// It lives in a System V segment (segment.h). 32-bit and 64-bit processes share one record, so
+// every field has a fixed width and its natural alignment.
 #pragma once
 
 #include <signal.h>
@@ -150,7 +150,7 @@ struct record_recursion {
     uint32_t is_cut; // the walk ended before the stack did, so there were more turns
 };
 
-// Those of x86-64 that a call needn't keep, with their numbers in DWARF.
+// The registers of x86-64 that a called function may overwrite, with their numbers in DWARF.
 #define RECORD_SCRATCH_REGISTERS(X) \
     X(RAX, 0)                       \
     X(RDX, 1)                       \
@@ -166,7 +166,8 @@ struct record_recursion {
 struct record_stack {
     uint32_t depth;
     uint32_t repeats; // recursive frames that were left out
-    // Of those, the outermost is frames[cycle_frame] again, and frames[cycle_end] called it.
+    // The outermost frame that was left out has the address of frames[cycle_frame], and was called
+    // by frames[cycle_end].
     uint16_t cycle_frame;
     uint16_t cycle_end;
     // For a sample of time, how it differs from the one before.
@@ -309,7 +310,8 @@ uint64_t record_input_size(const struct record *record);
 unsigned record_index_of(struct record_supervised *record, const char *path,
                          enum record_path_use use);
 
-// For a resource that can't be measured: whether the command line can do without it.
+// Call this for a resource that can't be measured. It returns whether the command line can do
+// without that resource, and if so notes in the record that it is missing.
 bool record_excuses_gap(struct record_supervised *record, enum resource kind);
 // `line` ends with a newline.
 void record_add_warning(struct record_supervised *record, const char *line);

@@ -57,8 +57,9 @@ uint64_t sample_wait_ns(uint64_t elapsed_ns, uint64_t allowed_ns);
 // Notes in `now` how it differs from the sample before it.
 void sample_compare(struct stack *now, const struct stack *before);
 
-// Sixteen samples can't tell a loop that spends 95% of its time in a callee from that callee's own.
-// So an execution that goes on past its time is sampled in a burst. It starts out zeroed.
+// With only sixteen samples, a loop that spends 95% of its time in a callee looks the same as a
+// slow loop inside that callee. So an execution that may go on past its time is sampled many more
+// times, in a burst. This struct starts out zeroed.
 struct sample_burst {
     struct stack origin; // the first sample
     uint32_t pending[RECORD_FRAMES_MAX + 1];

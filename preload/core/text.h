@@ -39,7 +39,7 @@ bool text_is_word(const char *string, size_t length, const char *word);
 // The same for as many bytes as `word` has.
 bool text_starts_with_word(const char *string, const char *word);
 
-// For a file that people edit. The first steps over a byte order mark. The second puts a NUL in
-// place of the line's end, of any kind, and returns the next line.
+// These read a file that people edit. text_first_line steps over a byte order mark. text_cut_line
+// puts a NUL in place of the line's LF, CR or CRLF, and returns the next line.
 char *text_first_line(char *text);
 char *text_cut_line(char *line);

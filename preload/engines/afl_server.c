@@ -31,9 +31,11 @@ static void replace_abort_handler(sighandler_t expected, sighandler_t handler) {
                          NULL);
 }
 
-// A deferred target may fork before __AFL_INIT. Its later forks are made with the pipe closed.
 uint32_t (*afl_server_rewrite_status)(uint32_t word);
 
+// Not every fork in this phase is the fork server's, because a deferred target may fork before
+// __AFL_INIT. The runtime's flag tells them apart. Without that flag we go by the control pipe,
+// which the fork server closes in each child.
 bool afl_server_is_forking(void) {
     if (state_phase() != PHASE_SERVER)
         return false;
@@ -50,7 +52,8 @@ static bool is_serving_fork(void) {
     return has_served = true;
 }
 
-// An emulator's fork may have been noticed late, but a child's CPU clock starts from 0.
+// An emulator's fork may have been noticed late. No time is lost by that, because a child's CPU
+// clock starts from 0 and so shows all that it has used.
 static void enter_served_child(void) {
     test_case_look_at_memory();
     execution_become_top();

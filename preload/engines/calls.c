@@ -19,8 +19,9 @@ static uint64_t give_size(void) {
     return given_size;
 }
 
-// With a shared record, a call's children belong to it, and what the fuzzer itself starts is left
-// alone. Under the command line children must answer to that one's record, so no other is made.
+// A shared record lets a child that the harness starts be charged to that call, while a child that
+// the fuzzer starts between calls is not guarded. Under the command line we make no record of our
+// own, because children must answer in the command line's.
 static void find_own_record(bool is_top) {
     if (!is_top)
         shared_record_leave();

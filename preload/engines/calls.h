@@ -5,8 +5,8 @@
 #include "core/record.h"
 #include "process/engine.h"
 
-// Whatever this process has been a part of, it becomes the top one of its own executions, and
-// awaits the first. `is_top` says whether the record that it has is its own already.
+// Makes this process the top one of its own executions, even if it was part of another's, and
+// awaits the first call. `is_top` says whether its present record is its own already.
 void calls_start(struct engine chosen, enum record_source source, bool is_top);
 
 // Around each call. If the harness uses fuzzbudget_begin, only that begins an execution.

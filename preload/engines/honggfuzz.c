@@ -30,7 +30,8 @@
 LARGE static char report_prefix[PATH_MAX];
 static bool is_in_call;
 
-// A wrapper script has the socket too, and never asks for an input.
+// A wrapper script has the socket too, and never asks for an input. So only a program with
+// honggfuzz's persistent signature gets the warning.
 static void finish(void) {
     if (state_phase() == PHASE_SETUP && signature_is_loaded("_LIBHFUZZ_PERSISTENT_"))
         output_warn(OUTPUT_ENDED_IN_SETUP,
@@ -48,8 +49,9 @@ static bool is_given_a_file(char **argv) {
            kernel_is_same_file(&input, &in);
 }
 
-// All that hfuzz-cc has linked gets the socket, also a program that reads one file and ends. If one
-// that is given a file asks for inputs after all, it is noticed then.
+// honggfuzz gives the socket to every program that hfuzz-cc has linked, even one that reads a file
+// and ends. So a program that is given a file is taken not to be persistent. If it asks for inputs
+// after all, honggfuzz_before_write starts the engine then.
 bool honggfuzz_is_persistent(char **argv) {
     struct stat64 status;
     return fuzzer_is_honggfuzz() && kernel_fstat(HONGGFUZZ_CONTROL_FD, &status) &&
@@ -79,8 +81,9 @@ COLD void honggfuzz_after_read(const void *data, ssize_t length) {
     }
 }
 
-// The innermost frames may all be the C++ library's, so the last that is hashed stands for the next
-// few too. It is no real address.
+// honggfuzz hashes only the innermost frames, which may all be the C++ library's and so the same
+// for different defects. We therefore insert a made-up address as the last frame that it hashes: a
+// digest of the next few frames.
 static void digest_deeper_frames(struct stack *stack) {
     const unsigned last = FRAMES_HASHED - 1;
     if (stack->depth <= FRAMES_HASHED)
@@ -95,7 +98,8 @@ static void digest_deeper_frames(struct stack *stack) {
 }
 
 // honggfuzz tells crashes apart by their seven innermost frames, and those of our abort are always
-// the same. But if a sanitizer has left a report, it takes the frames from there.
+// the same. But if a sanitizer has left a report, it takes the frames from there, so we write our
+// report to that file.
 static void share_report(const struct record_finding *finding, struct stack *stack) {
     LARGE static char buffer[16 * 1024];
     struct text text = TEXT_IN(buffer);
@@ -110,7 +114,8 @@ static void share_report(const struct record_finding *finding, struct stack *sta
     kernel_close(fd);
 }
 
-// It names the place in the options of each sanitizer that the user hasn't set options for.
+// honggfuzz names the report's path in the options of each sanitizer that the user hasn't set
+// options for, so we look for it in the environment.
 void honggfuzz_share_reports(void) {
     for (char **entry = environ; entry && *entry && !report_observer; entry++) {
         const char *path = strstr(*entry, "log_path=");

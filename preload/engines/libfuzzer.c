@@ -57,7 +57,8 @@ void libfuzzer_start(bool is_top) {
                 is_top);
 }
 
-// The flag matters even if nothing is guarded yet, because the harness may use the C API.
+// `is_libfuzzer` is set even if this engine doesn't start, because the harness may use the C API,
+// and its reports must reach libFuzzer's handler too.
 COLD static void notice_driver(void) {
     has_driver_started = true;
     engine_catch_up();
@@ -66,8 +67,8 @@ COLD static void notice_driver(void) {
     engine.is_libfuzzer = true;
 }
 
-// Only a libFuzzer that is about to fuzz begins with an empty input in place of the one it was
-// given.
+// The first call had an empty input, though the command line meant to run one that isn't empty.
+// libFuzzer does that only when it was given no file and is about to fuzz, so we end the process.
 static void refuse_to_fuzz(void) {
     struct stat64 file;
     if (!config->loop_only ||
@@ -79,8 +80,9 @@ static void refuse_to_fuzz(void) {
     NEXT(_exit)(SETTINGS_EXIT_STATUS);
 }
 
-// When the command line runs one file there is nothing to save, and libFuzzer's handler would hide
-// an abort from it. It can't turn that off by a flag if a script runs libFuzzer.
+// When the command line runs one file there is nothing to save, and libFuzzer's SIGABRT handler
+// would only hide an abort from it. So the handler is removed here. A flag wouldn't always do,
+// because the command line can't add flags when a script runs libFuzzer.
 COLD static void prepare_first_call(void) {
     engine.notes = announced_size ? 0 : RECORD_NOTE_FIRST_CALL;
     if (is_meant_for_one_input() && announced_size)
@@ -119,8 +121,9 @@ COLD static void end_first_call(void) {
     engine.notes = 0;
 }
 
-// From anywhere else in a call, it means that libFuzzer is saving a crash or has been interrupted.
-// A verdict would get in the way of that.
+// This ends the call of the harness only if it comes from the frame that began the call. From a
+// deeper frame it means that libFuzzer is saving a crash or has been interrupted. A verdict would
+// get in the way of that, so the execution is cancelled.
 EXPORT void __msan_scoped_disable_interceptor_checks(void);
 EXPORT void __msan_scoped_disable_interceptor_checks(void) {
     uintptr_t distance = (uintptr_t)__builtin_dwarf_cfa() - call_frame;

@@ -71,8 +71,8 @@ static int open_input_for_rust(char **argv) {
                : STDIN_FILENO;
 }
 
-// The loop now believes that another input will come, so it can't go on. Not exit: a leak checker
-// would blame the harness for the teardown that it was denied.
+// The loop now believes that another input will come, so the process must end here. It doesn't call
+// exit, because a leak checker would then blame the harness for the teardown that we have skipped.
 __attribute__((noreturn)) static void exit_after_iteration(void) {
     state_step(EVENT_STOP);
     fflush(NULL);
@@ -116,7 +116,8 @@ bool loop_only_start(enum afl_harness harness, char **argv, uint64_t (*input_siz
     bool has_loop = harness != AFL_PLAIN;
     if (!afl_runtime.server_started || (has_loop && !make_it_loop(harness, argv)))
         return false;
-    // Without this the runtime passes the point before main, and __AFL_INIT does nothing.
+    // Without this variable the runtime would reach its fork server's point before main, and the
+    // harness's __AFL_INIT would do nothing.
     bool is_deferred = afl_is_deferred();
     if (is_deferred)
         environment_put("__AFL_DEFER_FORKSRV=1");

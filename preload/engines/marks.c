@@ -43,7 +43,8 @@ void marks_end(void) {
     execution_end(engine.is_marked_by_calls ? EVENT_END : EVENT_PAUSE);
 }
 
-// With LOOP_ONLY there is none, but the harness is charged as if there were.
+// With LOOP_ONLY there is no fork server, but the point where it would start counts the same, so
+// that the harness is charged as it is under the fuzzer.
 static bool is_before_fork_server(void) {
     if (state_phase() == PHASE_SETUP && afl_runtime.server_started)
         return !*afl_runtime.server_started;

@@ -4,9 +4,11 @@
 
 #include <stdbool.h>
 
-// For those that show at start-up: warns and returns true if this process is one.
+// Warns and returns true if this process is one of the fuzzers that can be recognised cheaply at
+// start-up.
 bool unknown_is_running(void);
 
-// For the others, which take a search to recognise. It is an engine's `confirm`: it warns, stops
-// the execution and returns false if this process is one.
+// The others take a search of the executable to recognise, so that waits until a verdict is due.
+// This is an engine's `confirm`: it warns, stops the execution and returns false if this process is
+// one.
 bool unknown_confirm(void);

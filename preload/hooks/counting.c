@@ -23,7 +23,8 @@ bool counting_passes_test(void) {
 
 static void look_for_sanitizer(void) {
     sanitizer_start();
-    // Without abort_on_error a sanitizer ends with an ordinary exit status.
+    // Without abort_on_error a sanitizer ends with an ordinary exit status, so only this callback
+    // tells the command line that it was a crash.
     void (*on_death)(void (*)(void)) = module_lookup("__sanitizer_set_death_callback");
     if (on_death && supervisor_record)
         on_death(evidence_note_sanitizer_death);
@@ -32,9 +33,9 @@ static void look_for_sanitizer(void) {
         supervisor_note_partial();
 }
 
-// A version script or --exclude-libs hides a sanitizer's malloc, and with it the hooks that we
-// would use. The executable's own requests then reach nothing of ours. The first two tests are
-// quick.
+// A version script or --exclude-libs can hide a sanitizer's malloc, and with it the hooks that we
+// would use. The executable's own requests then reach nothing of ours. The cheap tests of imports
+// come first, so that few programs pay for the search for a string.
 static bool has_hidden_sanitizer(void) {
     return module_executable_imports("dlvsym") && !module_executable_imports("free") &&
            !module_lookup("__sanitizer_get_ownership") &&

@@ -1,8 +1,9 @@
 // A cache of the sizes that realloc was asked for.
 //
-// There is no hook on free, so an entry may be of an earlier block at the same address. It is
-// believed only while its thread has requested less by other calls than the size in it. Any newer
-// block there must then be smaller than that size.
+// There is no hook on free, so an entry may describe an earlier block at the same address. An entry
+// is therefore believed only until its thread has requested, by calls other than realloc, more than
+// the entry's size. Until then any newer block at that address is no larger than that size, so its
+// growth is never overcharged.
 #include "hooks/growth.h"
 
 #include "budget/meter.h"

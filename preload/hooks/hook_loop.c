@@ -17,8 +17,9 @@ EXPORT int raise(int number) {
     return result;
 }
 
-// AFL++ 5 wakes the fuzzer and then waits, unless the next input is there already. As nobody can
-// tell after the wake whether a wait will follow, an iteration begins after either.
+// AFL++ 5 wakes the fuzzer and then waits, unless the next input is there already. We can't tell
+// after the wake whether a wait will follow, so an iteration begins after the wake. If a wait does
+// follow, it cancels that iteration and begins another.
 long hook_loop_futex(long word, long operation, long value, long timeout, long other_word,
                      long mask) {
     bool is_boundary = (operation & FUTEX_CMD_MASK) == FUTEX_WAKE

@@ -77,7 +77,8 @@ EXPORT void *mmap64(void *address, size_t length, int protection, int flags, int
     return map(CALLER, address, length, protection, flags, fd, offset);
 }
 
-// Forgotten first: afterwards another thread may already have mapped the same addresses.
+// The range is forgotten before it is unmapped, because afterwards another thread may already have
+// mapped the same addresses.
 EXPORT int munmap(void *address, size_t length) {
     if ((uintptr_t)address % 4096 == 0)
         forget(address, length);

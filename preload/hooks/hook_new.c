@@ -70,8 +70,9 @@ static void *hook_if_allocators(const char *name, const void *hook) {
     return original;
 }
 
-// Some of jemalloc's operators call aligned_alloc, and would be counted twice. ASan's never do,
-// and would object to the free.
+// Some of jemalloc's operators call aligned_alloc, and a hook would count them twice. So each is
+// tried once, to see whether it is counted already. ASan's aren't tried: they never call
+// aligned_alloc, and ASan would report the block from operator new that we pass to free.
 static void *hook_if_uncounted(const char *name, const void *hook) {
     enum { PROBE_SIZE = 64 };
     void *(*original)(size_t, uintptr_t, uintptr_t) = module_lookup_next(name);

@@ -41,7 +41,8 @@ static void charge_refused_request(const char *report) {
     sanitizer_set_refusing(false);
 }
 
-// libFuzzer takes the place of the callback that counting.c has set for ASan's death.
+// ASan calls this after each report. It also notes a crash for the command line, because libFuzzer
+// replaces the death callback that counting.c has set for that.
 static void after_report(const char *report) {
     if (death_is_due) {
         death_at_exit();
@@ -68,7 +69,8 @@ static void after_malloc(const volatile void *block, size_t size) {
         return;
     }
     sanitizer_note_granted();
-    // No free followed, so that was a stale word on the stack, or realloc(NULL, n).
+    // The last malloc looked like part of a realloc, but no free followed. So it was realloc(NULL,
+    // n), or the return address was a stale word on the stack, and it is charged in full now.
     if (size_being_reallocated)
         meter_charge("malloc", size_being_reallocated);
     size_being_reallocated = 0;

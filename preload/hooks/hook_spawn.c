@@ -59,8 +59,8 @@ EXPORT FILE *popen(const char *command, const char *mode) {
     return stream;
 }
 
-// It runs a shell only for a command substitution, and there is no telling afterwards whether it
-// did.
+// wordexp runs a shell only for a command substitution, and we can't tell afterwards whether it
+// did. So while the shell can find the record, no answer is demanded of it.
 EXPORT int wordexp(const char *words, wordexp_t *result, int flags) {
     struct launch launch;
     bool may_run = !(flags & WRDE_NOCMD) && (strstr(words, "$(") || strchr(words, '`'));

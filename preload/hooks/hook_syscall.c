@@ -20,8 +20,8 @@ static void prepare_for_filter(const struct sock_fprog *program) {
     seccomp_add_filter(program);
 }
 
-// Libraries probe for seccomp with calls that are sure to fail: with flags for strict mode, or with
-// no filter.
+// Libraries test for seccomp with calls that are sure to fail: strict mode with flags, or a filter
+// that is NULL. Those install nothing, and are ignored here.
 COLD static void look_at_seccomp(long operation, long flags, long program) {
     if (operation == SECCOMP_SET_MODE_STRICT && !flags && !program)
         prepare_for_filter(NULL);

@@ -15,7 +15,8 @@
 #include "process/state.h"
 #include "sys/forks.h"
 
-// Smaller shares than these octaves reach would move with a process's one-time requests.
+// The slots cover this many halvings of the allowance. Smaller shares are left out, because a
+// process's one-time requests would move them from run to run.
 #define OCTAVES 12
 #define STEP_BITS 3
 #define SLOTS (OCTAVES << STEP_BITS)
@@ -64,8 +65,9 @@ static void warn_if_off(void) {
                                               : obstacle);
 }
 
-// Every slot up to the level is set. With only its own, a smaller request would be new too.
-// The next lease ends at the next level, so that none is passed unseen.
+// Sets every slot up to the level that has been reached. If only that level's slot were set, AFL++
+// would also keep inputs that use less than earlier ones. The next lease ends at the next level, so
+// that no level is passed unseen.
 static uint64_t note_request(const struct meter_request *request) {
     enum { WHOLE = 1 << (OCTAVES + STEP_BITS), LEAST = 1 << STEP_BITS };
     if (!slots || !request->epoch || request->total > request->allowed)

@@ -14,8 +14,9 @@ static bool send_word(uint32_t word) {
     return kernel_write(FUZZER_STATUS_FD, &word, sizeof word) == sizeof word;
 }
 
-// At a timeout afl-fuzz kills only the child, whose own children would spin on. Until it is waited
-// for, its group's id can't be anyone else's.
+// At a timeout afl-fuzz kills only the child, whose own children would spin on, so we kill its
+// whole group. That is done before the child is reaped, while the group's id can't yet be anyone
+// else's.
 static int wait_for(pid_t child) {
     siginfo_t info = {0};
     while (waitid(P_PID, (id_t)child, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR)

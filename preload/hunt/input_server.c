@@ -93,8 +93,9 @@ static void serve(const siginfo_t *info) {
     forks_enter_child();
 }
 
-// libFuzzer takes only a regular file, so it never waits for one. It is given its file twice, and
-// waits here, in the first of those calls. A child leaves that call, and reads the file again.
+// libFuzzer takes only a regular file, so it never waits for its input. The command line therefore
+// has it run its file twice, and we wait here, in the first of those calls. Each child leaves that
+// call, and libFuzzer then reads the file again, which now holds the real input.
 static void wait_in_first_call(void) {
     const struct record_supervised *servers_record = supervisor_record;
     while (supervisor_record == servers_record)

@@ -33,9 +33,11 @@ static struct profile *attach_profile(void) {
     return NULL;
 }
 
-// Unwinding costs microseconds, so a request is known by its caller's place within its page, which
-// address randomization leaves alone, and the stack's depth, which tells an xmalloc's callers
-// apart. Our own functions all keep frame pointers. A thread's variables lie just above its stack.
+// Unwinding costs microseconds, so a request is first known by two cheap facts. One is its caller's
+// offset within a page, which address randomization leaves alone. The other is the stack's depth,
+// which tells the callers of an xmalloc apart. We reach the caller by frame pointers, which all our
+// own functions keep. Depth is measured from the thread's variables, which lie just above its
+// stack, or in the main thread from the stack's end.
 static uint32_t quick_key(void) {
     const uintptr_t *frame = __builtin_frame_address(0);
     while (module_is_ours(frame[1]))
@@ -77,7 +79,8 @@ static bool store_watched_stack(const void *unused) {
     return true;
 }
 
-// AFL++ may run an input several times before the mutator looks.
+// The profile is cleared at each new epoch, because AFL++ may run an input several times before the
+// mutator reads it.
 static void add_to_profile(uint64_t epoch, uint32_t key, uint64_t size) {
     if (profile->epoch != epoch && atomic_exchange(&profile->epoch, epoch) != epoch)
         memset(profile->sites, 0, sizeof profile->sites);
@@ -89,7 +92,7 @@ static void add_to_profile(uint64_t epoch, uint32_t key, uint64_t size) {
     }
 }
 
-// It returns 0, so that every request comes here.
+// While sites are wanted this allows a lease of 0, so that every request comes here.
 static uint64_t note_request(const struct meter_request *request) {
     bool is_profiled = profile && profile->is_wanted;
     if (!request->epoch || !request->call || (!is_profiled && !coverage_map))

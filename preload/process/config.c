@@ -52,7 +52,8 @@ static const char *keep_path(char *entry, const char *prefix, const char *path) 
     return entry + start;
 }
 
-// A fuzzer hides stderr and ignores exit statuses, but shows it when its target dies at once.
+// Ends the process over a bad setting. Under a fuzzer it aborts: a fuzzer hides stderr and ignores
+// exit statuses, but tells the user if its target crashes at once.
 __attribute__((noreturn)) static void refuse(const struct text *reason) {
     output_error(reason->data);
     if (fuzzer_is_running_us() || fuzzer_is_honggfuzz())
@@ -91,7 +92,8 @@ void config_read(const char *program) {
         text_format(&reason, SETTINGS_PREFIX "LOG takes a file that can be written, not '%s': %s",
                     config->log, strerror(errno));
     }
-    // AFL++ makes the input file later, and a child may start after its parent has removed it.
+    // INPUT must exist, with two exceptions: AFL++ makes the input file later, and a child may
+    // start after its parent has removed the file.
     struct stat64 status;
     if (!reason.length && config->input && !fuzzer_is_running_us() &&
         !environment_get(RECORD_VARIABLE) &&

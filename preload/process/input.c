@@ -94,7 +94,8 @@ static uint64_t size_without_pipe(uint64_t epoch) {
     uint64_t word = shared_record->input_size;
     if (record_is_of(word, epoch) && record_value(word))
         return record_value(word) - 1;
-    // The top process looks before it starts a child, so this child's execution is over.
+    // The top process puts the size into the record before it starts a child. So if a child finds
+    // none, its execution is over, and it must not trip.
     if (!state_is_top())
         return BUDGET_NONE;
     uint64_t size = engine.input_size();

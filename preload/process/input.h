@@ -11,9 +11,9 @@ void input_find(char **argv, uint64_t earlier_size, void (*note_path)(const char
 // The size that was found, for struct engine.
 uint64_t input_found_size(void);
 
-// Where the size comes from. An engine that knows better changes it, and then calls the next.
+// Where the size comes from. An engine that knows better changes it, and then calls input_publish.
 struct record_input *input_origin(void);
-// Copies that to the record. The top process calls it as it becomes that.
+// Copies the origin to the record. A process does this when it becomes the top one.
 void input_publish(void);
 void input_name_file(const char *path);
 

@@ -4,7 +4,7 @@
 #include "core/resources.h"
 #include "sys/attributes.h"
 
-// Takes them from the settings. For start-up only, as the next is.
+// Takes the limits from the settings. This and limits_lift are for before an execution begins.
 void limits_start(void);
 
 // A bit for each resource that is measured.
@@ -17,8 +17,8 @@ uint64_t limits_floor(enum resource kind);
 // What this execution's input is allowed. Finding its size may take a system call.
 uint64_t limits_allowed(uint64_t epoch, enum resource kind);
 
-// Something that `used` is within if it is within the allowance, and otherwise the allowance. Until
-// the floor is spent it takes no system call.
+// The bound to compare `used` with. While `used` is within the floor it is the floor, which takes
+// no system call. After that it is the input's whole allowance.
 uint64_t limits_bound(uint64_t epoch, enum resource kind, uint64_t used);
 
 // Warns if the smallest of several files that were counted would not have allowed this much.

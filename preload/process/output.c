@@ -44,7 +44,8 @@ static struct sink sink_of(int fd) {
                              (status.st_rdev >> 8 & 0xfff) == PSEUDO_TERMINAL_MAJOR};
 }
 
-// A target that has forbidden the check has hardly opened other files since.
+// Whether the descriptor still leads to the same file. If a seccomp filter forbids fstat, we assume
+// so: a target that has shut itself in like that is unlikely to have opened other files since.
 static bool is_intact(const struct sink *sink) {
     errno = 0;
     struct sink now = sink_of(sink->fd);
@@ -176,7 +177,8 @@ void output_to_stderr(const struct text *text) {
         kernel_close(fd);
 }
 
-// With no fork server each execution is a new process, and only the log remembers the last one.
+// With no fork server each execution is a new process with a new record, so a warning would be
+// repeated for every input. Only the log shows that it has just been given.
 static bool is_near_end_of_log(const char *message) {
     char tail[LINE_MAX_BYTES * 2];
     int saved_errno = errno;

@@ -49,7 +49,8 @@ __attribute__((format(printf, 1, 2))) void output_note(const char *format, ...);
 // Not to the log.
 void output_to_stderr(const struct text *text);
 
-// As the first two, and under AFL++ to the terminal too.
+// These three write to the log and to standard error, and under AFL++ to the terminal too, because
+// AFL++ hides standard error.
 void output_error(const char *message);
 __attribute__((noreturn)) void output_abort(const char *message);
 __attribute__((format(printf, 2, 3))) void output_warn(enum output_warning warning,

@@ -77,7 +77,8 @@ bool shared_record_create(void) {
     if (!record)
         return false;
     const unsigned char *random = (const unsigned char *)getauxval(AT_RANDOM);
-    // Folded, because those bytes are also the stack protector's secret.
+    // The two halves are XORed, because glibc takes the stack protector's secret from these bytes,
+    // and the token is visible in the environment.
     for (unsigned i = 0; i < 8; i++)
         record->token = record->token << 8 | (random[i] ^ random[i + 8]);
     record->version = RECORD_VERSION;
@@ -106,7 +107,8 @@ enum shared_record_role shared_record_change_to(const char *value, uint64_t *epo
 
     uint32_t self = (uint32_t)kernel_process_id();
     struct record *record = attach(token);
-    // An exec by the segment's only user has destroyed it.
+    // If this process made the record and was its only user, its own exec has destroyed it. It then
+    // starts afresh, and is no lost child.
     if (!record)
         return owner_pid == self ? ROLE_NONE : ROLE_LOST;
     adopt(record, *epoch);

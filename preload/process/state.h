@@ -53,10 +53,11 @@ uint64_t state_epoch(void);
 uint64_t state_last_epoch(void);
 // Outside an execution: whether one may begin at any moment.
 bool state_is_near(void);
-// Whether this process has no execution, and none is about to begin. Any thread may ask: the two
-// above, asked in turn, could both say no as another thread goes from one iteration to the next.
+// Whether this process has no execution, and none is about to begin. It reads the phase once, so
+// any thread may ask. Asking state_epoch and then state_is_near would not do: both could say no
+// while another thread goes from one iteration to the next.
 bool state_is_over(void);
-// Whether this memory is the top process's. The second is false in its child of vfork, and takes a
-// system call to tell.
+// state_is_of_top says whether this memory is the top process's, which is also true in its child of
+// vfork. state_is_top is false in such a child, and takes a system call to tell.
 bool state_is_of_top(void);
 bool state_is_top(void);

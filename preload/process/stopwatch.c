@@ -59,7 +59,8 @@ uint64_t stopwatch_elapsed_ns(uint64_t epoch) {
     return budget_subtract(stopwatch_read_ns(), start_ns);
 }
 
-// Only then is the wall time of some work a bound on what it is charged.
+// Wall time bounds what is charged only on the wall clock or with one thread. Several threads can
+// use more CPU time than passes on the wall.
 static bool runs_no_faster_than_wall(void) {
     return config->clock == SETTINGS_WALL || proc_has_one_thread();
 }

@@ -16,7 +16,8 @@ uint64_t stopwatch_read_ns(void);
 void stopwatch_start(uint64_t epoch, uint64_t earlier_ns);
 // Notes only the coarse wall time of its beginning.
 void stopwatch_note_beginning(void);
-// For iterations that note not even that, so that nothing is taken to be known of it.
+// For iterations that don't call stopwatch_note_beginning, so that an earlier beginning isn't taken
+// for theirs.
 void stopwatch_forget_beginning(void);
 bool stopwatch_is_started(uint64_t epoch);
 

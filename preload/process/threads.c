@@ -15,8 +15,9 @@
 #include "sys/next.h"
 #include "sys/signal_stack.h"
 
-// Other keys' destructors are the target's code too, so ours waits. A sanitizer's, in the fourth
-// round, frees whatever stack for signals it finds.
+// glibc calls the destructors of a thread's keys in up to four rounds. Ours waits until the third,
+// because other destructors are the target's code and need the guard too. It can't wait longer: in
+// the fourth, a sanitizer's frees whatever stack for signals it finds.
 #define LAST_EXIT_ROUND 3
 
 enum guard { GUARD_NONE, GUARD_WANTED, GUARD_SET };
@@ -57,7 +58,8 @@ static void warn_of_unseen_thread(void) {
                 config->what, (unsigned)errno);
 }
 
-// If it is changing, its thread is setting the guard itself, or is ending.
+// If `is_changing` is taken, the thread is setting its own guard or is ending, so there is nothing
+// to do.
 static void set_guard(struct thread *thread) {
     if (limit == BUDGET_NONE || atomic_flag_test_and_set(&thread->is_changing))
         return;
@@ -116,7 +118,8 @@ static void end_thread(void *argument) {
         threads_give_back(thread);
 }
 
-// libc will reuse the stacks of the threads that the child doesn't have.
+// A forked child has only one thread. libc will reuse the stacks of the others, so their guards
+// must go.
 static void enter_child(void) {
     for (struct thread *thread = threads; thread; thread = thread->next) {
         atomic_flag_clear(&thread->is_changing);

@@ -12,20 +12,22 @@ struct thread;
 
 // Before a thread is created. NULL if there is no memory, and the thread then goes unseen.
 struct thread *threads_prepare(void *function, void *argument, bool waits);
-// One that is to have a guard `waits` to be told the low end of its stack.
+// A thread that is to have a guard is prepared with `waits`. It then doesn't run until this call
+// has told it the low end of its stack.
 void threads_let_run(struct thread *thread, uintptr_t low);
 // If it couldn't be created.
 void threads_give_back(struct thread *thread);
 
-// What it starts in: the first for pthread_create, and the second for thrd_create.
+// The functions that a prepared thread starts in, for pthread_create and for thrd_create.
 void *threads_run(void *thread);
 int threads_run_c11(void *thread);
 
 // Guards all threads at this depth, now and as they start. With `measures`, threads_deepest works.
 void threads_limit(uint64_t depth, bool measures);
 
-// The thread whose guard covers this address, or NULL. Unless the fault was one of protection, a
-// guard that has just been lifted doesn't count. QEMU calls every fault one of unmapped memory.
+// The thread whose guard covers this address, or NULL. For a fault of protection, a guard that
+// another thread has just lifted counts too. For any other fault only a guard that is in place
+// does; those are looked at because QEMU reports every fault as one of unmapped memory.
 struct thread *threads_guarded_at(uintptr_t address, bool is_protected);
 bool threads_lift_guard(struct thread *thread);
 // Puts lifted guards back. With none missing it makes no system call.
@@ -35,7 +37,8 @@ void threads_restore_guards(void);
 const struct stack_area *threads_own_area(void);
 bool threads_is_own_guarded(void);
 
-// The deepest that any thread has been, rounded up to a page. The second starts again from `depth`,
-// but other threads that are alive keep their past.
+// threads_deepest is the deepest that any thread has been, rounded up to a page.
+// threads_reset_deepest starts again from `depth`, but can clear only the calling thread's stack,
+// so other live threads keep their depth.
 uint64_t threads_deepest(void);
 void threads_reset_deepest(uint64_t depth);

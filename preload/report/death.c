@@ -19,7 +19,8 @@
 // never is, in so many looks, is probably in memmove or the like.
 #define LOOK_NS (200 * UNITS_US)
 #define LOOKS_MAX 1000
-// A sanitizer's allocator is in the executable, where a look can't tell it from the harness.
+// The first look waits longer, to give the thread time to make a request. A sanitizer's allocator
+// is in the executable, where a look can't tell it from the harness.
 #define FIRST_LOOK_NS (20 * UNITS_MS)
 // libFuzzer runs a symbolizer before it saves the input, which is slow for a large program.
 #define HANDLER_DEADLINE_NS (60 * UNITS_SECOND)
@@ -39,12 +40,14 @@ static void set_deadline(uint64_t duration_ns) {
     kernel_arm_timer(deadline_timer, duration_ns, 0);
 }
 
-// Under AFL++ it is only running a file, and the exit status of its handler would be no crash.
+// Whether libFuzzer's handler is to end the process. Under AFL++ it isn't: libFuzzer then only runs
+// a file, and its handler would exit with a status that AFL++ doesn't take for a crash.
 static bool is_handed_over(void) {
     return engine.is_libfuzzer && !fuzzer_is_running_us() && signals_target_handles(SIGABRT);
 }
 
-// It returns if the handler does, as it will if libFuzzer or ASan is reporting a crash already.
+// Runs libFuzzer's SIGABRT handler in one thread; any other that comes here waits for the end. This
+// returns if the handler does, as it will if libFuzzer or ASan is reporting a crash already.
 static void hand_over(void) {
     pid_t self = kernel_thread_id();
     pid_t first = 0;
@@ -127,7 +130,8 @@ void death_at_request(void) {
         hand_over();
 }
 
-// ClusterFuzz goes by the last line that names an error, which would be the handler's.
+// ClusterFuzz goes by the last line that names an error. After libFuzzer's handler has run, that
+// line is the handler's, so we repeat our verdict.
 void death_at_exit(void) {
     if (handing_thread)
         report_repeat_verdict();

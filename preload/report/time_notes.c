@@ -49,7 +49,9 @@ void time_notes_add(struct record_finding *finding) {
         return;
     uint64_t kernel_ns = nanoseconds_in(now.ru_stime) - nanoseconds_in(before->ru_stime);
     uint64_t faults = (uint64_t)(now.ru_minflt - before->ru_minflt);
-    // A huge page is one fault too, and shows only in the peak. A small peak may be inherited.
+    // A huge page is only one fault, so faults can understate the memory that was touched. The
+    // growth of the peak shows it, but is believed only if it is large, because a small peak may be
+    // inherited.
     uint64_t peak_growth = (uint64_t)(now.ru_maxrss - before->ru_maxrss) * 1024;
     uint64_t touched = budget_max(faults * 4096, peak_growth > 64 * BUDGET_MIB ? peak_growth : 0);
     if (2 * kernel_ns > finding->used &&

@@ -24,7 +24,8 @@ static void seal_fate(const struct trip *trip) {
     death_seal();
 }
 
-// The command line may want to know how far past its budget an execution would go.
+// Under the command line, an execution goes on until `overshoot` times its allowance, to show how
+// far past the budget it would go.
 static bool is_fatal(const struct trip *trip) {
     if (config->action == SETTINGS_LOG || (config->action == SETTINGS_FAIL && trip->can_be_refused))
         return false;

@@ -8,8 +8,8 @@
 #include "sys/kernel.h"
 #include "sys/next.h"
 
-// The process id above a number for the thread of whoever holds the lock. A child shares or copies
-// this word, so a claim from another process counts as none.
+// The lock. It is 0, or has the holder's process id in its upper half and a number for its thread
+// in the lower. A child shares or copies this word, so a claim from another process counts as none.
 static _Atomic uint64_t claim;
 LARGE static _Alignas(16) char own_stack[64 * 1024];
 
@@ -49,7 +49,8 @@ __attribute__((noinline)) static bool on_own_stack(bool (*work)(const void *),
     return result;
 }
 
-// With SIGSEGV blocked, running into a stack's guard on the way would kill without a report.
+// SIGSEGV stays unblocked. Otherwise, running into a stack's guard on the way to our own stack
+// would kill the process without a report.
 bool exclusive_run(bool (*work)(const void *), const void *argument) {
     uint64_t mask = kernel_mask_signals(SIG_SETMASK, ~KERNEL_SIGNAL_BIT(SIGSEGV));
     bool result = false;

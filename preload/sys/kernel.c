@@ -159,12 +159,12 @@ void kernel_arm_timer(int id, uint64_t first_ns, uint64_t interval_ns) {
     KERNEL_CALL(SYS_timer_settime, id, 0, (long)&when);
 }
 
-// Through libc, which knows how a handler returns on each architecture.
 bool kernel_timer_is_running(int id) {
     struct itimerspec left;
     return KERNEL_CALL(SYS_timer_gettime, id, (long)&left) == 0 && nanoseconds_in(left.it_value);
 }
 
+// This goes through libc, which knows how a handler returns on each architecture.
 int kernel_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     if (!begin_call(SYS_rt_sigaction, (const long[SECCOMP_ARGUMENTS]){number}))
         return -1;

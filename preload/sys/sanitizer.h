@@ -26,9 +26,10 @@ bool sanitizer_is_refusing(void);
 // The name of the error, as "heap-buffer-overflow", or "".
 const char *sanitizer_error(void);
 
-// For a sanitizer that tells of a request only after granting it. The third is for a tick that
-// finds the time spent, and says whether it has interrupted such a request. A huge one takes long,
-// and its size is the real finding, so the verdict waits. It waits for one request only.
+// These are for a sanitizer that tells of a request only after granting it. A huge request takes
+// long, and then its size is the real finding. So a tick that finds the time spent asks
+// sanitizer_is_granting whether it has interrupted a request, and if so the verdict waits. It waits
+// for one request only.
 void sanitizer_watch_granting(void);
 void sanitizer_note_granted(void);
 bool sanitizer_is_granting(void);

@@ -18,20 +18,23 @@ static const int faults[] = {SIGSEGV, SIGBUS, SIGABRT};
 static THREAD_LOCAL void **volatile escape;
 static THREAD_LOCAL volatile bool is_unwinding;
 
-// Another thread's fault is tried again until the target's own handler is back.
+// A fault in the unwinder jumps back to `unwind`. For a fault in another thread this returns, so
+// the instruction faults again and again until the target's own handler is back.
 static void handle_fault(int number, siginfo_t *info, void *context) {
     if (escape)
         __builtin_longjmp(escape, 1);
     if (info->si_code > 0)
         return;
-    // A signal that was sent waits too. In the unwinding thread that takes blocking it.
+    // A signal that was sent wouldn't come again by itself, so it is queued once more. The
+    // unwinding thread must also block it, or it would never get on with its work.
     if (is_unwinding)
         sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
     KERNEL_CALL(SYS_rt_tgsigqueueinfo, kernel_process_id(), kernel_thread_id(), number, (long)info);
 }
 
-// Another thread that faults may have only its alternate stack left. This one's may hold the frame
-// of a tick, so it is set aside.
+// Unwinds with our handler in place for faults. The handler has SA_ONSTACK, because another thread
+// that faults may have only its alternate stack left. This thread's alternate stack is turned off
+// meanwhile: it may hold the frame of the tick that brought us here, which a fault would overwrite.
 static void unwind(_Unwind_Trace_Fn visit, void *argument) {
     stack_t alternate;
     bool is_set_aside = KERNEL_CALL(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE},
@@ -121,7 +124,8 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     stack->recursion.is_cut = !walk->left--;
     if (!address || stack->recursion.is_cut)
         return _URC_END_OF_STACK;
-    // A pointer that is merely wild leads to no caller.
+    // An interrupted frame's stack pointer is kept only once its caller has been found. A wild
+    // pointer leads to no caller, and so isn't mistaken for an overflow.
     if (walk->interrupted_pointer)
         stack->interrupted_pointer = walk->interrupted_pointer;
     walk->interrupted_pointer = is_interrupted ? _Unwind_GetCFA(context) : 0;
@@ -150,7 +154,9 @@ struct search {
     enum stack_answer answer;
 };
 
-// A context holds the frame address of the function that it called. The last has address 0.
+// The unwinder's context for a function holds the frame address of the function that it called, so
+// each is compared with the function seen before it. The outermost context has an instruction
+// address of 0.
 static _Unwind_Reason_Code look_for_frame(struct _Unwind_Context *context, void *argument) {
     struct search *search = argument;
     uintptr_t frame = _Unwind_GetCFA(context);

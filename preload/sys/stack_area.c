@@ -26,13 +26,16 @@ struct stack_area stack_area_of_main(void) {
     return (struct stack_area){.top = (uintptr_t)__libc_stack_end};
 }
 
-// The kernel reads the new mask before it objects to the -1. That grows a stack as a load would.
+// Tests an address without risking a fault. rt_sigprocmask reads its new mask before it rejects the
+// -1, so it fails with EFAULT only if the address is unreadable. The read grows a stack as a load
+// would.
 static bool is_unreadable(uintptr_t address) {
     return KERNEL_CALL(SYS_rt_sigprocmask, -1, (long)address, 0, sizeof(uint64_t)) != 0 &&
            errno == EFAULT;
 }
 
-// msync fails for a range with a hole, and the kernel keeps a hole below the main stack.
+// The main stack's low end is found by a binary search: msync fails for a range with a hole in it,
+// and the kernel keeps a hole below that stack.
 static uintptr_t low_end(const struct stack_area *area) {
     if (area->low)
         return page_of(area->low + page_size() - 1);
@@ -102,7 +105,8 @@ uintptr_t stack_area_lowest_written(const struct stack_area *area) {
     return (uintptr_t)word;
 }
 
-// In a huge page, one touch would look like 2 MiB.
+// Huge pages are turned off for a thread's stack, because in one of them a single touch would look
+// like 2 MiB of depth.
 void stack_area_clear(const struct stack_area *area) {
     uintptr_t low = low_end(area);
     uintptr_t unused = (uintptr_t)__builtin_frame_address(0) - CALL_ROOM;

@@ -44,7 +44,8 @@ void writes_enter_child(void) {
     kept_fd = -1;
 }
 
-// Every child is switched away from at least once, as it ends.
+// Waiting for a child adds its counts to these. The sum always rises, because every child has at
+// least one context switch, as it ends.
 uint64_t writes_children_mark(void) {
     struct rusage usage = {0};
     KERNEL_CALL(SYS_getrusage, RUSAGE_CHILDREN, (long)&usage);

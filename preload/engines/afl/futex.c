@@ -9,8 +9,8 @@ static bool replace(_Atomic uint32_t *word, uint32_t expected, uint32_t value) {
     return atomic_compare_exchange_strong(word, &expected, value);
 }
 
-// A fuzzer that has gone on writes "run" before it next sleeps. So one that is found asleep while
-// the word is still ours has not seen "done".
+// A fuzzer that has gone on to the next input writes "run" before it next sleeps. So if FUTEX_WAKE
+// finds it asleep while the word still says "idle", it has not seen "done".
 bool afl_futex_hold(_Atomic uint32_t *word) {
     replace(word, AFL_FUTEX_DONE, AFL_FUTEX_IDLE);
     while (*word == AFL_FUTEX_IDLE) {

@@ -75,13 +75,15 @@ static bool was_left(void) {
     return live_map && !is_selective && *afl_runtime.area_ptr != live_map;
 }
 
-// So does __AFL_COVERAGE_OFF. A target may also start with coverage off, so the live map is told by
-// its being shared memory, which alone is aligned to a page.
+// __AFL_COVERAGE_OFF points the map at the dummy too, so in a target that uses it the dummy proves
+// nothing. Such a target may even start with coverage off, and then `live_map` is the dummy. So the
+// real map is recognised by its alignment: only shared memory starts at a page's edge.
 static bool may_be_left(void) {
     return live_map && is_selective && (uintptr_t)*afl_runtime.area_ptr % 4096 != 0;
 }
 
-// With the next, tells whether the loop has gone round since, seen by the hooks or not.
+// The loop erases this mark each time round. So went_round can tell that an iteration has ended,
+// even if no hook saw the boundary.
 static void mark_iteration(void) {
     if (afl_runtime.previous_locations)
         afl_runtime.previous_locations[LOCATIONS_MARK_OFFSET - 1] = MARK;
@@ -151,7 +153,8 @@ static bool confirm(void) {
                     config->what);
         return false;
     }
-    // If this is not teardown, the count is judged again when the iteration ends.
+    // If the loop may have ended, the excess may be the harness's teardown, so there is no verdict
+    // now. If it hasn't ended, the count is judged again at the iteration's boundary.
     return is_at_boundary || !may_be_left();
 }
 

@@ -8,11 +8,12 @@
 
 #include "sys/module.h"
 
-// False if the target lacks the symbols that it takes. It comes before the rest.
+// Returns false if the target lacks the symbols that following the loop needs. Call it before the
+// other functions here.
 bool loop_can_be_followed(void);
-// The start of the first iteration is otherwise noticed only at its first request or tick, which
-// is too late for bytes written and for depth. If either is on, this has it noticed as that
-// function of the runtime returns.
+// The start of the first iteration is usually noticed only at its first request or tick, which is
+// too late for bytes written and for depth. If either of those is limited, this makes us notice the
+// start as soon as `function`, which is the runtime's, returns.
 void loop_notice_start_after(struct module_span function, const char *name);
 // If it is set, it is called at that moment.
 extern void (*loop_start_observer)(void);
@@ -27,7 +28,8 @@ void loop_follow(bool under_fork_server, void (*after_iteration)(void));
 bool loop_is_caller(uintptr_t caller);
 bool loop_is_futex(uintptr_t caller, uintptr_t word);
 
-// Around such a call. The first two return false if this process isn't the one in the loop.
+// The hooks call these around such a call. loop_end_iteration and loop_cancel_iteration return
+// false if this process isn't the one in the loop.
 bool loop_end_iteration(_Atomic uint32_t *futex); // NULL if the call has none
 bool loop_cancel_iteration(void);
 void loop_begin_iteration(void);
