@@ -19,7 +19,8 @@ static uint64_t hash_string(uint64_t hash, const char *string, size_t length) {
     return hash_bytes(hash_bytes(hash, string, length), "", 1);
 }
 
-// Not the names of inlined functions, on which the symbolizers disagree.
+// The names of inlined functions are left out of the hash, because the two symbolizers disagree on
+// them.
 static uint64_t hash_frame(uint64_t hash, const struct chain_frame *frame) {
     const struct symbol *symbol = frame->symbol;
     const char *name =
@@ -59,7 +60,9 @@ static struct cause cause_at(const char *type, const struct trace *trace) {
     return make_cause(type, trace, &chain);
 }
 
-// Sites that come close to the largest are told apart by id, so that sampling can't swap them.
+// A single request is the cause if it is larger than all earlier ones together. Otherwise the site
+// with the most bytes is. Of the sites that come close to the most, the one with the lowest id is
+// taken, so that the chance of sampling can't swap them.
 static struct cause cause_of_bytes(const char *type, const struct evidence *evidence) {
     size_t count = evidence->sites.count;
     if (!count || evidence->finding.request > evidence->finding.before)
@@ -83,8 +86,8 @@ static struct cause cause_of_bytes(const char *type, const struct evidence *evid
     return causes[chosen % count];
 }
 
-// That loop's registers change between most samples, or the burst keeps finding it outside its
-// callee.
+// A frame's loop is going round if its registers change between most samples, or if the burst keeps
+// finding the frame outside the function that it calls.
 size_t cause_depth_of_loop(const struct evidence *evidence) {
     size_t count = evidence->samples.count;
     uint64_t returns = 0;
@@ -100,8 +103,9 @@ size_t cause_depth_of_loop(const struct evidence *evidence) {
     return SIZE_MAX;
 }
 
-// The frames of chains[chosen] that the others have too. One stray sample is forgiven if the burst
-// would have shown a loop there, or if it can't, because the function is inlined.
+// How many outer frames of chains[chosen] the other chains have too. One sample that differs is
+// forgiven in two cases: if there is a burst, which would have shown a real loop there, and if the
+// function is inlined, where no burst could show one.
 static size_t shared_depth(const struct chain *chains, size_t count, size_t chosen,
                            bool has_burst) {
     const struct chain *chain = &chains[chosen];
@@ -139,7 +143,8 @@ static struct cause cause_of_time(const char *type, const struct evidence *evide
     return make_cause(type, &evidence->trace, chain);
 }
 
-// The stack runs out at any point of the recursion, so its entry stands for it.
+// The stack may run out at any point of the recursion, so the cause is the function through which
+// the recursion was entered.
 static struct cause cause_of_overflow(const char *type, const struct trace *trace) {
     struct chain chain;
     chain_follow(trace, budget_subtract(trace->frames.count, trace->cycle_end) + 1, &chain);
@@ -159,7 +164,8 @@ struct cause cause_of(const struct outcome *outcome) {
         return cause_of_bytes(type, evidence);
     if (outcome->verdict == VERDICT_TIME)
         return cause_of_time(type, evidence);
-    // A tick or the end finds the excess, at a place that says nothing of the cause.
+    // These excesses are found at a tick or as the execution ends, where the stack says nothing of
+    // the cause. So the cause has no frames.
     if (outcome->verdict == VERDICT_WRITTEN ||
         (outcome->verdict == VERDICT_STACK && !outcome_is_too_deep(outcome)))
         return make_cause(type, &evidence->trace, &(struct chain){0});

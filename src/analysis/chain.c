@@ -19,7 +19,8 @@ bool chain_has_line(const struct chain_frame *frame) {
     return frame->symbol->has_own_lines && frame->line->file && frame->line->line;
 }
 
-// A function that is on the chain already takes the place of that call and of all since.
+// If the function is on the chain already, this is recursion. The new frame then replaces the
+// earlier one and all frames after it.
 static void push(struct chain *chain, struct chain_frame frame) {
     for (size_t i = 0; i < chain->depth; i++)
         if (chain_is_same_function(&chain->frames[i], &frame)) {
@@ -34,12 +35,13 @@ void chain_follow(const struct trace *trace, size_t most, struct chain *chain) {
     chain->depth = 0;
     size_t first = frames_count_reporting(trace);
     for (size_t i = trace->frames.count; i-- > first && most;) {
-        // The inside of a recursion.
+        // Frames inside a recursion are skipped, because they vary with the input.
         if (trace->repeats && i > trace->cycle_frame && i < trace->cycle_end)
             continue;
         most--;
         const struct symbol *symbol = trace->frames.items[i];
-        // _start, in a stripped program.
+        // An outermost frame that has no name and calls the runtime is the _start of a stripped
+        // program.
         if (i && i + 1 == trace->frames.count && !symbol->linker_name &&
             frames_is_runtime(trace->frames.items[i - 1]))
             continue;

@@ -63,7 +63,8 @@ struct fit fit_envelope(const struct fit_point *points, size_t count, double noi
             best = fit;
         }
     }
-    // The point that sets the rate lies on the line too, so name the nearest of the smaller ones.
+    // The point that sets the rate lies on the line too, and would be named for the floor as well.
+    // So the floor is put down to the smaller input that is nearest to the line.
     double nearest = INFINITY;
     for (size_t i = 0; i < count && best.rate > 0; i++) {
         double gap = best.floor + best.rate * points[i].size - points[i].used;

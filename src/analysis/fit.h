@@ -20,9 +20,9 @@ struct fit {
 // Whether the sizes differ enough to tell a rate from a floor.
 bool fit_has_spread(const struct fit_point *points, size_t count);
 
-// A line on or above every point, and as close to them as it can be in ratio. Its floor is at
-// least the least that was used. Up to `noise` more than that goes to the floor too, and sets no
-// rate. There must be a point.
+// A line on or above every point, and as close to them as it can be in ratio. Its floor is never
+// below the smallest use. Uses that exceed the smallest by up to `noise` raise the floor and not
+// the rate. There must be at least one point.
 struct fit fit_envelope(const struct fit_point *points, size_t count, double noise);
 
 // The same with no rate.

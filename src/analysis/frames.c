@@ -47,8 +47,8 @@ static const char *const runtime_names[] = {
     "ExecuteFilesOnyByOne",
 };
 
-// Rust's _R names nest paths, outermost last. So the first crate, a C with an optional s…_ and then
-// a name with its length, is the one that defines the function.
+// In Rust's _R mangling, the first crate in a name is the one that defines the function. A crate is
+// written as C, an optional s…_, and then its name with the length in front.
 static bool is_of_rusts_own_crate(const char *name) {
     static const char *const crates[] = {"5alloc", "4core", "3std", "7___rustc"};
     const char *at = text_after(name, "_R");

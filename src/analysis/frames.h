@@ -11,10 +11,10 @@ bool frames_is_runtime_line(const struct source_line *line);
 // Whether the module runs scripts, so that its frames say little of what the script was doing.
 bool frames_is_interpreter(const char *module);
 
-// The innermost of a frame's lines that isn't, or failing that the innermost of all.
+// The innermost of a frame's lines that isn't the runtime's, or else the innermost of all.
 const struct source_line *frames_own_line(const struct symbol *symbol);
 
-// The first frame that isn't, or failing that the first of all; NULL for an empty trace.
+// The first frame that isn't the runtime's, or else the first of all. NULL for an empty trace.
 const struct symbol *frames_first_own(const struct trace *trace);
 
 // The innermost frames that only report a failure: UBSan's handler, or the hook from which Rust's

@@ -147,8 +147,9 @@ bool outcome_is_too_deep(const struct outcome *outcome);
 double outcome_share_of(const struct outcome *outcome, enum resource kind);
 double outcome_share(const struct outcome *outcome);
 
-// Whether a finding is so far past its budget that it will be one again: on a faster machine, or
-// with another path or environment. That shows only if the execution could overshoot this much.
+// Whether a finding is so far past its budget that it will also be one on a faster machine, or with
+// another path or environment. That can show only if the execution was run with an overshoot of
+// OUTCOME_MARGIN_OVERSHOOT or more.
 #define OUTCOME_MARGIN_OVERSHOOT 2
 bool outcome_has_margin(const struct outcome *outcome);
 

@@ -5,7 +5,8 @@
 
 #include "basics/memory.h"
 
-// Short records have any length, and removing part of one spoils all that follow.
+// Below this, every length of block is tried and not only the halves. A short record may have any
+// length, and removing only part of one spoils all that follow.
 #define EVERY_LENGTH_BELOW 8
 
 size_t shrink(char *data, size_t size, shrink_test *test, void *context) {

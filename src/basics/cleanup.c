@@ -100,7 +100,8 @@ static bool has_children(void) {
     return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-// A shell that execs us may have had children already, as for a process substitution.
+// A shell that execs us may have had children already, as for a process substitution. They aren't
+// ours to kill, so they are noted as spared.
 void cleanup_adopt_orphans(void) {
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -17,8 +17,8 @@
 
 #define FIFO_WAIT_MS 1000
 
-// Opening a FIFO would wait for a writer without end. That wait is here instead, where it is
-// bounded.
+// A blocking open of a FIFO would wait for a writer for ever. So files are opened without blocking,
+// and this waits a bounded time for a writer.
 static bool has_writer(int fd, const char *path) {
     struct stat status;
     struct pollfd ready = {.fd = fd, .events = POLLIN};

@@ -80,7 +80,8 @@ void memory_discard(struct memory_stream *stream) {
     free(stream->data);
 }
 
-// The capacity is implied: room for twice the next power of two, found when `count` reaches one.
+// A list doesn't store its capacity. Whenever `count` is 0 or a power of two, it gets room for 2 ×
+// count + 2 items, which lasts until the next such count and includes the zeroed item at the end.
 void *memory_grow(void *items, size_t count, size_t item_size) {
     if ((count & (count - 1)) == 0)
         items = checked(reallocarray(items, 2 * count + 2, item_size));

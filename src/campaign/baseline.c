@@ -45,7 +45,8 @@ static bool was_filed_as_time(const json_t *failure, const json_t *known) {
            has_same_input(failure, known);
 }
 
-// Five frames of a slow loop depend on where the timer hit.
+// The five frames of a slow loop depend on where the timer hit. So two findings of time with the
+// same smallest input match, whatever their frames.
 static bool was_sampled_elsewhere(const json_t *failure, const json_t *known) {
     return !strcmp(failures_type_of(known), resources[RESOURCE_TIME].type) &&
            !strcmp(failures_type_of(failure), resources[RESOURCE_TIME].type) &&
@@ -73,8 +74,10 @@ static bool shares_input(const json_t *failure, const json_t *known) {
     return shares;
 }
 
-// From the surest to the least sure. An edit that moves read_rows down a line changes its id, so
-// the same functions will do. And one id may stand for two defects, so a shared input counts first.
+// The baseline is matched in several passes, from the surest evidence to the least sure. An id
+// includes line numbers, so an edit that moves a function changes it; the same functions therefore
+// match too. But one id may stand for two defects, so matches that also share an input are made
+// first.
 enum pass { BY_ID_AND_INPUT, BY_FUNCTIONS_AND_INPUT, BY_ID, BY_FUNCTIONS, PASSES };
 
 static bool matches(const json_t *failure, const json_t *known, enum pass pass) {
@@ -94,7 +97,9 @@ static bool matches(const json_t *failure, const json_t *known, enum pass pass) 
     return is_alike && (pass >= BY_ID || shares_input(failure, known));
 }
 
-// Each excuses the defects of its own inputs, or else one other.
+// Marks the failures that one entry of the baseline excuses in this pass. It may excuse several
+// that share an input with it. If none does, it may excuse only one, so that a second defect in the
+// same functions is still new.
 static void match_by_frames(const json_t *known, bool *is_seen, const json_t *failures,
                             bool *is_excused, enum pass pass) {
     bool was_seen = *is_seen;

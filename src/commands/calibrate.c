@@ -106,7 +106,8 @@ static double noise_ns(const struct fit_point *points, size_t count) {
     return fmax(NOISE_LEAST_NS, least / 2);
 }
 
-// Where no growth shows, the rate is at most what the largest input could hide, and the default.
+// If time doesn't rise with size, a real rate may still be hidden in the noise. So we propose the
+// highest rate that every input's time leaves room for, but never more than the default.
 static void bound_rate(struct fit *fit, const struct fit_point *points, size_t count) {
     struct settings defaults;
     settings_set_defaults(&defaults);

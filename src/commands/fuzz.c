@@ -172,7 +172,8 @@ static void choose_mode(struct fuzzer *fuzzer) {
            fuzzer->mode == FUZZER_STOCK ? " of its code; allocation sites take its place" : "");
 }
 
-// What the fuzzer has left running is killed last, because that would hit the search's runs too.
+// What the fuzzer has left running is killed only after the search has finished, because killing
+// all descendants would hit the search's runs too.
 static bool fuzz_and_grow(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_begun) {
     struct companion companion = {
         .search = {.target = fuzzer->target, .earlier_ms = fuzzer->earlier_ms},
@@ -188,7 +189,8 @@ static bool fuzz_and_grow(const struct fuzzer *fuzzer, struct fuzzer_log *log, b
     return is_well;
 }
 
-// A resumed campaign's command and budget are replaced only by ones that have worked.
+// A resumed campaign's files are rewritten only once the fuzzer has really begun, so that a
+// mistyped command or budget doesn't replace the good ones.
 static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log *log,
                  const struct budget *stored, bool *is_worth_triage) {
     struct campaign_file *campaign = &triage->campaign;
@@ -253,7 +255,8 @@ static bool check_usage(const struct options *options) {
     return true;
 }
 
-// The campaign's files and every other command know only @@.
+// Replaces AFL_INPUT_PLACEHOLDER's word in the command by @@, because the campaign's files and
+// every other command know only @@.
 static bool adopt_placeholder(char **command) {
     const char *placeholder = getenv("AFL_INPUT_PLACEHOLDER");
     bool is_used = false;

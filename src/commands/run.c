@@ -50,7 +50,9 @@ static uint64_t size_of_named_files(const struct target *target, bool *names_a_f
     return total;
 }
 
-// The wall clock would count the wait for a slow writer, and ASan's limit is set before it starts.
+// Whether a pipe must be sized before the target starts. On the wall clock, the wait for a slow
+// writer would otherwise be charged to the target. And ASan's limit on one request depends on the
+// size, and can't be changed once ASan has started.
 static bool needs_size_early(const struct target *target) {
     return target->budget.settings.clock == SETTINGS_WALL ||
            (!target->is_traced && binary_contains(target->path, "__asan_init"));

@@ -22,8 +22,9 @@ static size_t shared_levels(const struct trace *a, const struct trace *b) {
     return levels;
 }
 
-// The time may run out just after the slow loop has ended. So the ticks before that decide: this
-// finds the longest run of outer frames that most of them share, and a tick that has it.
+// The time may run out just after the slow loop has ended, so the last stack can mislead and the
+// ticks before it decide. Returns the number of outer frames that most ticks share, and sets
+// `usual` to a tick that has them.
 static size_t find_usual(const trace_list *ticks, const struct trace **usual) {
     size_t levels = 0;
     LIST_EACH (tick, ticks)
@@ -40,7 +41,8 @@ static size_t find_usual(const trace_list *ticks, const struct trace **usual) {
     return levels;
 }
 
-// A callee can change its caller's variables too, so they count only where the call is in a loop.
+// The outermost level whose variables change between most ticks. A callee can change its caller's
+// variables through a pointer, so a level counts only if its call is in a loop.
 static size_t level_of_changing_locals(const trace_list *ticks, const struct trace *usual,
                                        size_t levels) {
     size_t level = 1;
@@ -69,8 +71,9 @@ static size_t level_of_changing_registers(const trace_list *ticks, const struct 
     return SIZE_MAX;
 }
 
-// A small function such as list_find is only as slow as its callers make it, so they all belong to
-// the place. Around a large one only the loops do, and the functions between are just a way there.
+// Removes the frames that only lead to the slow code. A small function such as list_find is only as
+// slow as its callers make it, so they stay in the place. Once the functions further in add up to
+// much code, only the callers that loop or recurse stay.
 static void drop_passages(struct chain *chain) {
     size_t kept = chain->depth;
     uint64_t inner_size = 0;
@@ -117,7 +120,9 @@ static void add_sample(struct signature *signature, const struct trace *trace, s
 }
 
 struct place blame_loops(const struct evidence *evidence, struct signature *signature) {
-    // A tick may have found another thread waiting.
+    // A tick that shares no outer frame with the trip's stack was of another thread, which may only
+    // have been waiting, and is left out. A stack that was cut short has lost its outer frames, so
+    // it is kept.
     trace_list ticks = {0};
     LIST_EACH (tick, &evidence->samples)
         if (!evidence->trace.frames.count || shared_levels(tick, &evidence->trace) ||

@@ -20,7 +20,8 @@ static bool is_on_stack(const struct trace *trace, const char *module, uint64_t 
     return false;
 }
 
-// A function that only picks another and jumps to it, as parse_value may, leaves no frame.
+// A function that only picks another and jumps to it, as parse_value may, leaves no frame but is
+// part of the cycle. It is found as the target of the frame's call.
 static void add_unseen_callee(struct signature *signature, const struct trace *trace,
                               const struct symbol *frame) {
     uint64_t target = code_instruction_at(frame).target;
@@ -32,7 +33,7 @@ static void add_unseen_callee(struct signature *signature, const struct trace *t
     add_function(signature, callee, &callee->lines.items[callee->lines.count - 1]);
 }
 
-// If that function is in the cycle.
+// Names the defect after this function, if it is in the cycle.
 static void name_after(struct signature *signature, const struct symbol *symbol,
                        const struct source_line *line) {
     const struct step *step =
@@ -42,8 +43,9 @@ static void name_after(struct signature *signature, const struct symbol *symbol,
             signature->main_route = (size_t)(route - signature->routes.items);
 }
 
-// The function that all of the recursion's shapes pass through names it best. That is an unseen
-// callee if there is one, or else the first of the cycle to be called.
+// The best name is that of a function which the recursion passes through whatever the input nests.
+// That is a callee without a frame if there is one, and otherwise the first function of the cycle
+// to be called.
 struct place blame_recursion(const struct cause *cause, struct signature *signature) {
     const struct trace *trace = cause->trace;
     for (size_t i = trace->frames.count; i--;)

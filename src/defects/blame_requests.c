@@ -27,7 +27,8 @@ static struct request request_of(const struct site *site) {
     struct symbol *const *frames = site->trace.frames.items;
     const char *call = site->call;
     bool is_by_new = frames[0]->linker_name && text_after(frames[0]->linker_name, "_Zn");
-    // Such as resize, whose first argument is the container.
+    // The request may come from a method of the runtime, such as resize. Its first argument is the
+    // container, so the size is the second.
     bool is_by_method = frames[is_by_new] && frames_is_runtime(frames[is_by_new]);
     unsigned arguments = FLOW_ARGUMENT(1);
     if (!strcmp(call, "posix_memalign") || !strcmp(call, "mremap"))
@@ -42,8 +43,9 @@ static struct request request_of(const struct site *site) {
                             .callee = frames[0]};
 }
 
-// A function that returns nothing may still leave a block in the register for results. Its callers
-// show the difference.
+// Whether a caller uses the result of the function at `index`. A function that returns nothing may
+// still leave a block's address in the register for results, so only its callers show whether it
+// returns the block.
 static bool is_result_read(const struct chain *chain, size_t index) {
     while (index--) {
         enum flow_use use = flow_of(chain->frames[index].symbol)->use;
@@ -62,8 +64,9 @@ static unsigned arguments_of_unseen_callee(const struct symbol *frame, const str
                : flow_arguments_used(code_of(frame->module, target));
 }
 
-// A wrapper takes the size from its caller. A large function that has only a factor from there,
-// such as the number of channels, and the rest from the input, is none.
+// Whether this frame only passes on a size that its caller chose. It also moves `request` out to
+// that caller. A large function that takes only a factor from its caller, such as the number of
+// channels, and the rest from the input, is no wrapper.
 static bool is_wrapper(const struct chain_frame *frame, struct request *request) {
     const struct flow *flow = flow_of(frame->symbol);
     const struct step *step = step_of(frame, STEP_INSTRUCTION);
@@ -86,8 +89,9 @@ static bool is_wrapper(const struct chain_frame *frame, struct request *request)
     return request->size_arguments && (is_small || !(origins & FLOW_FOREIGN));
 }
 
-// A decoder hands each count to a callback from several places, one for each width of number. It is
-// the callback that trusts the count. An allocator that is called through a pointer is different.
+// A decoder may pass each count to a callback from several places, one for each width of number.
+// The defect is in the callback, which trusts the count, so those places must not tell findings
+// apart. An allocator that is called through a pointer doesn't count as a callback.
 static bool is_callback(const struct chain *chain, size_t index) {
     const struct chain_frame *frame = &chain->frames[index];
     return code_instruction_at(frame[-1].symbol).is_callback &&
@@ -109,8 +113,8 @@ static bool repeats(const struct chain_frame *frame) {
     return frame->is_recursive || code_is_in_loop(frame->symbol);
 }
 
-// The index of the outermost frame that has a say in the size. One that only passes a constant has
-// none, if a function further in has added data.
+// The index of the outermost frame that has a say in the size. If that frame only passes a
+// constant, and a function further in has added data of its own, the index is that function's.
 static size_t find_chooser(struct chain *chain, const struct site *site) {
     struct request request = request_of(site);
     size_t foreign = 0;
@@ -138,8 +142,9 @@ static bool sounds_like_go_helper(const char *function) {
            strstr(function, "::New");
 }
 
-// In Go, and in a static program that is stripped, it isn't known which register has the size. So
-// this goes by names. A frame without one may be libc's, and several of those are taken in.
+// In Go, and in a static program that is stripped, we don't know which register has the size. So
+// this skips the functions whose names sound like allocators. It also skips frames without a name,
+// which may be libc's, up to a limit.
 static size_t guess_chooser(const struct chain *chain) {
     size_t last = chain->depth - 1;
     for (; last && chain->depth - last < GUESSED_FRAMES_MAX; last--) {
@@ -166,8 +171,9 @@ static void add_site(struct signature *signature, const struct site *site) {
         is_repeated(site) ? chain.depth - chooser : 0;
 }
 
-// The heaviest place names the defect. But of the buffers for one count the first does, because a
-// larger count trips the budget before the others are requested.
+// The place with the most bytes names the defect. But if several buffers are sized by one count,
+// the first of them does: with a larger count the budget trips before the others are requested, and
+// the name must not depend on that.
 static size_t choose_main_route(const struct signature *signature) {
     const struct route *routes = signature->routes.items;
     size_t heaviest = 0;
@@ -208,7 +214,8 @@ struct place blame_requests(const struct evidence *evidence, struct signature *s
     signature->main_route = choose_main_route(signature);
     free(sites.items);
     const struct route *route = &signature->routes.items[signature->main_route];
-    // Another build may have no frame for xmalloc.
+    // Wrappers such as xmalloc are left out of the place, because another build may have no frame
+    // for them.
     size_t first = 0;
     while (first + 1 < route->inside &&
            step_sounds_like_allocator(route->steps.items[first]->function))

@@ -33,7 +33,8 @@ static bool is_simple(double ratio) {
     return false;
 }
 
-// Fixed buffers have such sizes, and so have the numbers that fuzzers try first.
+// Whether a size has only a few significant binary digits. Fixed buffers have such sizes, and so
+// have the numbers that fuzzers try first, so a simple ratio between them proves nothing.
 static bool is_round(uint64_t size) {
     double digits = ldexp((double)size, ROUND_DIGITS - 1 - ilogb((double)size));
     return fabs(digits - round(digits)) <= PADDING * digits;

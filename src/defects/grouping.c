@@ -15,8 +15,8 @@
 
 typedef LIST(const struct signature *) signature_list;
 
-// How much of a finding must be accounted for. Samples of time are noisier than bytes, and of a
-// recursion any function will do.
+// The share of a finding that a seed must account for. Samples of time are noisier than bytes, so
+// less is asked of them. For a recursion, one function in common is enough.
 static double share_needed(const struct signature *signature) {
     return signature_is_recursion(signature)           ? DBL_MIN
            : signature_is_of(signature, RESOURCE_TIME) ? 0.5
@@ -35,7 +35,9 @@ static const struct route *main_of(const struct signature *signature) {
     return &signature->routes.items[signature->main_route];
 }
 
-// The first of the buffers for one count may be a small part of them.
+// Whether a route of `own` is in `other` too, with a share that is large enough to count. For
+// bytes, the place that names `other` counts however small it is, because it may be the first and
+// smallest of several buffers for one count.
 static bool is_present(const struct signature *own, const struct route *route,
                        const struct signature *other) {
     double share = share_at(other, route);
@@ -66,8 +68,9 @@ static bool contains(const struct signature *finding, const struct signature *se
                share_needed(seed);
 }
 
-// A smaller count leaves more to explain: the next buffer, which now tips the total, and what the
-// program requests for any input.
+// Whether the seed's defect explains this route of the finding. An input with a smaller count runs
+// further before it trips, so it has routes that the seed lacks or has little of. Two kinds are
+// explained: the next buffer for the same count, and what the program requests for any input.
 static bool explains(const struct signature *seed, const struct signature *finding,
                      const struct route *route) {
     if (is_present(finding, route, seed))
@@ -114,8 +117,9 @@ bool grouping_is_same(const struct signature *a, const struct signature *b) {
     return find_seed(&(signature_list){&a, 1}, b) || find_seed(&(signature_list){&b, 1}, a);
 }
 
-// The chance that two bytes, or two samples, are from one place. Too few samples make a poor seed,
-// and a repeated request a poorer one than the same request alone.
+// Purity is the chance that two of a finding's bytes, or two of its samples, are from one place. It
+// is lowered for a finding with few samples, which makes a poor seed. It is lowered a little for a
+// repeated request, so that a finding with the same request alone is preferred.
 static double purity_of(const struct signature *signature) {
     double sum = 0;
     LIST_EACH (route, &signature->routes)
@@ -136,8 +140,9 @@ static int compare_purest_first(const void *a, const void *b) {
     return order ? order : COMPARE(first->member, second->member);
 }
 
-// Which finding of time is the purest is up to chance, so the smallest that is like it gives the
-// name.
+// The signature that names the seed's defect. Which finding of time is the purest is up to chance,
+// and a name should be steady. So for time it is that of the smallest input that is much like the
+// seed.
 static const struct signature *choose_name(const struct grouping_member *members, size_t count,
                                            const struct signature *seed) {
     for (size_t i = 0; i < count && signature_is_of(seed, RESOURCE_TIME); i++) {
@@ -149,7 +154,8 @@ static const struct signature *choose_name(const struct grouping_member *members
     return seed;
 }
 
-// Two defects can have one place, if they differ only in what is too thinly spread to be named.
+// Two defects get the same place, and so the same id, if they differ only in routes that are too
+// light to be named. The later one's id is then hashed again.
 static const char *unused_id(const struct grouping_member *members, size_t count, const char *id) {
     for (size_t i = 0; i < count; i++)
         if (members[i].id && members[i].id == id)

@@ -102,8 +102,9 @@ struct matching {
     bool *is_tried;
 };
 
-// An entry excuses one defect, so that a second in the same function is new. If the entry that fits
-// is taken, its defect is moved to another entry where one fits as well.
+// Each entry excuses only one defect, so that a second defect in the same function is new. This is
+// a bipartite matching: if the entry that fits is taken, we try to move its defect to another entry
+// that fits it equally well.
 static bool find_excuse(struct matching *matching, size_t defect, enum place_match match) {
     struct known_entry *entries = matching->known->entries.items;
     size_t count = entries ? matching->known->entries.count : 0;
@@ -125,7 +126,8 @@ static bool find_excuse(struct matching *matching, size_t defect, enum place_mat
     return false;
 }
 
-// One request can head two groups, by what else their inputs request.
+// Findings of one request can fall into two groups, if their inputs differ in what else they
+// request. Both then have the same place, and the entry that excuses one excuses the other too.
 static const struct known_entry *find_same_request(const struct known *known,
                                                    const struct signature *defect) {
     LIST_EACH (entry, &known->entries)

@@ -164,8 +164,9 @@ static enum place_match match_route(const struct place *place, const struct rout
     return done == place->steps.count && !done == !route->inside ? match : PLACE_ELSEWHERE;
 }
 
-// A pin on a function's outer loop was written for samples that were spread all over it. It must
-// not excuse one of the inner loops, should that ever take most of the time alone.
+// A pin on a function's outer loop was written when the samples were spread all over that loop. If
+// one of its inner loops now takes most of the time alone, that is another defect, and the pin must
+// not excuse it.
 static bool is_too_wide(const struct place *place, const struct signature *signature) {
     const struct route *route = &signature->routes.items[signature->main_route];
     LIST_EACH (step, &route->steps)
@@ -179,7 +180,8 @@ static bool is_too_wide(const struct place *place, const struct signature *signa
 }
 
 enum place_match place_match(const struct place *place, const struct signature *signature) {
-    // Samples may be spread so thinly that even the finding's own place holds few of them.
+    // A finding always matches its own place. That needs a test of its own, because samples may be
+    // spread so thinly that the place holds less of them than is asked for below.
     FREED char *text = place_format(place);
     if (!strcmp(text, signature->place))
         return PLACE_EXACTLY;
@@ -188,8 +190,8 @@ enum place_match place_match(const struct place *place, const struct signature *
     double weights[PLACE_EXACTLY + 1] = {0};
     double least =
         (signature_is_of(signature, RESOURCE_TIME) ? SHARE_MIN : 0.5) * signature_weight(signature);
-    // The first of several buffers names the defect, however small it is among them. Any function
-    // of a recursion does.
+    // Two kinds of route are enough to match whatever they weigh: the one that names a defect of
+    // bytes, which may be the smallest of several buffers, and any function of a recursion.
     for (size_t i = 0; i < signature->routes.count; i++)
         weights[match_route(place, &signature->routes.items[i])] +=
             signature_is_recursion(signature) ||

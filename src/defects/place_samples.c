@@ -45,9 +45,10 @@ static bool is_before(const struct step *a, const struct step *b) {
     return order ? order < 0 : a->start + a->range.low < b->start + b->range.low;
 }
 
-// A call or an innermost loop that holds enough samples; or with IN_RANGE, a function. Of several
-// the shortest is taken, because two that are about equal would take turns at being the heaviest.
-// If there is none it takes the heaviest. Returns the share.
+// Finds a call or an innermost loop that holds enough of the samples, or with IN_RANGE a function,
+// and returns its share. Of several it takes the shortest and not the heaviest, because two that
+// weigh about the same would take turns from run to run. If none holds enough, it takes the
+// heaviest.
 static double find_candidate(const struct descent *descent, enum likeness likeness,
                              struct step *best) {
     double best_share = 0;
@@ -83,8 +84,9 @@ static bool choose_step(struct descent *descent, struct step *chosen) {
             }
         }
     }
-    // Which inlined function a loop is found in is up to chance, unless the loop is that
-    // function's.
+    // A loop's samples fall by chance in the functions that are inlined into it. So an inlined
+    // function joins the place only if it holds nearly all of them, which shows that the loop is
+    // its own.
     double share = share_of(descent, chosen, likeness);
     if (descent->distance && step_shares_function(chosen, chosen - 1) &&
         share < SHARE_INLINED * descent->share)

@@ -67,8 +67,9 @@ static size_t index_after(const struct route *route, size_t index) {
     return index;
 }
 
-// How far out a place reaches can depend on the input. The longer of the two decides. But a
-// request that can be too large alone is the defect, whatever loop repeats it.
+// How far out a place reaches can depend on the input, so the routes are compared as far as the
+// longer place goes. There is one exception. If a request is repeated in one route and alone in the
+// other, the request itself is the defect, and the loop around it is left out.
 bool signature_is_same_place(const struct route *a, const struct route *b) {
     size_t reach_a = a->sized && !b->sized ? a->sized : a->inside;
     size_t reach_b = b->sized && !a->sized ? b->sized : b->inside;

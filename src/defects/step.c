@@ -25,7 +25,8 @@ static bool is_name(const char *name) {
             !strpbrk(rest, " :/<>(),;+\"'"));
 }
 
-// A blank may end a result's type, but in a name without parameters it is a mistake.
+// Only a name with parameters or a template can start with a result's type. Any other is left
+// whole, so that a blank in it makes is_name refuse it.
 static char *shorten(const char *function) {
     FREED char *visible = quote_replace(function, "(anonymous namespace)::", "");
     char *name = strpbrk(visible, ")>") ? names_bare(visible) : memory_string(visible);

@@ -14,7 +14,9 @@ static void set_default(string_list *environment, const char *name, const char *
         environment_set(environment, name, value);
 }
 
-// A timeout is run again under AFL_HANG_TMOUT, and the budget must fire in that run.
+// afl-fuzz runs an input that timed out once more, with AFL_HANG_TMOUT as its limit. That must be
+// above the time allowance, so that the budget trips in the second run and the input is saved as a
+// crash.
 static void set_hang_timeout(string_list *environment, const struct settings *settings) {
     uint64_t allowed_ms = resource_allowed(settings, RESOURCE_TIME, FUZZER_INPUT_MAX) / UNITS_MS;
     const char *own = environment_value(environment, "AFL_HANG_TMOUT");
@@ -76,7 +78,8 @@ static void add_option(string_list *words, const char *flag, const char *value) 
         LIST_ADD(words, memory_string(value));
 }
 
-// Instances that were given one seed would all do the same.
+// Adds the user's arguments. The instance's index is added to a random seed (-s), because instances
+// with one seed would all do the same.
 static void add_own_arguments(string_list *words, const struct fuzzer *fuzzer, unsigned index) {
     bool has_timeout = false;
     bool has_end = false;
@@ -90,7 +93,8 @@ static void add_own_arguments(string_list *words, const struct fuzzer *fuzzer, u
                                             strtoull(seed, NULL, 10) + index)
                             : memory_string(*word));
     }
-    // In case we are killed. Some versions count the earlier runs too.
+    // -V ends afl-fuzz even if we are killed and can't stop it. It includes the campaign's earlier
+    // runs, because some versions of AFL++ count those.
     if (!has_end && fuzzer->duration_ns != BUDGET_NONE) {
         FREED char *seconds = memory_format(
             "%" PRIu64, fuzzer->earlier_ms / 1000 + fuzzer->duration_ns / UNITS_SECOND + 10);

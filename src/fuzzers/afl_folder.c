@@ -43,8 +43,10 @@ static uint64_t time_at(const char *digits) {
     return budget_min(strtoull(digits, NULL, 10), TIME_MAX_MS);
 }
 
-// What follows "orig:" is a seed's own name, and says nothing of this campaign. But when AFL++
-// 4.2 resumes, it takes its own queue for seeds; those of `fuzz` never start with "id:".
+// The part of an input's name that describes this campaign. What follows "orig:" is usually a
+// seed's own name, and is cut off. But when AFL++ 4.2 resumes, it takes its own queue for seeds,
+// and the earlier name follows "orig:". That case shows by "id:", with which the seeds that `fuzz`
+// gives it never start.
 static char *name_of(const char *input) {
     const char *name = files_base_name(input);
     const char *resumed =

@@ -59,7 +59,8 @@ static bool add_instance(struct fleet *fleet, unsigned index) {
     return start(fleet, &fleet->instances.items[index]);
 }
 
-// Without the colours, from the line that says why.
+// Shows the end of a failed fuzzer's log, without its colours. afl-fuzz gives its reason after
+// "[-]", so it starts there if it can.
 static void show_last_words(const char *log) {
     FILE *file = fopen(log, "re");
     char text[1500] = "";

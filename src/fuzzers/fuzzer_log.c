@@ -29,7 +29,8 @@ static const char *find_after(const char *line, const char *mark) {
 
 static void note_warning(struct fuzzer_log *log, const char *warning) {
     tell_once("%s", warning);
-    // The library then assumes a size, and its reports have that one.
+    // After this warning the library assumes a size, so the sizes in its reports aren't those of
+    // the inputs.
     log->has_unsized_report |= strstr(warning, "the input file is missing") != NULL;
     LIST_EACH (earlier, &log->gaps)
         if (!strcmp(*earlier, warning))

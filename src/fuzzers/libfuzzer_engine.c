@@ -9,7 +9,8 @@
 #include "fuzzers/libfuzzer_folder.h"
 #include "running/libfuzzer.h"
 
-// In a row, before the corpus has been run, and for a reason that can't be taken out of the queue.
+// A false start is a finding that comes before libFuzzer has run its corpus, and that removing an
+// entry from the queue can't cure. After this many in a row, it isn't started again.
 #define FALSE_STARTS_MAX 3
 
 struct progress {
@@ -37,7 +38,8 @@ static void set_number(string_list *words, const char *flag, uint64_t number) {
     libfuzzer_set_flag(words, flag, value);
 }
 
-// These two limits hold for all of an instance's processes together.
+// -runs here, and -max_total_time below, hold for all of an instance's processes together, so each
+// start gets what is left of them.
 static uint64_t executions_left(const struct progress *progress) {
     uint64_t runs = users_number("runs", BUDGET_NONE);
     return runs == BUDGET_NONE ? runs : budget_subtract(runs, progress->executions);

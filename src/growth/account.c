@@ -199,7 +199,8 @@ static bool save_pattern(const struct growth *growth, bool is_confirmed) {
     return files_commit(&output);
 }
 
-// The name comes from the pattern, so that a later search overwrites nothing but its like.
+// The name has a hash of the pattern, so a later search overwrites a file only if it finds the same
+// pattern again.
 bool account_save(struct growth *growth, const char *folder, const char *tag, bool is_confirmed) {
     enum verdict verdict =
         growth->kind < RESOURCES ? outcome_verdict_for(growth->kind) : growth->curve.wall.verdict;

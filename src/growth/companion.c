@@ -43,7 +43,9 @@ static void restock(void *context, struct stock *stock) {
     strings_free(&instances);
 }
 
-// A finding must break the campaign's own budget, so output that has none is seen by its time.
+// A campaign's finding must break the campaign's own budget, so only resources with a limit are
+// searched, besides the stack, crashes and hangs. Output that grows with no limit set is still
+// found, by the time that it takes.
 static unsigned kinds_for(const struct settings *settings) {
     unsigned kinds = LADDER_STOPS | 1U << RESOURCE_STACK;
     EACH_RESOURCE (kind)
@@ -51,7 +53,8 @@ static unsigned kinds_for(const struct settings *settings) {
     return kinds;
 }
 
-// afl-fuzz also takes a level after the name. Such a dictionary is left to it.
+// Reads the dictionaries that -x names. afl-fuzz also takes FILE@LEVEL, which names no file that
+// exists, and so is skipped here.
 static void read_dictionaries(struct stock *stock, const string_list *arguments) {
     bool is_next = false;
     LIST_EACH (word, arguments) {

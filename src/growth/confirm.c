@@ -24,7 +24,8 @@ static void prepare_judge(const struct lab *lab, struct growth *growth) {
                                         : settings_table[resources[kind].floor].fallback);
 }
 
-// What is merely costly comes to an end, so a leap must be far past the budget.
+// Confirms a crash, a hang or a leap in cost, none of which has a curve. A leap must go far past
+// the budget, because an input that is merely costly can break it narrowly.
 static bool confirm_wall(struct lab *lab, struct growth *growth) {
     struct outcome outcome;
     uint64_t count = growth->curve.wall.count;
@@ -75,8 +76,9 @@ static bool agrees_with_curve(struct growth *growth, const struct outcome *outco
     return curve_trend(&growth->curve, growth->kind).grows;
 }
 
-// What is costly but linear breaks the budget too, at some size. So an input counts only at the
-// size that the curve foretold, and after any surprise the curve is measured afresh and further.
+// Looks for an input that breaks the budget with a margin. Linear cost can break the budget too, at
+// some size, so the input counts only if it does so at the size that the curve foretold. If the run
+// is at all surprising, the curve is measured again, to larger sizes.
 static bool confirm_by_input(struct lab *lab, struct growth *growth) {
     const struct settings *settings = &growth->judge.budget.settings;
     const struct pattern *pattern = &growth->pattern;

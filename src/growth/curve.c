@@ -35,8 +35,9 @@ static const struct rule {
     [RESOURCE_STACK] = {8 * KIB, 48 * KIB, 4, 0.7, 0.6, 0.4, 0.4, false},
 };
 
-// Linear work gets ten times slower and more as its data outgrows the caches, mostly within two
-// doublings. Growth has to show outside of those too.
+// Linear work gets ten times slower or more as its data outgrows the caches, mostly within two
+// doublings of the size. So where much memory is in use, growth has to show over a wider span, and
+// in every step.
 static const struct rule heavy_rule = {
     0.5 * UNITS_MS, 40.0 * UNITS_MS, 200, 1.7, 1.6, 1.4, 1.15, true};
 
@@ -102,7 +103,8 @@ static double slope_between(const struct curve *curve, const struct reading *low
         (struct slope_point[]){point_of(curve, low, kind), point_of(curve, high, kind)}, 2);
 }
 
-// The noise of a slow start is in every reading.
+// Whether a reading's cost stands out from the noise. A slow start-up varies from run to run, and
+// that is in every reading of time, so the threshold rises with it.
 static bool counts(const struct curve *curve, const struct reading *reading, enum resource kind) {
     double noise = kind == RESOURCE_TIME ? (double)curve->base.used[kind] / 4 : 0;
     return (double)curve_net(curve, reading, kind) >= fmax(rules[kind].least, noise);
@@ -161,7 +163,8 @@ static bool is_even(const struct slope_point *points, size_t count, const struct
     if (rule->is_strict ? !is_steep_all_along(points, count, rule)
                         : slope_fit(points, 2) < rule->step)
         return false;
-    // With a jump in it, the rest is too short to go by, unless that is steep beyond doubt.
+    // The curve must stay steep without its steepest step. If that step is a real jump, the
+    // remaining steps are too few to go by, unless they are steep beyond doubt.
     double smooth = slope_without_jump(points, count);
     return smooth >= rule->smooth &&
            (smooth >= JUMP_PROOF || slope_fit(points, count) - smooth < JUMP);
@@ -182,7 +185,8 @@ struct trend curve_trend(const struct curve *curve, enum resource kind) {
                   (kind != RESOURCE_STACK || curve->wall.verdict == VERDICT_STACK);
     trend.is_unclear = kind == RESOURCE_TIME && !trend.grows && steepness >= UNCLEAR &&
                        slope_fit(points, 2) >= rule->step;
-    // A counter makes each repetition a little longer, which would blur the exponent.
+    // The exponent that is reported is of n and not of the size. A counter makes later repetitions
+    // a little longer, which would blur it.
     for (size_t i = 0; i < count; i++)
         points[i].size = (double)(trend.window[i]->count - 1);
     trend.exponent = slope_fit(points, count);
@@ -239,7 +243,8 @@ uint64_t curve_count_before_wall(const struct curve *curve) {
 bool curve_is_cliff(const struct curve *curve) {
     enum resource kind = outcome_resource_of(curve->wall.verdict);
     const struct reading *top = curve_top(curve);
-    // A target that waits a little for each repetition gets there too, in a straight line.
+    // A target that waits a little for each repetition also ends up as a hang, but along a straight
+    // line. So a hang is a leap only if that line falls far short of it.
     if (curve->wall.verdict == VERDICT_HANG && top->count)
         return budget_subtract(top->wall_ns, curve->base.wall_ns) / top->count * curve->wall.count <
                curve->wall.wall_ns / 4;

@@ -5,7 +5,8 @@
 
 #define AFFORDABLE_NS (5 * UNITS_SECOND) // an allowance
 
-// A stack that grows was followed until it ended, so that is what it has.
+// How much of the resource an input of this size may use. A stack that grows was followed until it
+// ran out, so the depth at the wall is a limit too.
 static double room_for(const struct curve *curve, const struct settings *settings,
                        enum resource kind, uint64_t size) {
     uint64_t room = kind == RESOURCE_STACK ? curve->wall.used[kind] : BUDGET_NONE;

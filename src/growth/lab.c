@@ -25,7 +25,8 @@
 #define RUNS_PER_AUDIT 128
 #define MISMATCHES_MAX 3
 
-// Times are rounded up to one of a few values, because each is kept until the program ends.
+// Times are rounded up to one of a few values, because the text of each setting is interned and so
+// never freed.
 static void set_floor(struct target *target, enum resource kind, uint64_t limit) {
     bool is_time = resources[kind].unit == RESOURCE_IN_NANOSECONDS;
     uint64_t unit = is_time ? UNITS_US : 1;
@@ -185,7 +186,8 @@ bool lab_idle(struct lab *lab, const struct pattern *pattern, struct reading *re
     return !lab_is_over(lab);
 }
 
-// A target that took its input's size before it waited, for one, would now read nothing.
+// Whether the served run, readings[1], did about as much work as the one in a new process. It may
+// not have: a target that took its input's size before the fork server started now reads nothing.
 static bool do_agree(const struct station *station, const struct reading readings[2]) {
     uint64_t net[2][RESOURCES];
     for (int served = 0; served < 2; served++)

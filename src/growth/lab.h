@@ -28,7 +28,7 @@ struct lab {
     bool has_failed;   // which has been said
 };
 
-// After the first four members are set, but for `target`.
+// Set `original`, `wants_server`, `is_called_off` and `executions` before this.
 void lab_open(struct lab *lab);
 void lab_close(struct lab *lab);
 

@@ -14,7 +14,8 @@
 #define BASE_RUNS 3
 #define RUNS_MAX 200
 
-// A target that sleeps is taken for hung after ten times its time limit.
+// A target that sleeps is taken for hung after ten times its time limit. So the limit is never
+// below the wall time of a start, or a slow start would pass for a hang.
 static uint64_t glance_limit_ns(const struct lab *lab, const struct reading *idle) {
     return budget_max(GLANCE_LIMIT_NS + 6 * idle->used[RESOURCE_TIME], lab->start_ns);
 }
@@ -54,7 +55,9 @@ static unsigned noticeable_kinds(const struct reading *idle, const struct readin
     return kinds;
 }
 
-// The quarter size comes before the base, because it rules out most that is costly but linear.
+// A pattern that costs enough to notice is run again at a quarter of the size, which rules out most
+// that is costly but linear. Only if that leaves a doubt is n = 1 run too, to take off the
+// pattern's fixed cost.
 struct glance ladder_glance(struct lab *lab, const struct pattern *pattern, size_t size,
                             unsigned kinds) {
     struct reading idle;
@@ -125,7 +128,8 @@ static uint64_t higher_count(const struct climb *climb) {
     return count > top && (!curve->wall.count || count < curve->wall.count) ? count : 0;
 }
 
-// Something that is steeper than the doubling can follow lies just before the wall.
+// Growth that is too steep for doubling to follow shows only just below the wall. So the gap to the
+// wall is halved until a reading costs enough to judge by.
 static uint64_t count_towards_wall(const struct curve *curve) {
     enum resource kind = outcome_resource_of(curve->wall.verdict);
     bool is_reached =
@@ -181,7 +185,8 @@ static bool climb_from(struct climb *climb, uint64_t count, uint64_t limit_ns) {
     return !lab_is_over(climb->lab);
 }
 
-// Each run that hangs takes ten times its limit, so that stays low.
+// A run that hangs is stopped only after ten times its time limit, so the limit is kept low for a
+// pattern that hangs.
 bool ladder_climb(struct lab *lab, const struct pattern *pattern, const struct glance *glance,
                   unsigned kinds, struct curve *curve) {
     struct reading idle;
@@ -193,8 +198,9 @@ bool ladder_climb(struct lab *lab, const struct pattern *pattern, const struct g
                       glance->count, is_hang ? 0 : budget_max(CLIMB_LIMIT_NS, lab->start_ns));
 }
 
-// An uneven curve is noise or the step of a cache. A further try is free of the one, and may get
-// past the other.
+// A curve that is steep but uneven comes from noise or from outgrowing a cache. So it is measured
+// again with twice the time limit: the noise is unlikely to repeat, and larger sizes may get past
+// the cache's step.
 bool ladder_climb_to_top(struct lab *lab, const struct pattern *pattern, struct curve *curve) {
     struct reading idle;
     bool is_well = lab_idle(lab, pattern, &idle);

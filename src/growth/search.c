@@ -130,7 +130,8 @@ static void announce(const struct growth *growth) {
     inform("found after %s: %s, for %s", period_format(growth->found_ms).text, summary, pattern);
 }
 
-// The evidence of the confirming run may show it to be one that is known after all.
+// Keeps a confirmed growth. It is compared with those that were found once more, because the
+// confirming run has given it a new signature, which may be that of an earlier defect.
 static void keep(struct search *search, struct growth *growth) {
     pthread_mutex_lock(&search->lock);
     bool is_new = !search->is_called_off;
@@ -163,8 +164,9 @@ static void keep_unconfirmed(struct search *search, struct growth *growth) {
     pthread_mutex_unlock(&search->lock);
 }
 
-// Shrinking by growth alone is quick, but may slide to another defect. If that is new, it will do.
-// Returns the claim that goes with the growth afterwards.
+// Shrinks the pattern. The first try asks only that it still grows, which is quick but may end at
+// another defect. That is accepted if nobody has claimed the other defect; otherwise a careful try
+// follows. Returns the claim that goes with the growth afterwards.
 static struct signature *shorten(struct search *search, struct lab *lab, struct growth *growth,
                                  struct signature *claimed) {
     struct growth shorter;

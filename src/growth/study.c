@@ -53,7 +53,9 @@ void study_adopt(struct growth *growth, const struct outcome *outcome) {
     pthread_mutex_unlock(&lock);
 }
 
-// Output and depth explain the time that goes with them. Of the others, the first to break decides.
+// Chooses which of the resources that grow is reported. One that the pattern's file names comes
+// first. Output and depth come next, because they explain the time that goes with them. Between
+// bytes and time, it is the one whose budget breaks at the smaller n.
 static enum resource choose_kind(const struct growth *growth, const struct settings *settings,
                                  unsigned kinds) {
     EACH_RESOURCE (kind)

@@ -27,7 +27,8 @@ static enum shrink_answer try_as_it_is(struct trimming *trimming) {
 
 enum cut { CUT_ONE_PIECE, CUT_PUMP, CUT_REPETITION };
 
-// CUT_PUMP takes out all pieces of this one's pump. If it isn't repeated, that is all the context.
+// CUT_PUMP takes out every piece that has the same pump as `chosen`. If `chosen` isn't repeated,
+// those are all the pieces that aren't. CUT_REPETITION keeps the pump's pieces, but only once.
 static void try_cut(struct trimming *trimming, const struct pattern_piece *chosen, enum cut cut) {
     struct pattern *pattern = &trimming->pattern;
     size_t size = pattern->pieces.count * sizeof *chosen;

@@ -99,7 +99,8 @@ char *finding_callers(const struct trace *trace) {
     return quote_printable(callers);
 }
 
-// Not in the form of frames, because other tools expect one stack in a report.
+// A site isn't printed as numbered frames, because other tools that read a report expect only one
+// stack in it.
 static void print_site(FILE *out, const struct site *site) {
     FREED char *callers = finding_callers(&site->trace);
     fprintf(out, "  %12s  %s\n", units_size(site->bytes).text, callers);

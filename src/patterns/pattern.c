@@ -173,7 +173,8 @@ char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size
     return data;
 }
 
-// A counter may wrap, but a count that wraps would no longer be true.
+// A field that holds n must fit its width, or it would no longer tell the truth about the input. A
+// counter of i may wrap.
 static bool fits(const struct pattern *pattern, uint64_t count, size_t size) {
     LIST_EACH (piece, &pattern->pieces) {
         unsigned width = pattern_encodings[piece->number.encoding].width;

@@ -39,7 +39,8 @@ static bool read_field(const struct seed *seed, size_t start, enum pattern_encod
     return width && value && value <= seed->size;
 }
 
-// Taken for 16 bits, a count of 32 would stop the input from growing.
+// Whether a 16-bit field may be half of a 32-bit one. If we took it for 16 bits, n couldn't pass
+// 65535.
 static bool may_be_wider(const struct seed *seed, const struct field *field) {
     enum pattern_encoding encoding = field->number.encoding;
     const char *data = seed->data;
@@ -49,7 +50,8 @@ static bool may_be_wider(const struct seed *seed, const struct field *field) {
                      !data[field->start - 2];
 }
 
-// One byte can't count far enough to show any growth.
+// Picks a field that ends by offset `before`. Fields of one byte aren't tried, because they can't
+// count far enough to show any growth.
 static bool pick_field(const struct seed *seed, struct dice *dice, size_t before,
                        struct field *field) {
     static const enum pattern_encoding encodings[] = {
@@ -108,7 +110,8 @@ static void add_with_fields(struct pattern *pattern, unsigned pump, const struct
     pattern_add_text(pattern, pump, seed->data + start, end - start);
 }
 
-// Records that are all the same may be merged, or found at the first look.
+// Picks a place in the record for a counter, so that the records differ. A parser may merge equal
+// records, or find each at its first look, and then nothing grows.
 static struct field pick_key(const struct seed *seed, struct dice *dice, size_t start,
                              size_t length) {
     static const enum pattern_encoding encodings[] = {PATTERN_U16LE, PATTERN_U16BE, PATTERN_U32LE,
@@ -151,8 +154,9 @@ static bool overlaps(const struct field *field, const struct field *others, size
     return false;
 }
 
-// The lengths of what is around the record have to follow too. One that ends with the file is
-// hardly chance. Returns the new number of fields.
+// Adds the fields that may be lengths of something around the record, because those must grow with
+// it. A length that reaches exactly to the file's end is hardly chance, and is always taken.
+// Returns the new number of fields.
 static size_t add_lengths(const struct seed *seed, struct dice *dice, size_t start, size_t length,
                           struct field *fields, size_t count) {
     for (int tries = 0; start && tries < LENGTH_TRIES && count < FIELDS_MAX; tries++) {

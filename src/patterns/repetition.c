@@ -136,7 +136,8 @@ static void add_header(struct pattern *pattern, const char *header, size_t size,
     pattern_add_text(pattern, 0, header, size);
 }
 
-// A run with twice the count of the shortest gets two periods for its unit.
+// All pumps share one n, which is the least of the runs' counts. So a run with twice that count
+// gets two of its periods as the unit that is repeated.
 static uint64_t build(struct pattern *pattern, const struct view *view, const run_list *runs) {
     size_t count = SIZE_MAX;
     LIST_EACH (run, runs)

@@ -31,7 +31,8 @@ uint64_t audit_unseen_ns(const struct record_supervised *shared, const struct ru
     return !shared->is_partial && unseen_ns > budget_add(allowed_ns, margin_ns) ? unseen_ns : 0;
 }
 
-// A child's peak starts from its parent's, which is ours. Returns 0 if it may be no more than that.
+// The kernel starts a child's peak from its parent's, which is ours. So this returns 0 unless the
+// child's peak is higher than ours, and thus really its own.
 static uint64_t own_peak_of(const struct rusage *usage) {
     struct rusage ours;
     return getrusage(RUSAGE_SELF, &ours) == 0 && usage->ru_maxrss > ours.ru_maxrss

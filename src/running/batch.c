@@ -134,7 +134,8 @@ void batch_warn_of_unread_input(const struct target *target, const struct outcom
                   : "the input was on its standard input, and @@ gives it as a path");
 }
 
-// A shell that can't find the parser may have opened the input for it.
+// A shell that can't find or run the parser may still have opened the input for it, so its statuses
+// 126 and 127 count as not read.
 static bool was_read(const struct outcome *outcome) {
     int status = process_shell_status(outcome->status);
     return outcome->was_input_read && status != TARGET_NOT_FOUND && status != TARGET_NOT_EXECUTABLE;

@@ -22,7 +22,8 @@ bool channel_open(struct channel *channel) {
     channel->shared = segment_create(sizeof *channel->shared, &channel->segment);
     if (!channel->shared)
         return fail_errno("can't make System V shared memory");
-    // A tracer is forked, and must not count as one of another execution's processes.
+    // A tracer is forked from us. It must not inherit the records of other executions, where it
+    // would count as a process that is still attached.
     madvise(channel->shared, sizeof *channel->shared, MADV_DONTFORK);
     struct record *record = &channel->shared->record;
     (void)!getrandom(&record->token, sizeof record->token, GRND_NONBLOCK);
@@ -136,8 +137,9 @@ static bool is_request_to_end(int number) {
            number == SIGPIPE || number == SIGALRM || number == SIGUSR1 || number == SIGUSR2;
 }
 
-// libFuzzer and the sanitizers turn a crash in the harness into an exit status. In the foreground
-// it may be fuzzing, and end well after it has killed its own children in the middle of a call.
+// libFuzzer and the sanitizers turn a crash in the harness into an exit status, so an exit while a
+// call of the harness is open is a crash. In the foreground, status 0 isn't: libFuzzer may be
+// fuzzing there, and end normally after it has killed its own children in the middle of a call.
 static bool has_exited_in_harness(const struct record_supervised *shared,
                                   const struct ending *ending) {
     int status = ending->status;
@@ -182,7 +184,8 @@ static void read_amounts(const struct record_supervised *shared, const struct se
         outcome->used[kind] =
             budget_max(shared->used[kind], record_value(shared->record.sums[kind]));
     }
-    // A process that is killed says nothing. The kernel's figure includes its loading.
+    // A process that is killed can't report its time, so the kernel's figure stands in, though that
+    // includes loading the program.
     if (!outcome->used[RESOURCE_TIME] && !(shared->is_partial && shared->concluded))
         outcome->used[RESOURCE_TIME] =
             settings->clock == SETTINGS_WALL ? ending->wall_ns : audit_cpu_ns(&ending->usage);

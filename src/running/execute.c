@@ -175,8 +175,9 @@ static void collect_stacks(const struct watch *watch) {
         wait_for_entry(&shared->trips[kind].state, shared->record.reported_epoch[kind] != 0);
 }
 
-// What `run` leaves in the background is the user's. It sees the epoch change, and stops counting.
-// Until the top process is waited for, its pid and its group's can't be anyone else's.
+// Ends the execution and kills its processes. What `run` leaves in the background is the user's and
+// is spared; it sees the new epoch, and stops counting. This comes before the top process is waited
+// for, while its pid and its group's id can't be anyone else's.
 static void stop_family(const struct watch *watch) {
     watch->channel->shared->record.epoch++;
     if (!watch->foreground && channel_is_attached(watch->channel)) {

@@ -7,7 +7,8 @@
 #include "core/text.h"
 #include "symbols/binary.h"
 
-// The string is put together here, or this program would pass for one itself.
+// The signature is put together at run time. If it stood whole in this program, the program would
+// pass for a libFuzzer binary itself.
 bool libfuzzer_is_binary(const char *path) {
     FREED char *signature = memory_format("ERROR: %s: deadly signal", "libFuzzer");
     return binary_contains(path, signature);
@@ -18,7 +19,7 @@ static const char *value_in(const char *word, const char *name) {
     return rest ? text_after(rest, "=") : NULL;
 }
 
-// The words from there on are the harness's own.
+// How many words libFuzzer reads. Those after -ignore_remaining_args=1 are the harness's own.
 static size_t count_read_words(char *const *command) {
     size_t count = 1;
     while (command[count] && strcmp(command[count], "-ignore_remaining_args=1") != 0)

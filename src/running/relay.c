@@ -73,7 +73,8 @@ static bool has_no_writer(void) {
     return poll_stdin(0) & (POLLHUP | POLLRDHUP | POLLERR);
 }
 
-// Beyond 1 MiB that usually takes root.
+// Makes the pipe as large as we may, up to `most`. Beyond 1 MiB that usually takes root, so smaller
+// sizes are tried in turn.
 static void enlarge(int fd, int most) {
     for (int size = most; size > fcntl(fd, F_GETPIPE_SZ) && fcntl(fd, F_SETPIPE_SZ, size) < 0 &&
                           errno != EBADF && size > PIPE_BUF;)
@@ -132,8 +133,9 @@ static void spool_the_rest(void) {
     }
 }
 
-// A pipe that is full and unread may be of any length. It is taken to be long for now, and the
-// execution is judged again at its end.
+// Tells the library the input's size, because a verdict depends on it. If the pipe is full and the
+// target hasn't read from it, we may not take anything out, and so can't learn its length. It is
+// then taken to be long, and the execution is judged again at its end.
 static void answer(void) {
     if (relay.out >= 0)
         take_shown(bytes_in(relay.out));

@@ -90,7 +90,8 @@ static bool fill(int fd, int original, struct stage_content content) {
         (content.data ? !files_write_all(fd, content.data, content.size)
                       : !files_copy(original, fd)))
         return false;
-    // With an access time before its modification, the first read of the copy moves it.
+    // The access time is set to 0, before the modification time. Even under relatime the first read
+    // then moves it, which is how stage_close sees that the copy was read.
     futimens(fd, (struct timespec[]){{0}, status.st_mtim});
     return true;
 }
@@ -166,7 +167,8 @@ static int open_mirror(const char *folder, int levels) {
     return fd;
 }
 
-// An archive unpacks into these. One is mirrored if each of its entries can have a block of room.
+// Mirrors the subfolders too, because a target that unpacks an archive would write into them
+// through a link. A subfolder is mirrored only if there is a block of room for each of its entries.
 static void mirror_subfolders(int mirror_fd, const char *folder, const string_list *names,
                               uint64_t *room) {
     LIST_EACH (name, names) {

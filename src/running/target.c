@@ -147,7 +147,8 @@ string_list target_arguments(const struct target *target, const char *input) {
     const char *operand = libfuzzer_operand(target->command);
     if (input && !operand && !libfuzzer_has_placeholder(target->command))
         libfuzzer_add_word(&words, input);
-    // Its handler is worth running only while it fuzzes, to save the input.
+    // libFuzzer's SIGABRT handler saves the input, which is of use only while it fuzzes. When it
+    // runs files, the handler is turned off.
     if (target->is_for_inputs)
         libfuzzer_leave_verdicts_to_us(&words);
     else if (operand ? !files_is_folder("%s", operand) && !libfuzzer_mode(target->command)
@@ -156,7 +157,8 @@ string_list target_arguments(const struct target *target, const char *input) {
     return words;
 }
 
-// clang's ASan tells the library of a request only afterwards, and 16 GiB takes it seconds.
+// clang's ASan tells the library of a request only after granting it, and granting 16 GiB takes it
+// seconds. So ASan's own limit is set to refuse what is far past the budget.
 void target_add_asan_options(string_list *environment, const struct target *target,
                              uint64_t input_size, bool as_fuzzed) {
     uint64_t allowed = resource_allowed(&target->budget.settings, RESOURCE_BYTES, input_size);
@@ -182,7 +184,8 @@ void target_add_sanitizer_options(string_list *environment, const struct target 
     if (target->is_libfuzzer && !target->has_asan)
         environment_add_options(environment, "UBSAN_OPTIONS",
                                 "handle_segv=0:handle_sigbus=0:handle_sigfpe=0");
-    // Printing one requests many MiB, which would turn a panic into a finding of allocation.
+    // Printing a backtrace makes Rust request many MiB, which would turn a panic into a finding of
+    // allocation.
     environment_set(environment, "RUST_BACKTRACE", NULL);
     // A panic of Go's otherwise ends with status 2, which is no finding.
     if (target->is_traced && !environment_value(environment, "GOTRACEBACK"))

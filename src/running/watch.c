@@ -114,7 +114,8 @@ static uint64_t sleep_a_while(struct watch *watch) {
     return slept_ns > step_ns + LATE_WAKE_NS ? 0 : slept_ns;
 }
 
-// The library's timer would have stopped it long before this.
+// Returns the CPU time of a process that is far past its allowance with no verdict, or 0. The
+// library's timer would have stopped it long before, so the timer must have been lost.
 static uint64_t find_runaway(const struct watch *watch, const process_list *family) {
     const struct record_supervised *shared = watch->channel->shared;
     uint64_t cpu_ns = family_most_cpu_ns(family);
@@ -126,8 +127,9 @@ static uint64_t find_runaway(const struct watch *watch, const process_list *fami
                : 0;
 }
 
-// The second look is for a pipeline caught between two of its steps. A script's short children may
-// escape both looks, but they show in the record.
+// Whether nothing in the execution is at work. It looks twice, because one look may catch a
+// pipeline between two of its steps. A script's short children may escape both looks, but they
+// raise the record's count of processes.
 static bool is_idle(struct watch *watch, const process_list *family, uint32_t processes_before) {
     if (family_is_busy(family) || sleep_and_read(watch, watch->pidfd, 20))
         return false;

@@ -85,8 +85,9 @@ static struct unwind_entry find_unwind_entry(Elf *elf, uint64_t offset) {
     return found;
 }
 
-// A static program may have no sorted table for the unwinder, and Go's has none. 0 if it isn't
-// known.
+// A function's size, or 0 if it isn't known. The unwinder's table is tried first, and then the
+// symbol table and Go's own, because a static program may have no sorted table for the unwinder,
+// and Go's has none.
 static uint64_t size_of_function(Elf *elf, uint64_t start) {
     struct unwind_entry entry = find_unwind_entry(elf, start);
     uint32_t size;
@@ -114,7 +115,8 @@ struct binary_function binary_read_function(const char *module, uint64_t start) 
     return function;
 }
 
-// Our own libc knows the public names, which glibc and musl share.
+// Internal functions are recognised by their prefixes. Public names are looked up in our own libc,
+// since glibc and musl share them.
 static bool is_name_of_libc(const char *name) {
     static const char *const prefixes[] = {
         "__",           "_IO_",       "_int_",           "_dl_",     "libc_start_",
@@ -127,7 +129,8 @@ static bool is_name_of_libc(const char *name) {
 static void mark_static_libc(const struct elf_file *binary, struct symbol **symbols, size_t count) {
     char loader[256] = "";
     GElf_Shdr header;
-    // A shared library has no loader either, but it has needs.
+    // Only a static program holds a copy of libc. A shared library names no loader either, but it
+    // needs versions of other libraries' symbols.
     if (elf_file_loader(binary, loader, sizeof loader) ||
         elf_file_section(binary->elf, ".gnu.version_r", &header))
         return;

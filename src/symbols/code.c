@@ -29,7 +29,9 @@ static bool may_be_address(int64_t value) {
     return value >= FIXED_LOW && value < FIXED_HIGH;
 }
 
-// Whether its bytes can change when other code does. A variable of a thread moves like any other.
+// Whether an instruction's bytes can change when other code does, so that the fingerprint must
+// leave them out. That includes the offset of a thread-local variable, which the linker moves like
+// any address.
 static bool holds_address(const ZydisDecodedInstruction *instruction, bool has_fixed_addresses) {
     return (instruction->attributes & (ZYDIS_ATTRIB_IS_RELATIVE | ZYDIS_ATTRIB_HAS_SEGMENT_FS)) ||
            (has_fixed_addresses && (may_be_address(instruction->raw.disp.value) ||
@@ -135,8 +137,9 @@ struct code_instruction code_instruction_at(const struct symbol *frame) {
                                             : (struct code_instruction){0};
 }
 
-// A table's targets aren't read. They are taken to be whatever follows a jump or a return. All
-// dispatches lead there by way of the first, which keeps an interpreter's main function cheap.
+// The targets of a jump table aren't read. Any instruction that follows a jump or a return is taken
+// to be one. Only the function's first such dispatch leads to them all, and the others lead to the
+// first. Otherwise an interpreter's main function, which has many of both, would be slow to follow.
 size_t code_successors(const struct code *code, size_t index, size_t *next) {
     const struct code_instruction *all = code->instructions.items;
     size_t end = code->instructions.count;
@@ -190,7 +193,7 @@ struct code_range code_loop_around(const struct symbol *frame) {
     return (struct code_range){0, UINT32_MAX};
 }
 
-// Copies have one callee, and one instruction after them.
+// Two calls are copies if they have the same callee, and the same instruction after them.
 static bool is_copy(const struct code *code, const struct code_instruction *call,
                     const struct code_instruction *other) {
     uint32_t length = call[2].offset - call[1].offset;
@@ -199,7 +202,8 @@ static bool is_copy(const struct code *code, const struct code_instruction *call
            !memcmp(code->bytes + call[1].offset, code->bytes + other[1].offset, length);
 }
 
-// They also follow one another, unlike the cases of a switch.
+// The search stops at a jump or a return, because the copies in an unrolled loop follow one
+// another, unlike the cases of a switch.
 struct code_range code_copies_of_call(const struct symbol *frame) {
     const struct code *code = code_of(frame->module, frame->function_start);
     const struct code_instruction *all = code->instructions.items;

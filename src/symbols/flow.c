@@ -116,7 +116,8 @@ static size_t cell_behind(struct walk *walk, size_t index, size_t place) {
     return NOWHERE;
 }
 
-// A capacity that is doubled until it reaches a count comes from that count.
+// A comparison passes the arguments among its origins to both operands. That way a capacity which
+// is doubled until it reaches a count is seen to come from that count.
 static void pass_comparison(struct walk *walk, size_t index, const ZydisDecodedOperand *operand,
                             uint8_t origins, struct state *state) {
     size_t place = place_of(walk, operand, true);

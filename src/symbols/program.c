@@ -42,7 +42,8 @@ static bool links_to(const struct elf_file *binary, const char *name) {
     return data && memmem(data->d_buf, data->d_size, name, strlen(name));
 }
 
-// With cgo, as when it is linked externally, Go maps its heap through libc.
+// A Go program that imports mmap has cgo, as when it is linked externally. It then maps its heap
+// through libc, so the library can guard it.
 static const char *obstacle_to_preload(const struct elf_file *binary, const char *path) {
     char loader[256] = "";
     if (is_go(binary) && !links_to(binary, "mmap"))

@@ -42,7 +42,7 @@ void clocks_start(struct process *process) {
     job.record->processes++;
 }
 
-// One that waits for us would be running otherwise.
+// A thread that is stopped for the tracer counts as running, because it would be without us.
 static bool is_running(const struct process_stat *thread) {
     return thread->state == 'R' || thread->state == 't';
 }
@@ -92,7 +92,8 @@ static void take_sample(struct process *process) {
     samples->last = stack;
 }
 
-// A goroutine may move to another thread.
+// Samples the thread that the burst follows. If that no longer runs the program's own code, the
+// busiest thread takes its place, because a goroutine may move to another thread.
 static void take_burst_sample(const struct process *process) {
     static struct sample_burst burst;
     struct stack stack;
@@ -158,7 +159,8 @@ void clocks_judge(struct task *task) {
     judge(task, used_ns(task->process), RECORD_NOTE_AT_END);
 }
 
-// Giving its memory back takes a process time too, which isn't charged if that can be told apart.
+// A process spends time giving its memory back as it ends, and that shouldn't be charged. So it is
+// judged here only if it wasn't seen on its way out, where it has been judged already.
 void clocks_finish(struct task *leader) {
     if (!leader->process->has_announced_end)
         clocks_judge(leader);

@@ -158,7 +158,8 @@ void depth_after_call(struct task *task) {
     task->has_lifted_limit = false;
 }
 
-// A fault has no address if it is the kernel's own, as it finds no room for a signal's frame.
+// When the kernel finds no room on the stack for a signal's frame, it sends a SIGSEGV with no
+// address. The address is then estimated from the stack pointer.
 bool depth_claims_fault(struct task *task, const siginfo_t *fault, uint64_t stack_pointer) {
     const struct image *image = &task->process->image;
     uint64_t address =

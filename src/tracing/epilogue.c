@@ -138,7 +138,9 @@ static bool take_return(uint64_t *registers) {
            follows_call(registers[CPU_PC], &(uint64_t){0});
 }
 
-// After a call that never returns, a path runs on into other code. Its return then finds no call.
+// Follows one path, and notes the branches that leave it. After a call that never returns, a path
+// runs on into unrelated code. take_return rejects that, because the address that it would return
+// to follows no call.
 static bool leads_to_return(struct search *search, struct path *path) {
     struct instruction instruction;
     const ZydisDecodedInstruction *decoded = &instruction.decoded;

@@ -33,8 +33,9 @@ static bool follow_frame_pointer(struct frame *frame) {
     return true;
 }
 
-// A thread's record begins with its system stack's goroutine. Where it has the other one depends on
-// the version, so that is found by its pointing back.
+// Moves from the system stack to the goroutine that the thread was running. The runtime's record of
+// a thread begins with the system stack's own goroutine. Where it has the running one depends on
+// Go's version, so we look for a goroutine that points back to this thread.
 static bool leave_system_stack(struct frame *frame) {
     uint64_t *registers = frame->registers;
     struct goroutine system;

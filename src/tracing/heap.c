@@ -26,7 +26,8 @@ static void set_total(uint64_t bytes) {
     record->sums[RESOURCE_BYTES] = record_tag(record->epoch, total = bytes);
 }
 
-// A sanitizer maps terabytes as it starts. One in the target itself has been refused before now.
+// A sanitizer maps terabytes as it starts, which is no finding. This is for a program that the
+// target runs: a target that has a sanitizer itself has been refused before now.
 static bool gives_up_on_sanitizer(const struct task *task) {
     struct image *image = &task->process->image;
     if (verdict_is_given(RESOURCE_BYTES) || !program_has_sanitizer(image->program))
@@ -144,8 +145,10 @@ static void before_mprotect(struct task *task) {
     task->opened_bytes = fresh;
 }
 
-// A heap that shrinks and grows again is charged once. A program begins by asking for its break,
-// and takes one that is lower than it wanted for a refusal.
+// Only a break above the highest so far is charged, so a heap that shrinks and grows again is
+// charged once. A program's first brk only asks where the break is, and we need its result. To
+// refuse a call we return the highest break, since libc takes any break below the one that it
+// wanted for a failure.
 static bool before_brk(struct task *task) {
     uint64_t *highest = &task->process->image.highest_break;
     uint64_t wanted = task->call.arguments[0];
@@ -194,7 +197,8 @@ void heap_after_call(struct task *task, uint64_t result) {
     }
 }
 
-// glibc says that a mapping is a stack. musl doesn't, but opens it just before the thread starts.
+// glibc maps a thread's stack with MAP_STACK, so it is never charged. musl doesn't, but makes it
+// writable just before the thread starts, so that charge is given back here.
 bool heap_note_thread(struct task *creator, uint64_t stack_pointer) {
     struct ranges *stacks = &creator->process->image.mappings[MAPPING_STACK];
     struct span opened = creator->opened;

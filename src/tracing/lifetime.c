@@ -34,7 +34,8 @@ static unsigned long event_message(const struct task *task) {
     return message;
 }
 
-// The tracer's loop only looks at a stop. After this it isn't reported again.
+// The tracer's loop waits with WNOWAIT, so it would be told of the same stop again. This consumes
+// the stop.
 static void take_stop(pid_t id) {
     waitid(P_PID, (id_t)id, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
 }
@@ -139,7 +140,8 @@ void lifetime_exit(struct task *task) {
         clocks_judge(task);
 }
 
-// A process that is killed in the middle of a fork never tells us of its child, so that goes too.
+// A process that is killed in the middle of a fork never tells us of its child. That child would be
+// held for ever, so it is killed too.
 void lifetime_end(struct task *task) {
     LIST_EACH (early, &early_tasks)
         if (early->parent == task->id && read_id(early->id, "TracerPid") == getpid())

@@ -82,7 +82,8 @@ const char *tasks_name(const struct task *task) {
     return memory_intern(files_base_name(*first ? first : task->process->image.program));
 }
 
-// The alarm is the tracer's own, whose loop sets it anew after it has gone off.
+// The wait is bounded by the tracer's own alarm, which interrupts waitid. The tracer's loop sets
+// the alarm anew after it has gone off.
 static bool await_stop(pid_t id) {
     uint64_t deadline_ns = machine_now_ns() + STOP_WAIT_NS;
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 100}}, NULL);

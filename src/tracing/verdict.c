@@ -59,7 +59,8 @@ static void report(struct task *task, const struct record_finding *finding) {
     log_report(trip);
 }
 
-// The command line may want to know how far past its budget an execution would go.
+// An execution goes on until `overshoot` times its allowance, to show the command line how far past
+// the budget it would go.
 static bool is_fatal(const struct record_finding *finding) {
     return job.settings.action != SETTINGS_LOG &&
            (job.settings.action != SETTINGS_FAIL || finding->kind != RESOURCE_BYTES) &&

@@ -1,4 +1,5 @@
-// The gate for CI that `replay`, `triage` and `fuzz` share: which defects are new, and saying so.
+// The gate for CI that `replay`, `triage`, `fuzz` and `grow` share: it decides which defects are
+// new, and says so.
 #pragma once
 
 #include "campaign/ledger.h"

@@ -23,7 +23,8 @@ static char *line_to_check(const struct growth *growth, const struct target *tar
                          library ? library : "", path, command);
 }
 
-// Without an input, its evidence is from a run under a limit of our own, which is not shown.
+// Adds the growth and its replay line to a failure. A growth without an input has its evidence from
+// a run under a limit that we chose. That run's message would mislead, so the summary replaces it.
 static void describe(json_t *failure, const struct growth *growth, const struct target *target) {
     json_t *account = account_json(growth);
     FREED char *input = files_absolute(growth->path);

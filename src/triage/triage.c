@@ -75,7 +75,8 @@ static bool gather(const struct triage *triage, result_list *results, json_t *he
     return is_read;
 }
 
-// The campaign's files would then tell of other inputs, and its own failures would be gone.
+// If only other inputs were triaged into a campaign's folder, its files would describe those, and
+// its own failures would be lost.
 bool triage_spares_campaign(const struct triage *triage) {
     if (!campaign_file_exists(triage->folder))
         return true;
@@ -151,7 +152,9 @@ static bool is_stray_crash(const struct triage *triage, const struct ledger_row 
              fuzzer_log_has_report(triage->log, row->size));
 }
 
-// A crash that the library didn't cause, and that one run doesn't repeat, needs the runs before it.
+// A crash that the library didn't cause, and that one run alone doesn't repeat, depended on the
+// iterations before it. It may be a real defect, so it gets a warning. Returns whether there is
+// any.
 static bool warn_of_stray_crashes(struct triage *triage, const struct ledger *ledger) {
     size_t count = 0;
     LIST_EACH (row, &ledger->rows)
@@ -206,7 +209,8 @@ static bool may_replace_results(const struct triage *triage, const result_list *
            fail("the results in %s are left as they are", triage->folder);
 }
 
-// The headers of shards must be equal, so theirs don't tell of gaps.
+// Adds the warnings to the header. A shard leaves out its count of partly guarded inputs, because
+// the headers of all shards must be equal for them to merge.
 static void add_warnings(struct triage *triage, const result_list *results, json_t *header) {
     string_list warnings = {0};
     LIST_EACH (warning, &triage->campaign.warnings)

@@ -34,7 +34,8 @@ struct triage {
     bool has_gaps; // set if a pass was partly unguarded
 };
 
-// Reads the request, and finds out early whether they are good.
+// Reads the files that the request names and makes the folder, so that a mistake shows before any
+// work is done.
 bool triage_start(struct triage *triage, const char *folder);
 
 // Refuses to write to a campaign's folder unless all of that campaign is among the paths.
