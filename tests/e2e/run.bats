@@ -89,9 +89,7 @@ load common
     refuses musl "$TARGETS/behave-musl"
     refuses "lost LD_PRELOAD" env -i "$TARGETS/behave"
     refuses "bytes are NOT counted" "$TARGETS/own-malloc"
-    echo go >info
-    objcopy --add-section .go.buildinfo=info "$TARGETS/behave" go
-    refuses "Go program" ./go
+    refuses "Go program" "$TARGETS/go-decode"
     printf '.globl _start\n_start: hlt\n' | as --32 -o narrow.o
     ld -m elf_i386 -pie -dynamic-linker /lib/ld-linux.so.2 -o narrow narrow.o
     refuses 32-bit ./narrow
