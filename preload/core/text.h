@@ -27,7 +27,8 @@ void text_vformat(struct text *text, const char *format, va_list arguments);
 
 // Returns what follows `prefix` in `string`, or NULL if it starts otherwise.
 const char *text_after(const char *string, const char *prefix);
-bool text_starts_with_any(const char *string, const char *const *prefixes, size_t count);
+__attribute__((nonnull)) bool text_starts_with_any(const char *string, const char *const *prefixes,
+                                                   size_t count);
 
 // Reads digits of base 10 or 16, in lower case, and moves `string` past them. It saturates.
 uint64_t text_read_number(const char **string, unsigned base);
