@@ -27,6 +27,8 @@ void text_vformat(struct text *text, const char *format, va_list arguments);
 
 // Returns what follows `prefix` in `string`, or NULL if it starts otherwise.
 const char *text_after(const char *string, const char *prefix);
+__attribute__((nonnull)) bool text_starts_with_any(const char *string, const char *const *prefixes,
+                                                   size_t count);
 
 // Reads digits of base 10 or 16, in lower case, and moves `string` past them. It saturates.
 uint64_t text_read_number(const char **string, unsigned base);
@@ -38,7 +40,7 @@ bool text_is_word(const char *string, size_t length, const char *word);
 // The same for as many bytes as `word` has.
 bool text_starts_with_word(const char *string, const char *word);
 
-// For a file that people edit. The first steps over a byte order mark. The second puts a NUL in
-// place of the line's end, of any kind, and returns the next line.
+// These read a file that people edit. text_first_line steps over a byte order mark. text_cut_line
+// puts a NUL in place of the line's LF, CR or CRLF, and returns the next line.
 char *text_first_line(char *text);
 char *text_cut_line(char *line);

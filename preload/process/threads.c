@@ -5,6 +5,7 @@
 #include <linux/futex.h>
 
 #include "core/budget.h"
+#include "core/record.h"
 #include "process/config.h"
 #include "process/output.h"
 #include "process/stopwatch.h"
@@ -14,8 +15,9 @@
 #include "sys/next.h"
 #include "sys/signal_stack.h"
 
-// Other keys' destructors are the target's code too, so ours waits. A sanitizer's, in the fourth
-// round, frees whatever stack for signals it finds.
+// glibc calls the destructors of a thread's keys in up to four rounds. Ours waits until the third,
+// because other destructors are the target's code and need the guard too. It can't wait longer: in
+// the fourth, a sanitizer's frees whatever stack for signals it finds.
 #define LAST_EXIT_ROUND 3
 
 enum guard { GUARD_NONE, GUARD_WANTED, GUARD_SET };
@@ -56,7 +58,8 @@ static void warn_of_unseen_thread(void) {
                 config->what, (unsigned)errno);
 }
 
-// If it is changing, its thread is setting the guard itself, or is ending.
+// If `is_changing` is taken, the thread is setting its own guard or is ending, so there is nothing
+// to do.
 static void set_guard(struct thread *thread) {
     if (limit == BUDGET_NONE || atomic_flag_test_and_set(&thread->is_changing))
         return;
@@ -84,10 +87,7 @@ static uint64_t depth_of(const struct thread *thread) {
 // Measuring is our work, so its time isn't the target's.
 static void note_last_depth(const struct thread *thread) {
     uint64_t since_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t depth = depth_of(thread);
-    for (uint64_t known = deepest_ended;
-         known < depth && !atomic_compare_exchange_weak(&deepest_ended, &known, depth);)
-        continue;
+    record_raise(&deepest_ended, depth_of(thread));
     stopwatch_leave_out(since_ns);
 }
 
@@ -118,7 +118,8 @@ static void end_thread(void *argument) {
         threads_give_back(thread);
 }
 
-// libc will reuse the stacks of the threads that the child doesn't have.
+// A forked child has only one thread. libc will reuse the stacks of the others, so their guards
+// must go.
 static void enter_child(void) {
     for (struct thread *thread = threads; thread; thread = thread->next) {
         atomic_flag_clear(&thread->is_changing);

@@ -175,8 +175,9 @@ static void collect_stacks(const struct watch *watch) {
         wait_for_entry(&shared->trips[kind].state, shared->record.reported_epoch[kind] != 0);
 }
 
-// What `run` leaves in the background is the user's. It sees the epoch change, and stops counting.
-// Until the top process is waited for, its pid and its group's can't be anyone else's.
+// Ends the execution and kills its processes. What `run` leaves in the background is the user's and
+// is spared; it sees the new epoch, and stops counting. This comes before the top process is waited
+// for, while its pid and its group's id can't be anyone else's.
 static void stop_family(const struct watch *watch) {
     watch->channel->shared->record.epoch++;
     if (!watch->foreground && channel_is_attached(watch->channel)) {
@@ -222,16 +223,14 @@ static struct ending wait_for_end(struct running *running) {
 // Returns whether the input turns out smaller than the library was told.
 static bool stop_relay(struct record *record) {
     struct relay_end end = relay_stop();
-    bool counts = end.counts;
-    bool is_whole = end.is_whole;
     struct record_input *input = &record->input;
     if (input->source != RECORD_SOURCE_FILES)
         return false;
-    input->stdin_is_file = counts && is_whole;
-    input->stdin_is_pipe = counts ? !is_whole : !input->named_files;
-    if (!counts && !input->named_files)
+    input->stdin_is_file = end.counts && end.is_whole;
+    input->stdin_is_pipe = end.counts ? !end.is_whole : !input->named_files;
+    if (!end.counts && !input->named_files)
         input->source = RECORD_SOURCE_UNKNOWN;
-    return !counts || end.was_overstated;
+    return !end.counts || end.was_overstated;
 }
 
 static bool conclude(struct running *running, struct outcome *outcome) {
