@@ -33,6 +33,7 @@ SECTIONS {
         */preload/*(.text.format_duration* .text.units_size* .text.proc_file_contains)
         */preload/*(.text.take_ticket .text.launch_begin* .text.settings_explain)
         EXCLUDE_FILE(*/trip.o) */preload/report/*(.text* .rodata*)
+        */preload/*(.text*.tell_usage*)
         */preload/engines/loop_only.o(.text* .rodata*)
         */preload/hooks/hook_new.o(.text* .rodata*)
         */preload/hooks/hook_sanitizer.o(.text* .rodata*)
