@@ -33,6 +33,8 @@ static const char *const runtime_functions[] = {
 
 static const char *const runtime_names[] = {
     "_start",
+    "rust_begin_unwind",
+    "rust_panic",
     "malloc",
     "calloc",
     "realloc",
