@@ -177,10 +177,14 @@ static void add_site(struct signature *signature, const struct site *site) {
 static size_t choose_main_route(const struct signature *signature) {
     const struct route *routes = signature->routes.items;
     size_t heaviest = 0;
-    for (size_t i = 0; i < signature->routes.count; i++)
-        if (signature_weight_at(signature, &routes[i]) >
-            signature_weight_at(signature, &routes[heaviest]))
+    for (size_t i = 0; i < signature->routes.count; i++) {
+        double lead = signature_weight_at(signature, &routes[i]) -
+                      signature_weight_at(signature, &routes[heaviest]);
+        // Of one place's requests the largest is the buffer. A smaller one may be the allocator's
+        // own bookkeeping, whose size says nothing about the count.
+        if (lead > 0 || (lead == 0 && routes[i].weight > routes[heaviest].weight))
             heaviest = i;
+    }
     for (size_t i = 0; i < heaviest; i++)
         if (buffers_share_count(&routes[i], &routes[heaviest]))
             return i;
