@@ -73,7 +73,8 @@ static struct trial base_trial_of(const fuzzbudget_budget *budget, size_t input_
     return trial_of(&(fuzzbudget_full_budget){*budget, BUDGET_NONE, 0, BUDGET_NONE}, input_size);
 }
 
-// A second run is stopped at the budget itself, which puts the culprit on the stack.
+// A near miss may be noise, so it is run once more. The first run is stopped only at a clear miss.
+// The second is stopped at the budget itself, so that the report's stack shows the culprit.
 static bool passes(struct trial *trial, void (*fn)(void *), void *context, bool stops) {
     insist_on_counting();
     unsigned wanted = 0;
@@ -95,8 +96,12 @@ static bool check(struct trial *trial, void (*fn)(void *), void *context) {
 
 static void explain(const struct trial *trial, struct text text) {
     const struct scope_limits *limits = &trial->limits;
-    if (misses_by(trial, 1))
-        message_add_overrun(&text, limits->what, limits->input_size, trial->used, limits->allowed);
+    if (!misses_by(trial, 1))
+        return;
+    message_add_overrun(&text, limits->what, limits->input_size, trial->used, limits->allowed);
+    const char *note = message_zero_time_note(trial->used, limits->allowed);
+    if (note)
+        text_format(&text, "\n%s", note);
 }
 
 bool fuzzbudget_check(const fuzzbudget_budget *budget, size_t input_size, void (*fn)(void *),

@@ -13,21 +13,17 @@
 #include "fuzzers/afl_folder.h"
 #include "running/libfuzzer.h"
 
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 // afl-fuzz rewrites an entry as it trims it, so one that can't be read now is no error.
 static void take_from(struct companion *companion, const char *folder, struct stock *stock) {
     DIR *entries = opendir(folder);
     FREED char *data = memory_zeroed(STOCK_SEED_MAX, 1);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         FREED char *path = memory_format("%s/%s", folder, entry->d_name);
-        if (entry->d_name[0] == '.' || tfind(path, &companion->taken, compare_strings))
+        if (entry->d_name[0] == '.' || tfind(path, &companion->taken, strings_compare))
             continue;
         size_t size = files_read_start(path, data, STOCK_SEED_MAX);
         if (size) {
-            tsearch(memory_string(path), &companion->taken, compare_strings);
+            tsearch(memory_string(path), &companion->taken, strings_compare);
             stock_add_seed(stock, data, size, NULL);
         }
     }
@@ -47,7 +43,9 @@ static void restock(void *context, struct stock *stock) {
     strings_free(&instances);
 }
 
-// A finding must break the campaign's own budget, so output that has none is seen by its time.
+// A campaign's finding must break the campaign's own budget, so only resources with a limit are
+// searched, besides the stack, crashes and hangs. Output that grows with no limit set is still
+// found, by the time that it takes.
 static unsigned kinds_for(const struct settings *settings) {
     unsigned kinds = LADDER_STOPS | 1U << RESOURCE_STACK;
     EACH_RESOURCE (kind)
@@ -55,7 +53,8 @@ static unsigned kinds_for(const struct settings *settings) {
     return kinds;
 }
 
-// afl-fuzz also takes a level after the name. Such a dictionary is left to it.
+// Reads the dictionaries that -x names. afl-fuzz also takes FILE@LEVEL, which names no file that
+// exists, and so is skipped here.
 static void read_dictionaries(struct stock *stock, const string_list *arguments) {
     bool is_next = false;
     LIST_EACH (word, arguments) {

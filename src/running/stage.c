@@ -55,10 +55,6 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 // Of a folder with too many files, only the folders in it are listed.
 static string_list list_names(const char *path) {
     string_list names = {0};
@@ -94,7 +90,8 @@ static bool fill(int fd, int original, struct stage_content content) {
         (content.data ? !files_write_all(fd, content.data, content.size)
                       : !files_copy(original, fd)))
         return false;
-    // With an access time before its modification, the first read of the copy moves it.
+    // The access time is set to 0, before the modification time. Even under relatime the first read
+    // then moves it, which is how stage_close sees that the copy was read.
     futimens(fd, (struct timespec[]){{0}, status.st_mtim});
     return true;
 }
@@ -149,8 +146,8 @@ static int open_real_folder(int parent_fd, const char *name) {
 }
 
 static bool is_new_to_mirror(const char *folder) {
-    return !tfind(folder, &stage.mirrored, compare_strings) &&
-           tsearch(memory_string(folder), &stage.mirrored, compare_strings);
+    return !tfind(folder, &stage.mirrored, strings_compare) &&
+           tsearch(memory_string(folder), &stage.mirrored, strings_compare);
 }
 
 // The folders above it, as far as `levels` goes, get a link for each entry.
@@ -170,7 +167,8 @@ static int open_mirror(const char *folder, int levels) {
     return fd;
 }
 
-// An archive unpacks into these. One is mirrored if each of its entries can have a block of room.
+// Mirrors the subfolders too, because a target that unpacks an archive would write into them
+// through a link. A subfolder is mirrored only if there is a block of room for each of its entries.
 static void mirror_subfolders(int mirror_fd, const char *folder, const string_list *names,
                               uint64_t *room) {
     LIST_EACH (name, names) {
