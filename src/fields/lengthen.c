@@ -50,6 +50,17 @@ bool lengthen_carries(struct lab *lab, struct field *field) {
            (step == radix || bytes_for(lab, field, low + radix - 2) > start);
 }
 
+// Whether half of the accepted value costs about a half or a quarter as much, as it wouldn't if the
+// byte packed an exponent.
+static bool is_smooth(struct lab *lab, const struct reading *reading) {
+    const struct field *field = &reading->accepted.field;
+    uint64_t from = reading->accepted.value;
+    for (uint64_t half = from / 2 - 2; half <= from / 2 + 2; half += 2)
+        if (bytes_for(lab, field, field_raised(field, from, (double)half)) < 0.12 * reading->bytes)
+            return false;
+    return true;
+}
+
 // How many of STEPS ever larger values request what the short ones predict, in proportion or as a
 // square. Breaking the budget counts for all the steps that are left.
 static unsigned steps_followed(struct lab *lab, const struct reading *reading) {
@@ -66,7 +77,7 @@ static unsigned steps_followed(struct lab *lab, const struct reading *reading) {
         double square = growth / reading->bytes / pow((double)value / (double)from, 2);
         // A run that was stopped shows only a part of its growth.
         if (seen->is_over_budget && line > (step ? 0.05 : 0.15) && line < 2.1)
-            return STEPS;
+            return step || is_smooth(lab, reading) ? STEPS : 0;
         if (!(line > 0.75 && line < 2.1) && !(line > 1 && square > 0.5 && square < 2.1))
             return step;
         if (seen->is_over_budget || value == field_max(field) || value + 1 == field_max(field))

@@ -29,9 +29,13 @@ AFL_ALONE: dict[str, dict[str, str]] = {
     "libdislocator": {"AFL_PRELOAD": "/usr/lib/afl/libdislocator.so", "AFL_LD_LIMIT_MB": "256",
                       "AFL_LD_HARD_FAIL": "1"},
 }
-OURS = {"budget": ["--no-hints", "--feedback=0"], "budget + feedback": ["--no-hints", "--feedback"],
-        "budget + hints": ["--feedback=0"], "budget + both": ["--feedback"]}
-FUZZERS = [*AFL_ALONE, "libFuzzer", *OURS]
+# Each has the build that it runs. libFuzzer's -malloc_limit_mb needs a sanitizer's allocator, and
+# LeakSanitizer's is the cheapest, as it adds no checks to the code.
+LIBFUZZER_ALONE = {"libFuzzer, ASan": "asan", "libFuzzer, LSan": "lsan"}
+OURS = {"fuzz --no-hints": ("afl", ["--no-hints"]),
+        "fuzz --no-hints --feedback": ("afl", ["--no-hints", "--feedback"]),
+        "fuzz": ("afl", []), "fuzz on libFuzzer": ("libfuzzer", [])}
+FUZZERS = [*AFL_ALONE, *LIBFUZZER_ALONE, *OURS]
 
 
 def prepare(subject: str) -> None:
@@ -41,20 +45,25 @@ def prepare(subject: str) -> None:
     if not SEEDS[subject]:
         (seeds / "grid").write_bytes(GRID)
     for name, compiler, sanitizers in (("afl", "afl-clang-fast", "fuzzer"),
-                                       ("libfuzzer", "clang", "fuzzer,address")):
+                                       ("libfuzzer", "clang", "fuzzer"),
+                                       ("asan", "clang", "fuzzer,address"),
+                                       ("lsan", "clang", "fuzzer,leak")):
         run([compiler, f"-fsanitize={sanitizers}", "-O2", "-g", f"-D{subject.upper()}", "-o",
              HUNT / subject / name, HERE / "subjects.c", "-lm"])
     fresh(HUNT / "campaigns" / subject)
 
 
-def run_libfuzzer(subject: str, instance: Path, seed: int) -> None:
-    """In fork mode, so that it goes on after a finding. Its files get AFL++'s names."""
+def run_libfuzzer(subject: str, build: str, instance: Path, seed: int) -> None:
+    """It stops at each finding, and is started again at once. Its files get AFL++'s names."""
     queue, crashes = fresh(instance / "queue"), fresh(instance / "crashes")
     start = time.time()
-    run(["timeout", "-s", "INT", SECONDS + 5, HUNT / subject / "libfuzzer", "-malloc_limit_mb=256",
-         "-timeout=1", "-fork=1", "-ignore_crashes=1", f"-max_total_time={SECONDS}",
-         f"-seed={seed}", f"-artifact_prefix={crashes}/", queue, HUNT / subject / "seeds"],
-        {"ASAN_OPTIONS": "symbolize=0:detect_leaks=0"}, range(256))
+    seeds = Random(seed)
+    while (left := start + SECONDS - time.time()) > 0.01:
+        run(["timeout", "--foreground", "-s", "KILL", f"{left:.3f}", HUNT / subject / build,
+             "-malloc_limit_mb=256", "-timeout=1", "-detect_leaks=0",
+             f"-seed={seeds.randrange(1, 1 << 31)}", f"-artifact_prefix={crashes}/", queue,
+             HUNT / subject / "seeds"],
+            {"ASAN_OPTIONS": "symbolize=0", "LSAN_OPTIONS": "symbolize=0"}, range(-64, 256))
     for path in [*queue.iterdir(), *crashes.iterdir()]:
         found_ms = int((path.stat().st_mtime - start) * 1000)
         if found_ms > SECONDS * 1000:
@@ -72,15 +81,17 @@ def campaign(subject: str, fuzzer: str, seed: int) -> Path:
     seeds, target = HUNT / subject / "seeds", ["--", HUNT / subject / "afl"]
     environment = {**AFL_UNATTENDED, "AFL_NO_AFFINITY": "1"}
     if fuzzer in OURS:
-        run([FUZZBUDGET, "fuzz", "-i", seeds, "--duration", f"{SECONDS}s", f"--afl-arg=-s{seed}",
-             "--no-grow", *names, *OURS[fuzzer], *target], environment, (0, 1))
+        build, flags = OURS[fuzzer]
+        seeding = [f"--afl-arg=-s{seed}"] if build == "afl" else []
+        run([FUZZBUDGET, "fuzz", "-i", seeds, "--duration", f"{SECONDS}s", *seeding, "--no-grow",
+             *names, *flags, "--", HUNT / subject / build], environment, (0, 1))
         return out
     saved = fresh(out / "campaign")
     if fuzzer in AFL_ALONE:
         run(["afl-fuzz", "-i", seeds, "-o", saved, "-V", SECONDS, "-s", seed, *target],
             {**environment, **AFL_ALONE[fuzzer]})
     else:
-        run_libfuzzer(subject, saved / "default", seed)
+        run_libfuzzer(subject, LIBFUZZER_ALONE[fuzzer], saved / "default", seed)
     while True:
         run([FUZZBUDGET, "triage", *names, saved, *target], statuses=(0, 1))
         with open(out / "inputs.csv") as rows:
@@ -95,21 +106,27 @@ def campaign(subject: str, fuzzer: str, seed: int) -> Path:
 def cell(folders: list[Path]) -> str:
     found = [[failure["firstTime"] for failure in json.loads((out / "failures.json").read_text())
               if failure["failure"]["type"].endswith("-budget-exceeded")] for out in folders]
-    first_ms = statistics.median(min(times, default=math.inf) for times in found)
-    return (f"{statistics.median(map(len, found))}, "
-            + (f"{first_ms / 1000:.2f} s" if first_ms < math.inf else "none"))
+    firsts = sorted(min(times, default=math.inf) / 1000 for times in found)
+    if firsts[0] == math.inf:
+        return "none"
+    least, median, most = (f"{first:.2f}" if first < math.inf else "none"
+                           for first in (firsts[0], statistics.median(firsts), firsts[-1]))
+    return f"{median} ({least} to {most}); {statistics.median(map(len, found))}"
 
 
 def main() -> None:
     subjects = chosen(SEEDS, ["afl-fuzz", "clang", "oggenc", "cjpeg", "pnmtopng"])
-    print("Medians: distinct blow-ups, and the time to the first\n")
-    print_head("", *FUZZERS)
+    print("Seconds to the first blow-up, as median (range); then the median count of defects\n")
+    columns = []
     for subject in subjects:
         prepare(subject)
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             jobs = [[pool.submit(campaign, subject, fuzzer, seed) for fuzzer in FUZZERS]
                     for seed in range(1, CAMPAIGNS + 1)]
-        print_row(subject, *(cell([job.result() for job in column]) for column in zip(*jobs)))
+        columns.append([cell([job.result() for job in runs]) for runs in zip(*jobs)])
+    print_head("", *subjects)
+    for row in zip(FUZZERS, *columns):
+        print_row(*row)
     run([FUZZBUDGET, "report", HUNT / "campaigns", HUNT / "report.html"])
     print(f"\nThe tests are in {HUNT}/report.html")
 
