@@ -51,7 +51,7 @@ bool lengthen_carries(struct lab *lab, struct field *field) {
 }
 
 // Whether half of the accepted value costs about a half or a quarter as much, as it wouldn't if the
-// byte packed an exponent.
+// byte packed an exponent. Such a byte may follow one step by chance.
 static bool is_smooth(struct lab *lab, const struct reading *reading) {
     const struct field *field = &reading->accepted.field;
     uint64_t from = reading->accepted.value;
@@ -79,7 +79,7 @@ static unsigned steps_followed(struct lab *lab, const struct reading *reading) {
         if (seen->is_over_budget && line > (step ? 0.05 : 0.15) && line < 2.1)
             return step || is_smooth(lab, reading) ? STEPS : 0;
         if (!(line > 0.75 && line < 2.1) && !(line > 1 && square > 0.5 && square < 2.1))
-            return step;
+            return step != 1 || is_smooth(lab, reading) ? step : 0;
         if (seen->is_over_budget || value == field_max(field) || value + 1 == field_max(field))
             return STEPS;
     }
