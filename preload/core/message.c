@@ -6,10 +6,6 @@
 #include "core/budget.h"
 #include "core/units.h"
 
-// Programs find the size in a report's first line by the words "over budget for a ", as our own
-// fuzzer_log.c does. That line therefore says "a" even before 8 or 11, where prose says "an".
-#define HEADLINE_ARTICLE "a"
-
 static const char *clock_name(const struct settings *settings) {
     return settings->clock == SETTINGS_CPU ? "CPU" : "wall time";
 }
@@ -22,12 +18,11 @@ const char *message_article(uint64_t number) {
     return is_an ? "an" : "a";
 }
 
-static void add_input_size(struct text *text, const struct record_input *input, const char *article,
-                           uint64_t size) {
+static void add_input_size(struct text *text, const struct record_input *input, uint64_t size) {
     if (input->source == RECORD_SOURCE_UNKNOWN)
         text_add(text, "an input of unknown size");
     else
-        text_format(text, "%s %" PRIu64 "-byte input", article, size);
+        text_format(text, "%s %" PRIu64 "-byte input", message_article(size), size);
 }
 
 void message_add_name(struct text *text, const char *name) {
@@ -61,7 +56,8 @@ static void add_amounts(struct text *text, enum resource kind, uint64_t used, ui
 void message_add_overrun(struct text *text, const char *what, uint64_t input_size,
                          const uint64_t used[RESOURCES], const uint64_t allowed[RESOURCES]) {
     message_add_name(text, what);
-    text_format(text, " over budget for " HEADLINE_ARTICLE " %" PRIu64 "-byte input: ", input_size);
+    text_format(text, " over budget for %s %" PRIu64 "-byte input: ", message_article(input_size),
+                input_size);
     const char *joint = "";
     EACH_RESOURCE (kind)
         if (used[kind] > allowed[kind]) {
@@ -86,7 +82,7 @@ void message_add_headline(struct text *text, const struct record_finding *findin
         return;
     }
     text_format(text, "%s over budget for ", finding->what);
-    add_input_size(text, input, HEADLINE_ARTICLE, finding->input_size);
+    add_input_size(text, input, finding->input_size);
     text_format(text, ": %s ", resources[finding->kind].verb);
     add_amounts(text, finding->kind, finding->used, finding->allowed, settings);
 }
@@ -300,5 +296,5 @@ void message_add_usage(struct text *text, const struct settings *settings,
         add_amounts(text, kind, used[kind], resource_allowed(settings, kind, input_size), settings);
     }
     text_add(text, " for ");
-    add_input_size(text, input, message_article(input_size), input_size);
+    add_input_size(text, input, input_size);
 }

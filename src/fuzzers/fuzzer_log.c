@@ -1,6 +1,7 @@
 // Follows the library's log during a campaign.
 #include "fuzzers/fuzzer_log.h"
 
+#include <ctype.h>
 #include <search.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,10 +43,11 @@ static void note_warning(struct fuzzer_log *log, const char *warning) {
 static void note_line(struct fuzzer_log *log, const char *line) {
     const char *warning = find_after(line, "==WARNING: fuzzbudget: ");
     const char *report = find_after(line, "==ERROR: fuzzbudget: ");
-    const char *size = report ? find_after(report, " over budget for a ") : NULL;
+    const char *size = report ? find_after(report, " over budget for a") : NULL;
+    size = size ? size + strspn(size, "n ") : NULL; // it may be "an 8-byte", or "an input"
     if (warning)
         note_warning(log, warning);
-    else if (size)
+    else if (size && isdigit((unsigned char)*size))
         tsearch(key_of(text_read_number(&size, 10)), &log->reported_sizes,
                 memory_compare_addresses);
     else if (report)

@@ -62,7 +62,7 @@ load afl
     cp bad seeds/seed
     run start_fuzzer -n -t 5000 -E 1 -- "$(command -v tar)" -tf @@
     grep -q "results in a crash" afl.txt
-    grep -q "xz over budget for a $(wc -c <bad)-byte input" log
+    grep -q "xz over budget for an\? $(wc -c <bad)-byte input" log
     rm seeds/seed
     WORK=system COMMAND="tar -tf $PWD/bad" fuzz_until_crash bytes -- "$TARGETS/loop-shared"
 

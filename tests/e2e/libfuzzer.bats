@@ -25,7 +25,7 @@ link() {
         run guarded BYTES="$floor" BYTES_PER_BYTE=999 "$FUZZER$build" -seed=1 -runs=3000 corpus
         assert_failure "$CRASHED"
         size=$(wc -c <"$(ls crash-*)")
-        assert_line --partial "over budget for a $size-byte input: allocated ${size}000 bytes"
+        assert_line --regexp "over budget for an? $size-byte input: allocated ${size}000 bytes"
         rm crash-*
     done
 }

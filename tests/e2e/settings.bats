@@ -77,13 +77,13 @@ load common
     assert_line --index 1 --partial "used 1234 bytes (budget 1048576)"
 }
 
-@test "a size gets its article, except in the report's first line, which programs parse" {
+@test "a size gets the article that goes with it" {
     for words in "an "{8,11,18,80,89,800,899,8000,11000,18999,80000,8000000} "a "{0,1,79,90,110,180,1100,1800,110000}; do
         run guarded VERBOSE=1 "INPUT_SIZE=${words#* }" "$TARGETS/behave" harmless
         assert_line --index 1 --partial "for $words-byte input"
     done
     run guarded INPUT_SIZE=8 "$TARGETS/behave" bytes
-    assert_line --index 0 --partial "over budget for a 8-byte input: "
+    assert_line --index 0 --partial "over budget for an 8-byte input: "
 }
 
 @test "two copies of the library count once" {

@@ -133,7 +133,7 @@ TEST(a_forgotten_time_limit_is_named) {
     fuzzbudget_result result;
     const fuzzbudget_budget budget = {.what = "readCFB", .bytes = 1000};
     assert_false(fuzzbudget_check(&budget, 8, follow, &(struct plan){.sleep_ms = {1}}, &result));
-    assert_non_null(strstr(result.message, "readCFB over budget for a 8-byte input: took "));
+    assert_non_null(strstr(result.message, "readCFB over budget for an 8-byte input: took "));
     assert_non_null(strstr(result.message, ")\n  note:    time_ns is 0, which allows no time"));
 }
 
