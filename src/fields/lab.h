@@ -17,7 +17,7 @@ struct observation {
     int status;
 };
 
-struct span {
+struct range {
     size_t start;
     size_t end;
 };
@@ -39,8 +39,8 @@ struct lab {
     size_t tail;
     struct structure structure;
     struct observation baseline;
-    LIST(uint32_t) noisy;   // sites that differ between two runs of one input
-    LIST(struct span) idle; // blocks that can be changed with no effect
+    LIST(uint32_t) noisy;    // sites that differ between two runs of one input
+    LIST(struct range) idle; // blocks that can be changed with no effect
     LIST(struct field) fields;
     LIST(struct field) riddles; // bytes that raise a request, but not as any kind of field does
 

@@ -22,8 +22,8 @@ struct scan {
     struct survey survey;
     dead_end_list low_dead_ends;
     dead_end_list high_dead_ends;
-    LIST(struct span) spans; // that have had the first pass
-    size_t spans_done;       // that have had the second too
+    LIST(struct range) spans; // that have had the first pass
+    size_t spans_done;        // that have had the second too
 };
 
 static void scan_byte(struct scan *scan, size_t offset, unsigned bit, dead_end_list *dead_ends) {
@@ -51,7 +51,7 @@ static void scan_byte(struct scan *scan, size_t offset, unsigned bit, dead_end_l
         LIST_ADD(&lab->riddles, riddle);
 }
 
-static void first_pass(struct scan *scan, struct span span) {
+static void first_pass(struct scan *scan, struct range span) {
     struct lab *lab = scan->lab;
     struct field field;
     for (size_t offset = span.start; offset < span.end; offset++)
@@ -67,7 +67,7 @@ static void first_pass(struct scan *scan, struct span span) {
 }
 
 // Rounding may hide a byte's lowest clear bit, but seldom a high one.
-static void second_pass(struct scan *scan, struct span span) {
+static void second_pass(struct scan *scan, struct range span) {
     struct lab *lab = scan->lab;
     struct field field;
     for (size_t offset = span.start; offset < span.end; offset++)
@@ -101,7 +101,7 @@ static void scan_all(struct scan *scan) {
     for (size_t before = SIZE_MAX; before != lab->runs && !lab_is_spent(lab);) {
         before = lab->runs;
         size_t limit = share(lab, scan_limit(lab), 0.7);
-        for (struct span span;
+        for (struct range span;
              survey_next(&scan->survey, budget_min(limit, scan_limit(lab)), &span);) {
             first_pass(scan, span);
             LIST_ADD(&scan->spans, span);

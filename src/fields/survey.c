@@ -25,7 +25,7 @@
 enum state { BLOCK_MATTERS, BLOCK_RULED_OUT, BLOCK_REOPENED, BLOCK_GIVEN_OUT };
 
 struct block {
-    struct span span;
+    struct range span;
     enum state state;
     uint64_t effect; // lab_effect of changing it; 0 if that had none
     bool has_grown;  // changing it raised a request
@@ -33,7 +33,7 @@ struct block {
     bool is_text;
 };
 
-static bool is_text(const uint8_t *data, struct span span) {
+static bool is_text(const uint8_t *data, struct range span) {
     for (size_t i = span.start; i < span.end; i++)
         if (!isprint(data[i]) && !isspace(data[i]))
             return false;
@@ -52,7 +52,7 @@ static bool is_dense_sample(const uint8_t *data, size_t end) {
 
 // Whether all of it looks compressed, and the parser decodes it. Data that the parser skips may
 // look the same, with a few bytes that matter hidden in it, so two bytes are tried by themselves.
-static bool is_dense(struct lab *lab, struct span span) {
+static bool is_dense(struct lab *lab, struct range span) {
     for (size_t end = span.end; end > span.start; end = budget_subtract(end, SAMPLE_LENGTH))
         if (!is_dense_sample(lab->base, end))
             return false;
@@ -69,7 +69,7 @@ static bool is_opaque(const struct block *block) {
 }
 
 // In text only the digits are changed, which leaves its syntax whole.
-static struct block try_block(struct lab *lab, struct span span, const struct block *parent) {
+static struct block try_block(struct lab *lab, struct range span, const struct block *parent) {
     struct block block = {.span = span,
                           .state = BLOCK_RULED_OUT,
                           .is_text = parent->is_text || is_text(lab->base, span)};
@@ -109,7 +109,7 @@ static struct block *most_promising(struct survey *survey) {
     size_t landmark = 0;
     for (size_t i = survey->blocks.count; i--;) {
         struct block *block = &survey->blocks.items[i];
-        struct span span = block->span;
+        struct range span = block->span;
         if (block->effect && block->effect != next_effect) {
             next_effect = block->effect;
             landmark = span.end;
@@ -142,11 +142,11 @@ static void divide(struct survey *survey, size_t index, struct block first, stru
 }
 
 // A block that the survey's runs would be wasted on.
-static bool is_small(const struct lab *lab, struct span span) {
+static bool is_small(const struct lab *lab, struct range span) {
     return span.end - span.start <= LEAF_LENGTH || lab->size <= lab->runs_max / 16;
 }
 
-bool survey_next(struct survey *survey, size_t runs_max, struct span *span) {
+bool survey_next(struct survey *survey, size_t runs_max, struct range *span) {
     struct lab *lab = survey->lab;
     for (struct block *block;
          lab->runs < runs_max && !lab_is_spent(lab) && (block = most_promising(survey));) {

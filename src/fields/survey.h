@@ -16,7 +16,7 @@ struct survey survey_start(struct lab *lab);
 
 // The most promising few bytes that it hasn't yet given out. False if none that matter are left, or
 // if finding them would take the lab past `runs_max`.
-bool survey_next(struct survey *survey, size_t runs_max, struct span *span);
+bool survey_next(struct survey *survey, size_t runs_max, struct range *span);
 
 // Puts back the blocks that were ruled out in the first `head` or last `tail` bytes. A parser that
 // rejects a file may request just what it does for a good one, and then the survey is blind.

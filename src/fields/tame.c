@@ -62,7 +62,8 @@ uint32_t search_tame(struct lab *lab) {
     lab_find_noise(lab);
     struct survey survey = survey_start(lab);
     for (unsigned round = 0; round < 2; round++) {
-        for (struct span span; is_wild(lab, site, enough) && survey_next(&survey, runs_max, &span);)
+        for (struct range span;
+             is_wild(lab, site, enough) && survey_next(&survey, runs_max, &span);)
             for (size_t offset = span.start; offset < span.end; offset++)
                 while (is_wild(lab, site, enough) && !lab_bits_taken(lab, offset) &&
                        lower_byte(lab, offset, site))
