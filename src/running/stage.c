@@ -41,7 +41,8 @@ struct stage {
     uint64_t room;     // for copies of neighbours
     uint64_t namesake_room;
     char *input_name;
-    bool is_input_passing; // its copy is not to stay
+    struct timespec input_time; // when its copy was last modified, before the run
+    bool is_input_passing;      // its copy is not to stay
 };
 
 static __thread struct stage stage;
@@ -249,6 +250,21 @@ static void put_back(const char *name, uint64_t most) {
         place(stage.mirror_fd, stage.folder, name, most, &(uint64_t){BUDGET_NONE});
 }
 
+static struct timespec time_of_input(void) {
+    struct stat status = {0};
+    fstatat(stage.mirror_fd, stage.input_name, &status, AT_SYMLINK_NOFOLLOW);
+    return status.st_mtim;
+}
+
+// If another thread starts a process while we write the copy, that process holds our descriptor
+// until its exec. The event for our own closing then comes late, as if the target had caused it.
+static bool is_own_close(const struct inotify_event *event) {
+    if (event->mask != IN_CLOSE_WRITE || strcmp(event->name, stage.input_name) != 0)
+        return false;
+    struct timespec now = time_of_input();
+    return now.tv_sec == stage.input_time.tv_sec && now.tv_nsec == stage.input_time.tv_nsec;
+}
+
 // Returns the names that have changed. `is_lost` says that the list isn't to be trusted.
 static string_list read_events(bool *was_opened, bool *is_lost) {
     string_list changed = {0};
@@ -260,7 +276,7 @@ static string_list read_events(bool *was_opened, bool *is_lost) {
             *is_lost |= (event->mask & (IN_Q_OVERFLOW | IN_IGNORED)) ||
                         ((event->mask & IN_ISDIR) && (event->mask & CHANGES & ~IN_CREATE));
             *was_opened |= event->len && !strcmp(event->name, stage.input_name);
-            if (event->len && (event->mask & CHANGES) &&
+            if (event->len && (event->mask & CHANGES) && !is_own_close(event) &&
                 (!changed.count || strcmp(changed.items[changed.count - 1], event->name) != 0))
                 LIST_ADD(&changed, memory_string(event->name));
         }
@@ -290,6 +306,7 @@ char *stage_set(const char *input, struct stage_content content) {
     copy_namesakes(name);
     free(stage.input_name);
     stage.input_name = memory_string(name);
+    stage.input_time = time_of_input();
     string_list own_changes = read_events(&(bool){0}, &(bool){0});
     strings_free(&own_changes);
     return memory_format("%s%s/%s", stage.root, folder, name);
