@@ -1,4 +1,6 @@
-// Integers, found by flipping bits.
+// Finds integers by flipping bits. A bit's weight is the number of bytes that setting it adds to a
+// site's requests. A chain is a run of bits whose weights double. It is the part of an integer that
+// shows; the functions named true_low and true_high then work out where the integer really ends.
 #include "fields/bits.h"
 
 #include <math.h>
@@ -11,7 +13,7 @@ struct flip {
     struct observation observation;
 };
 
-// Bits whose weights double, as indices above bit 0 of `base`.
+// `low` and `high` count bits from bit 0 of the byte at `base`, in the byte order of `kind`.
 struct chain {
     enum field_kind kind;
     size_t base;
@@ -19,7 +21,8 @@ struct chain {
     long low;
     long high;
     unsigned count;
-    double unit; // the weight that bit 0 would have, by the best bit to judge from
+    double unit; // the weight that bit 0 would have, worked out from the highest bit that ran to
+                 // the end
 };
 
 static bool is_free(const struct lab *lab, size_t position) {
@@ -43,7 +46,7 @@ static const struct observation *flipped(struct bits *bits, size_t position) {
     return &flip->observation;
 }
 
-// What setting the bit is worth; 0 if the site isn't reached with it flipped.
+// The bit's weight, or 0 if the parser doesn't reach the site once the bit is flipped.
 static double weight_of(struct bits *bits, size_t position, uint32_t site) {
     if (!is_free(bits->lab, position))
         return 0;
@@ -53,15 +56,16 @@ static double weight_of(struct bits *bits, size_t position, uint32_t site) {
     return is_set(bits->lab, position) ? -growth : growth;
 }
 
-// Up to four times, for a field that is squared. A run that was stopped shows only part of its
-// growth.
+// Whether the weight about doubles with each of `steps` bits. It may also grow four times, as it
+// does when a field is squared. If the budget stopped the run, only part of the growth showed, so
+// any rise counts.
 static bool doubles(double lower, double upper, long steps, bool was_stopped) {
     double ratio = lower > 0 && upper > 0 ? pow(upper / lower, 1 / (double)steps) : 0;
     return ratio > (was_stopped ? 1 : 1.6) && ratio < 4.2;
 }
 
-// A set bit may show nothing, because without it the value is too small to be accepted. So may a
-// few low ones, because of rounding.
+// Lengthens the chain in one direction, across gaps of up to GAP_MAX bits. Gaps come from bits that
+// are already set: clearing one may make the value too small for the parser to accept.
 static void extend(struct bits *bits, struct chain *chain, long direction, long limit) {
     long *end = direction > 0 ? &chain->high : &chain->low;
     for (long index = *end + direction;
@@ -114,9 +118,9 @@ uint32_t bits_best_site(struct bits *bits, size_t offset, unsigned *count) {
     return best.site;
 }
 
-// Whether the bits from `low` up to the chain's raise the site, but by no more than the bits below
-// an integer's can.
-static bool matters(struct lab *lab, const struct chain *chain, long low) {
+// Whether the bits from `low` up to the chain belong to its integer. If they do, setting them all
+// raises the site's bytes, but by little more than the weight of the chain's lowest bit.
+static bool is_low_part(struct lab *lab, const struct chain *chain, long low) {
     struct field below = field_of_bits(chain->kind, chain->base, low, chain->low - 1);
     double none = observation_bytes(lab_try(lab, &(struct change){below, 0}, 1), chain->site);
     double all =
@@ -124,8 +128,9 @@ static bool matters(struct lab *lab, const struct chain *chain, long low) {
     return all > none && (none == 0 || all - none < 4.2 * ldexp(chain->unit, (int)chain->low));
 }
 
-// Rounding, or a pool for small blocks, hides a field's low bits. Flags below a field hide too, but
-// then setting them all changes nothing though the site is in use.
+// Where the integer starts. Its low bits may have no weight singly, because the parser rounds sizes
+// or takes small blocks from a pool. Flags that share the byte have no weight either. Setting all
+// the bits at once tells the two apart, since flags still change nothing then.
 static long true_low(struct bits *bits, const struct chain *chain) {
     struct lab *lab = bits->lab;
     long low = chain->low & ~7L;
@@ -135,8 +140,8 @@ static long true_low(struct bits *bits, const struct chain *chain) {
         if (!is_free(lab, position) || weight_of(bits, position, chain->site) > 1.5 * least)
             return chain->low;
     }
-    // A size is seldom 0, so then its value is in a byte further down. A byte that raised the site
-    // and couldn't be explained may be a low one too.
+    // The integer may start up to two bytes lower. Go down while its value would be 0, which a real
+    // size seldom is, or while the next byte is one that raised the site in an unexplained way.
     for (long lower = low; lower >= low - 16 && chain->high - lower < 64 &&
                            is_free(lab, field_bit(chain->kind, chain->base, lower));
          lower -= 8) {
@@ -144,30 +149,31 @@ static long true_low(struct bits *bits, const struct chain *chain) {
         if (!field_get(&field, lab->base) ||
             lab_is_riddle(lab, field_bit(chain->kind, chain->base, lower - 8) / 8))
             continue;
-        if (lower < low && matters(lab, chain, lower))
+        if (lower < low && is_low_part(lab, chain, lower))
             return lower;
         break;
     }
     return low == chain->low || observation_bytes(&lab->baseline, chain->site) == 0 ||
-                   matters(lab, chain, low)
+                   is_low_part(lab, chain, low)
                ? low
                : chain->low;
 }
 
-// Whether a bit above the chain moves the site as the field's own would, if the budget or a cap
-// in the parser stops it from doubling. Another field's lowest bit is worth far less.
+// Whether a bit above the chain is the integer's own, and failed to double only because the budget
+// or a cap in the parser cut the request short. A bit of the next field would weigh far less.
 static bool is_cut_short(struct bits *bits, const struct chain *chain, size_t position) {
     double weight = weight_of(bits, position, chain->site);
     return weight > 0 && (flipped(bits, position)->is_over_budget ||
                           weight > 0.9 * ldexp(chain->unit, (int)chain->high));
 }
 
-static bool is_anothers(struct bits *bits, const struct chain *chain, size_t position) {
+static bool is_of_next_field(struct bits *bits, const struct chain *chain, size_t position) {
     return weight_of(bits, position, chain->site) > 0 && !is_cut_short(bits, chain, position);
 }
 
-// The parser, or the budget, refuses a field's high bits. An aligned field is taken to have the
-// next usual width, if the bits up to there are clear.
+// Where the integer ends. Its high bits show no weight, because the parser or the budget refuses
+// such values. An integer that starts on a byte is taken to be 8, 16, 32 or 64 bits wide, provided
+// that the bits up to there are clear.
 static long true_high(struct bits *bits, const struct chain *chain, long low) {
     long width = 8;
     while (width <= chain->high - low)
@@ -187,12 +193,13 @@ static long true_high(struct bits *bits, const struct chain *chain, long low) {
     }
     // The bits above are another field's, if they move the same site.
     size_t above = field_bit(chain->kind, chain->base, chain->high + 1);
-    bool is_shared = is_anothers(bits, chain, above);
+    bool is_shared = is_of_next_field(bits, chain, above);
     long whole_bytes = ((high + 1) & ~7L) - 1;
     return is_shared || whole_bytes < chain->high ? chain->high : whole_bytes;
 }
 
-// Whether the bit is known to be another thing's: flipping it leaves the site as it was.
+// Whether flipping the bit leaves the site as it was, which shows that it isn't part of the
+// integer.
 static bool is_idle(struct bits *bits, size_t position, uint32_t site) {
     return lab_growth(bits->lab, flipped(bits, position), site) == 0;
 }
@@ -220,7 +227,7 @@ static void prefer_whole_bytes(struct bits *bits, const struct chain *chain, lon
     }
     size_t above = field_bit(chain->kind, chain->base, chain->high + 1);
     if (chain->high + 1 < start + width && chain->high - start < 27 &&
-        (is_idle(bits, above, chain->site) || is_anothers(bits, chain, above)))
+        (is_idle(bits, above, chain->site) || is_of_next_field(bits, chain, above)))
         return;
     *low = start;
     *high = start + width - 1;
