@@ -102,6 +102,7 @@ static error_t parse_guard_option(int key, char *argument, struct argp_state *st
         options->budget_file = argument;
         return 0;
     case OPTION_HANG_AFTER:
+        options->target.hang_after_given = argument;
         if (units_parse_duration(argument, &options->target.hang_after_ns) &&
             options->target.hang_after_ns)
             return 0;

@@ -41,8 +41,12 @@ char *replay_line_for(const struct target *target, const char *input) {
         if (target->budget.given[i] && i != SETTING_INDEX_input &&
             (i != SETTING_INDEX_loop_only || target_is_instrumented(target)))
             add_word(out, flags[i], target->budget.given[i]);
+    if (target->hang_after_given)
+        add_word(out, " --hang-after=", target->hang_after_given);
     if (target->is_traced)
         fputs(" --trace", out);
+    if (target->allows_unguarded)
+        fputs(" --allow-unguarded", out);
     if (target->library)
         add_word(out, " --library ", target->library);
     if (target->changes_input)

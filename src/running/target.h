@@ -10,9 +10,10 @@
 struct target {
     char **command; // may hold @@
     struct budget budget;
-    const char *library;    // NULL for the one beside this program
-    uint64_t hang_after_ns; // 0 for ten times the time allowance
-    bool is_traced;         // it is guarded from outside, with no library
+    const char *library;          // NULL for the one beside this program
+    uint64_t hang_after_ns;       // 0 for ten times the time allowance
+    const char *hang_after_given; // the same as the user wrote it, or NULL
+    bool is_traced;               // it is guarded from outside, with no library
     bool allows_unguarded;
     bool is_for_inputs;      // of a batch; otherwise it is a command to be run as it is
     unsigned optional_kinds; // a bit for each resource that is measured only if it can be

@@ -147,3 +147,11 @@ parser() {
     assert_output --partial "too alike"
     assert_output --partial "left out in/crash"
 }
+
+@test "a defect's replay line keeps the flags that its verdict depends on" {
+    echo 2 >seconds
+    run -1 fuzzbudget replay --hang-after 200ms --allow-unguarded seconds -- xargs -a @@ sleep
+    line=$(sed -n 's/^ *replay: *//p' <<<"$output")
+    assert_regex "$line" ' --allow-unguarded '
+    eval "run -70 $line"
+}
