@@ -46,7 +46,8 @@ struct probe {
     json_t *result;
     enum verdict verdict; // of the unchanged file
     int status;
-    bool has_narrow_finding; // for this file
+    bool has_narrow_finding;   // for this file
+    LIST(size_t) used_offsets; // of the fields in this file's findings
     bool has_found;
     bool has_failed;
 };
@@ -106,9 +107,11 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
         probe->has_found = true;
         progress_clear();
         fprintf(probe->out, "  wrote %s, with", shown);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             fprintf(probe->out, "%s %" PRIu64 " at byte %zu", i ? " and" : "", changes[i].value,
                     changes[i].field.offset);
+            LIST_ADD(&probe->used_offsets, changes[i].field.offset);
+        }
         fprintf(probe->out, ": %s\n", headline);
         print_mended(probe, changes, count);
         symbols_resolve();
@@ -119,20 +122,29 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
     return is_confirmed;
 }
 
-// A site may be reached only once the field is larger.
+static void watch_site(struct probe *probe, const struct change *change, struct trace *trace) {
+    struct lab *lab = &probe->lab;
+    struct outcome outcome;
+    lab_build(lab, change, 1);
+    run_copy(probe, lab->last, lab->last_size,
+             (struct execution){
+                 .profile = &probe->profile, .watched_key = change->field.site, .watched = trace},
+             &outcome);
+    outcome_free(&outcome);
+}
+
+// A site may be reached only once the field is larger, though not too large for the parser.
 static struct trace find_stack(struct probe *probe, const struct field *field) {
     struct lab *lab = &probe->lab;
     struct trace trace = {0};
-    struct outcome outcome;
     uint64_t value = field_get(field, lab->base);
-    struct change larger = {*field, field_raised(field, value, (double)value + 65536)};
-    lab_build(lab, &larger, observation_bytes(&lab->baseline, field->site) == 0);
-    if (probe->executions < probe->executions_max) {
-        run_copy(probe, lab->last, lab->last_size,
-                 (struct execution){
-                     .profile = &probe->profile, .watched_key = field->site, .watched = &trace},
-                 &outcome);
-        outcome_free(&outcome);
+    unsigned rise = observation_bytes(&lab->baseline, field->site) > 0 ? 0 : 65536;
+    for (bool is_last = false;
+         !is_last && !trace.frames.count && probe->executions < probe->executions_max; rise /= 16) {
+        watch_site(probe,
+                   &(struct change){*field, field_raised(field, value, (double)value + rise)},
+                   &trace);
+        is_last = rise <= 16;
     }
     symbols_resolve();
     return trace;
@@ -162,6 +174,13 @@ static bool has_written(const struct probe *probe) {
     return json_array_size(json_object_get(probe->result, "written"));
 }
 
+static bool is_in_a_finding(const struct probe *probe, const struct field *field) {
+    LIST_EACH (offset, &probe->used_offsets)
+        if (field_overlaps(field, *offset, 1))
+            return true;
+    return false;
+}
+
 static struct units_text format_bytes(double bytes) {
     return units_size((uint64_t)fmin(bytes, 0x1p63));
 }
@@ -183,7 +202,7 @@ static void report_reach(const struct probe *probe, const struct reach *reach) {
     json_set_amount(entry, "value", change->value);
     json_set_amount(entry, "bytes", (uint64_t)fmin(reach->total, 0x1p63));
     json_array_append_new(json_object_get(probe->result, "pushed"), entry);
-    if (!has_written(probe))
+    if (reach->stop != STOP_FINDING && !is_in_a_finding(probe, &change->field))
         fprintf(probe->out, "  got to %s, with %" PRIu64 " at byte %zu: %s\n",
                 format_bytes(reach->total).text, change->value, change->field.offset,
                 stops[reach->stop][1]);
@@ -195,15 +214,17 @@ static void push_fields(struct probe *probe) {
     progress_clear();
     LIST_EACH (reach, &push.reaches) {
         // A byte that no field explains is worth a line only if it was tried.
-        if (!lab_bits_taken(&probe->lab, reach->change.field.offset) && reach->stop == STOP_RUNS)
+        if (probe->has_failed ||
+            (!lab_bits_taken(&probe->lab, reach->change.field.offset) && reach->stop == STOP_RUNS))
             continue;
         report_reach(probe, reach);
         most = fmax(most, reach->total);
     }
-    if (!has_written(probe) && push.total > most)
-        fprintf(probe->out, "  got to %s, with several fields together\n",
+    bool has_fallen_short = most > 0 && !has_written(probe);
+    if (has_fallen_short && push.total > fmax(most, probe->lab.baseline.total))
+        fprintf(probe->out, "  got to %s, with several fields together, each up to its limit\n",
                 format_bytes(push.total).text);
-    if (!has_written(probe) && push.reaches.count)
+    if (has_fallen_short)
         fprintf(probe->out, "  nothing was written: the budget allows %s\n",
                 format_bytes((double)resource_allowed(&probe->options->target.budget.settings,
                                                       RESOURCE_BYTES, probe->lab.size))
@@ -214,6 +235,11 @@ static void push_fields(struct probe *probe) {
 static void report_effort(const struct probe *probe, struct left_out left_out) {
     const struct lab *lab = &probe->lab;
     progress_clear();
+    if (probe->has_failed) {
+        fprintf(probe->out, "  cut short after %zu executions, so fields may be missing\n",
+                probe->executions);
+        return;
+    }
     if (lab->baseline.is_over_budget)
         fputs("  no change was found that brings it within budget\n", probe->out);
     else if (!lab->fields.count && !has_written(probe))
@@ -281,7 +307,7 @@ static void probe_file(struct probe *probe, json_t *results) {
     size_t size;
     FREED char *data = files_read(probe->path, INPUT_MAX, &size);
     probe->has_failed = !data;
-    probe->executions = 0;
+    probe->executions = probe->used_offsets.count = 0;
     probe->result = json_pack("{s[] s[] s[]}", "fields", "written", "pushed");
     json_set_path(probe->result, "path", probe->path);
     json_array_append_new(results, probe->result);
@@ -310,6 +336,7 @@ static int run(struct options *options) {
         probe_file(&probe, results);
     }
     outcome_free_results(&files);
+    free(probe.used_offsets.items);
     json_t *all = json_header(options->target.command, &options->target.budget.settings);
     json_object_set_new(all, "files", results);
     bool is_done = !probe.has_failed && (!own.json || json_save(own.json, json_incref(all)));

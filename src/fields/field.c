@@ -85,6 +85,13 @@ bool field_overlaps(const struct field *field, size_t offset, size_t length) {
     return field->offset < offset + length && offset < field->offset + field->length;
 }
 
+size_t field_lowest_byte(const struct field *field) {
+    if (field->code && field->code->is_little_endian)
+        return field->offset + (field->length > 1 && field->code->forms[1].stride == 1);
+    bool is_little = field->kind == FIELD_LITTLE || field->kind == FIELD_VARINT;
+    return field->offset + (is_little ? 0 : field->length - 1);
+}
+
 uint64_t field_max(const struct field *field) {
     return budget_min(UINT64_MAX >> (64 - field->bits),
                       field->code ? prefixed_max(field->code, FIELD_TEXT_MAX) : UINT64_MAX);

@@ -57,6 +57,7 @@ bool field_next_reading(struct field *field, const uint8_t *data, size_t size, s
 
 bool field_can_grow(const struct field *field);
 bool field_overlaps(const struct field *field, size_t offset, size_t length);
+size_t field_lowest_byte(const struct field *field); // the offset of its least significant byte
 
 uint64_t field_max(const struct field *field);
 uint64_t field_max_in_place(const struct field *field);

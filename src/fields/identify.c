@@ -7,7 +7,8 @@
 #include "core/budget.h"
 #include "fields/lengthen.h"
 
-#define RATIO_MAX 17 // between the growths for one step and for four, if the field is squared
+#define RATIO_MAX 17    // between the growths for one step and for four, if the field is squared
+#define FACTOR_SPREAD 3 // between the factors by which an exponent's steps grow
 
 static const struct observation *try_adding(struct lab *lab, const struct field *field,
                                             uint64_t amount) {
@@ -100,9 +101,13 @@ static bool find_exponent(struct lab *lab, size_t offset, uint32_t site, struct 
         }
         if (i < 4)
             continue;
+        // A length that shifts the parser onto other bytes gives growing steps too, but wild ones.
+        double factor = (bytes[3] - bytes[2]) / (bytes[2] - bytes[1]);
+        if (factor > FACTOR_SPREAD * (bytes[2] - bytes[1]) / (bytes[1] - bytes[0]))
+            continue;
         *field = field_of_bytes(FIELD_EXPONENT, offset, 1);
         field->site = site;
-        field->unit = step / log2((bytes[3] - bytes[2]) / (bytes[2] - bytes[1]));
+        field->unit = step / log2(factor);
         return true;
     }
     return false;

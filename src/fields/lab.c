@@ -1,11 +1,14 @@
 // Experiments on one input.
 #include "fields/lab.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "basics/hash.h"
 #include "core/budget.h"
+
+#define TEXT_LENGTH_MIN 64 // fewer bytes may all be printable by chance
 
 static int compare_keys(const void *a, const void *b) {
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
@@ -37,6 +40,13 @@ bool lab_is_idle(const struct lab *lab, size_t offset) {
         if (offset >= span->start && offset < span->end)
             return true;
     return false;
+}
+
+bool lab_is_text(const struct lab *lab, struct range span) {
+    for (size_t i = span.start; i < span.end; i++)
+        if (!isprint(lab->base[i]) && !isspace(lab->base[i]))
+            return false;
+    return span.end - span.start >= TEXT_LENGTH_MIN;
 }
 
 bool lab_is_riddle(const struct lab *lab, size_t offset) {

@@ -63,6 +63,7 @@ void lab_free(struct lab *lab);
 // The bits of this byte that belong to a field or a checksum.
 unsigned lab_bits_taken(const struct lab *lab, size_t offset);
 bool lab_is_idle(const struct lab *lab, size_t offset);
+bool lab_is_text(const struct lab *lab, struct range span);
 bool lab_is_riddle(const struct lab *lab, size_t offset);
 
 // Makes `last` the base with these changes, and with its structure mended.

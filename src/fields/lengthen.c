@@ -179,6 +179,15 @@ static bool is_plain_byte(struct lab *lab, const struct field *field) {
     return fabs(growth - rise * field->unit) <= 0.1 * rise * field->unit;
 }
 
+// One step may be chance, for a byte that fitted no line to begin with. A binary number in a text
+// file is so unlikely that it must follow them all.
+static unsigned steps_needed(const struct lab *lab, const struct field *found,
+                             const struct field *reading) {
+    if (reading->kind != FIELD_DECIMAL && lab_is_text(lab, (struct range){0, lab->size}))
+        return STEPS;
+    return found->kind == FIELD_PACKED ? 2 : 1;
+}
+
 bool lengthen_field(struct lab *lab, struct field *field) {
     struct reading readings[READINGS_MAX];
     size_t count = list_readings(lab, field, readings);
@@ -194,8 +203,8 @@ bool lengthen_field(struct lab *lab, struct field *field) {
     }
     if (best.steps < STEPS && count)
         try_with_links(lab, readings, count, &best);
-    // One step may be chance, for a byte that fitted no line to begin with.
-    bool is_found = best.steps > (field->kind == FIELD_PACKED);
+    bool is_found =
+        best.steps && best.steps >= steps_needed(lab, field, &best.reading->accepted.field);
     if (is_found)
         *field = best.reading->accepted.field;
     return is_found;

@@ -13,6 +13,7 @@
 #define BELIEF_MIN (-4)
 #define BELIEF_IF_HARMLESS (-1.5) // a lenient length is needed, and a wrong one does little harm
 #define BELIEF_SURE 2
+#define GROWTH_USUAL 8 // the most bytes by which a field gets longer before the budget breaks
 
 struct end {
     size_t offset;
@@ -31,16 +32,9 @@ static size_t body_of(const struct field *number) {
     return number->offset + number->length + (number->kind == FIELD_DECIMAL);
 }
 
-static size_t lowest_byte(const struct field *number) {
-    if (number->code && number->code->is_little_endian)
-        return number->offset + (number->length > 1 && number->code->forms[1].stride == 1);
-    bool is_little = number->kind == FIELD_LITTLE || number->kind == FIELD_VARINT;
-    return number->offset + (is_little ? 0 : number->length - 1);
-}
-
 static bool is_an_end(const struct inquiry *inquiry, const struct field *number, uint64_t offset) {
     LIST_EACH (end, &inquiry->ends)
-        if (end->offset == offset && end->source != lowest_byte(number))
+        if (end->offset == offset && end->source != field_lowest_byte(number))
             return true;
     return false;
 }
@@ -52,8 +46,9 @@ static bool has_siblings(const struct inquiry *inquiry, const struct field *leng
     const struct lab *lab = inquiry->lab;
     for (unsigned count = 0; count < SIBLINGS_MAX && offset + gap < lab->size; count++) {
         struct field next = field_moved(length, lab->base, lab->size, (size_t)offset + gap);
-        uint64_t value = next.length ? field_get(&next, lab->base) : 0;
-        if (!value || value > lab->size)
+        uint64_t value = next.length ? field_get(&next, lab->base) : UINT64_MAX;
+        // An empty record counts only with a tag, or any run of zeros would pass for records.
+        if (value > lab->size || (!value && (!gap || !lab->base[offset])))
             return false;
         offset = body_of(&next) + value;
         if (is_an_end(inquiry, length, offset))
@@ -113,7 +108,7 @@ static double belief_from_end(struct inquiry *inquiry, const struct field *numbe
 static void add_suspect(struct suspects *suspects, struct suspect suspect) {
     for (size_t i = suspects->list.count; i-- && i + 16 > suspects->list.count;) {
         struct suspect *other = &suspects->list.items[i];
-        if (lowest_byte(&other->link.field) == lowest_byte(&suspect.link.field)) {
+        if (field_lowest_byte(&other->link.field) == field_lowest_byte(&suspect.link.field)) {
             *other = suspect.belief > other->belief ? suspect : *other;
             return;
         }
@@ -127,7 +122,7 @@ static void consider(struct suspects *suspects, struct inquiry *inquiry, struct 
     size_t after = number.offset + number.length;
     if (!number.length || after > lab->size ||
         field_overlaps(field, number.offset, number.length) ||
-        lab_bits_taken(lab, lowest_byte(&number)))
+        lab_bits_taken(lab, field_lowest_byte(&number)))
         return;
     uint64_t value = field_get(&number, lab->base);
     if (!value || value > lab->size)
@@ -142,7 +137,7 @@ static void consider(struct suspects *suspects, struct inquiry *inquiry, struct 
         double evidence = belief_from_end(inquiry, &number, value, &end);
         suspect.belief += evidence;
         if (evidence > 0 && suspect.belief > 0 && !is_an_end(inquiry, &number, end))
-            LIST_ADD(&inquiry->ends, {(size_t)end, lowest_byte(&number)});
+            LIST_ADD(&inquiry->ends, {(size_t)end, field_lowest_byte(&number)});
     } else {
         // After the field, it is an offset that points past it, or a length that reaches back.
         if (value <= field->offset && value < number.offset - field->offset)
@@ -222,20 +217,28 @@ static void find_suspects(struct suspects *suspects, const struct field *field, 
     suspects->list.count = budget_min(suspects->list.count, SUSPECTS_MAX);
 }
 
+// A harmless suspect is always mended, in case the parser is lenient about it. That isn't safe if
+// mending would make it longer, and so move what follows. Such a one is doubted instead.
+static void try_raising(struct lab *lab, struct suspect *suspect, const struct change *accepted,
+                        double bytes) {
+    const struct field *number = &suspect->link.field;
+    uint64_t value = field_get(number, lab->base);
+    uint64_t room = field_max_in_place(number) - value;
+    const struct change changes[] = {*accepted, {*number, value + budget_min(room, 2)}};
+    if (observation_bytes(lab_try(lab, changes, 2), accepted->field.site) != bytes)
+        return;
+    suspect->is_harmless = room >= GROWTH_USUAL;
+    suspect->belief -= room && !suspect->is_harmless ? BELIEF_SURE : 0;
+}
+
 void links_suspect(struct suspects *suspects, struct lab *lab, const struct change *accepted,
                    uint32_t codes) {
     *suspects = (struct suspects){.lab = lab, .known_count = lab->structure.links.count};
     find_suspects(suspects, &accepted->field, codes);
-    uint32_t site = accepted->field.site;
-    double bytes = observation_bytes(lab_try(lab, accepted, 1), site);
-    LIST_EACH (suspect, &suspects->list) {
-        const struct field *number = &suspect->link.field;
-        uint64_t raised = budget_min(field_get(number, lab->base) + 2, field_max_in_place(number));
-        suspect->is_harmless =
-            suspect->belief > (is_wide(number) ? BELIEF_IF_HARMLESS : 0) &&
-            observation_bytes(lab_try(lab, (struct change[]){*accepted, {*number, raised}}, 2),
-                              site) == bytes;
-    }
+    double bytes = observation_bytes(lab_try(lab, accepted, 1), accepted->field.site);
+    LIST_EACH (suspect, &suspects->list)
+        if (suspect->belief > (is_wide(&suspect->link.field) ? BELIEF_IF_HARMLESS : 0))
+            try_raising(lab, suspect, accepted, bytes);
     weigh_rivals(suspects);
     LIST_SORT(&suspects->list, compare_certainty);
     size_t doubts = 0;
@@ -274,7 +277,8 @@ static void merge_repeats(link_list *links) {
     size_t kept = 0;
     LIST_EACH (link, links) {
         struct link *same = links->items;
-        while (same < links->items + kept && lowest_byte(&same->field) != lowest_byte(&link->field))
+        while (same < links->items + kept &&
+               field_lowest_byte(&same->field) != field_lowest_byte(&link->field))
             same++;
         if (same == links->items + kept)
             links->items[kept++] = *link;

@@ -23,16 +23,28 @@ static bool note_finding(struct lab *lab, const struct change *changes, size_t c
            lab->note_finding(lab->context, lab->last, lab->last_size, changes, count);
 }
 
+// Judges the last run. While the value is small, a rise may not show yet.
+static bool is_accepted(const struct lab *lab, const struct change *change, double best_bytes) {
+    double bytes = lab_bytes_of(lab, &lab->seen, change);
+    return bytes > best_bytes || (change->value < 4096 && bytes == best_bytes);
+}
+
+// A byte that stops at 127 is most likely a varint that couldn't be lengthened.
+static bool needs_another_byte(const struct lab *lab, const struct change *change,
+                               uint64_t before) {
+    const struct field *field = &change->field;
+    return field_can_grow(field) ? field_length_for(field, lab->base, change->value) >
+                                       field_length_for(field, lab->base, before)
+                                 : field->length == 1 && before == 127;
+}
+
 static enum stop why_refused(const struct lab *lab, const struct change *change, uint64_t before,
                              double best_bytes) {
-    const struct field *field = &change->field;
     return lab_is_spent(lab)                                     ? STOP_RUNS
            : lab->seen.is_over_budget                            ? STOP_NARROW
            : lab_bytes_of(lab, &lab->seen, change) == best_bytes ? STOP_LEVEL
-           : field_length_for(field, lab->base, change->value) >
-                   field_length_for(field, lab->base, before)
-               ? STOP_LENGTH
-               : STOP_REFUSED;
+           : needs_another_byte(lab, change, before)             ? STOP_LENGTH
+                                                                 : STOP_REFUSED;
 }
 
 // Raises the fields from the file's own values, except that a byte which was swept stays at its
@@ -61,12 +73,10 @@ static struct reach climb(struct lab *lab, const struct reach *const *fields, si
         changes[i].value = raised(&changes[i], factors[refusals[i]]);
         const struct observation *seen =
             changes[i].value > before ? lab_try(lab, changes, count) : NULL;
-        double new_bytes = seen ? lab_bytes_of(lab, seen, &changes[i]) : -1;
-        // While it is small, a rise may not show yet.
-        bool is_accepted = new_bytes > bytes || (changes[i].value < 4096 && new_bytes == bytes);
         if (seen && seen->is_over_budget && note_finding(lab, changes, count)) {
+            observation_copy(&best, seen);
             stop = STOP_FINDING;
-        } else if (is_accepted) {
+        } else if (seen && is_accepted(lab, &changes[i], bytes)) {
             observation_copy(&best, seen);
             stop = seen->is_over_budget ? STOP_NARROW : STOP_FULL;
         } else {

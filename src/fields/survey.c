@@ -14,7 +14,7 @@
 #include "core/budget.h"
 
 #define LEAF_LENGTH 8
-#define SAMPLE_LENGTH 64    // the least from which to tell text, or compressed data
+#define SAMPLE_LENGTH 64    // the least from which to tell compressed data
 #define DENSE_VALUES_MIN 48 // of different values in a sample; random bytes have about 57
 #define DENSE_LENGTH_MIN 256
 #define DENSE_PENALTY 16
@@ -32,13 +32,6 @@ struct block {
     bool is_dense;
     bool is_text;
 };
-
-static bool is_text(const uint8_t *data, struct range span) {
-    for (size_t i = span.start; i < span.end; i++)
-        if (!isprint(data[i]) && !isspace(data[i]))
-            return false;
-    return span.end - span.start >= SAMPLE_LENGTH;
-}
 
 static bool is_dense_sample(const uint8_t *data, size_t end) {
     bool has_value[256] = {0};
@@ -72,7 +65,7 @@ static bool is_opaque(const struct block *block) {
 static struct block try_block(struct lab *lab, struct range span, const struct block *parent) {
     struct block block = {.span = span,
                           .state = BLOCK_RULED_OUT,
-                          .is_text = parent->is_text || is_text(lab->base, span)};
+                          .is_text = parent->is_text || lab_is_text(lab, span)};
     lab_build(lab, NULL, 0);
     for (uint8_t *byte = lab->last + span.start; byte < lab->last + span.end; byte++)
         *byte = !block.is_text ? *byte ^ 0x55 : *byte == '9' ? '4' : isdigit(*byte) ? '9' : *byte;

@@ -64,6 +64,13 @@ nested() {
     finds packed 28 "byte 5, packed = 40: "
 }
 
+@test "a length that moves the parser onto other bytes is no exponent" {
+    made 00020306ff
+    run -0 fuzzbudget probe input -- "$TARGETS/fields" skipping
+    assert_line --partial "byte 6, u8 = 2"
+    refute_output --partial exponent
+}
+
 @test "a varint is found though none of its short values shows" {
     finds pooled 93 "byte 5, MessagePack array size = 3: about 48 "
 }
@@ -79,6 +86,22 @@ nested() {
         run -0 fuzzbudget replay --bytes none found -- "$TARGETS/nested" "$kind"
         "$TARGETS/nested" "$kind" <found/*
     done
+}
+
+@test "neither skipped bytes that look like lengths nor empty records hide the real lengths" {
+    for file in "varint 5 10" "ebml 20 0"; do
+        read -r kind count filler <<<"$file"
+        nested "$kind" "$count" "$filler"
+        run -1 fuzzbudget probe -o found --json result.json input -- "$TARGETS/nested" "$kind"
+        jq -e '.files[0].pushed[0] | .stopped_by == "finding" and .bytes >= 48 * .value' result.json
+    done
+}
+
+@test "an interrupted probe doesn't say that the file has no field" {
+    made 03
+    run -143 fuzzbudget probe -o found input -- sh -c 'cat; echo >>"$0"; [ "$(wc -l <"$0")" -lt 5 ] || kill $PPID' "$PWD/runs"
+    assert_line --partial "cut short after"
+    refute_output --partial "no field"
 }
 
 @test "a field in the middle of 64 KiB is reached within the default, also on a finding" {

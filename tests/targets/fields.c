@@ -50,6 +50,8 @@ int main(int argc, char **argv) {
         value = strtoul((const char *)field, NULL, 10);
     for (int i = 0; is(kind, "varint") && i < 8 && (!i || field[i - 1] & 0x80); i++)
         value |= (uint64_t)(field[i] & 0x7f) << 7 * i;
+    if (is(kind, "skipping"))
+        value = field[0] + field[1 + field[0]];
     if (is(kind, "rounded"))
         value = (integer(field, 4, false) + 4095) / 4096 * 4096;
     if (is(kind, "limited") && integer(field, 2, false) <= 5600)

@@ -100,6 +100,20 @@ TEST(a_length_that_gets_longer_raises_the_one_around_it) {
     assert_string_equal((char *)data, "15:11:700 and more");
 }
 
+TEST(two_numbers_that_share_their_high_bytes_both_rise) {
+    uint8_t data[SIZE + EDITS_GROWTH_MAX] = "\x12\0\0\0\5"
+                                            "7";
+    struct link links[] = {{field_of_bytes(FIELD_LITTLE, 0, 4), 0, 6},
+                           {field_of_bytes(FIELD_BIG, 1, 4), 5, 6}};
+    struct structure structure = {.links = {links, COUNT_OF(links)}};
+    struct change change = {field_at(FIELD_DECIMAL, data, SIZE, 5), 700};
+    edits_apply(&structure, &change, 1, data, SIZE);
+    assert_memory_equal(data,
+                        "\x14\0\0\0\7"
+                        "700",
+                        8);
+}
+
 TEST(a_checksum_is_found_and_repaired) {
     for (int i = 0; i < 100; i++) {
         uint8_t data[SIZE];
@@ -121,4 +135,5 @@ TEST(a_checksum_is_found_and_repaired) {
 RUN(T(bits_read_back_and_touch_nothing_else), T(a_field_that_grows_moves_the_rest),
     T(every_reading_of_any_bytes_reads_back_what_was_written),
     T(prefixed_varints_match_their_specifications),
-    T(a_length_that_gets_longer_raises_the_one_around_it), T(a_checksum_is_found_and_repaired))
+    T(a_length_that_gets_longer_raises_the_one_around_it),
+    T(two_numbers_that_share_their_high_bytes_both_rise), T(a_checksum_is_found_and_repaired))
