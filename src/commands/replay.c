@@ -46,6 +46,7 @@ static int conclude(const struct target *target, const result_list *results, str
     LIST_EACH (row, &ledger.rows)
         LIST_ADD(&ids, row->id);
     json_t *failures = failures_from(&ledger);
+    gate->has_read_nothing = !batch_has_read_any(results);
     gate_judge(gate, &ledger, failures);
     FILE *out = command_results_stream(own.json) == stdout ? gate_stream(gate) : stderr;
     results_print_table(out, results, settings);

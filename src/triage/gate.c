@@ -127,7 +127,10 @@ void gate_print_defects(FILE *out, const struct gate *gate) {
     size_t count = json_array_size(gate->failures);
     size_t unseen = gate->unseen.count;
     failures_text_print(out, gate->failures);
-    if (unseen)
+    if (unseen && gate->has_read_nothing)
+        fprintf(out, "%zu known defect%s could not show, as the command never read its input:\n",
+                unseen, plural(unseen));
+    else if (unseen)
         fprintf(out, "Good news: %zu known defect%s did not show with these inputs:\n", unseen,
                 plural(unseen));
     LIST_EACH (title, &gate->unseen)

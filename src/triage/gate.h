@@ -19,6 +19,7 @@ struct gate {
     struct known known;
     struct known written; // what the file of --write-known holds so far
     json_t *baseline;
+    bool has_read_nothing; // the command never read an input, so no absence is good news
 
     // Set by gate_judge. The first two are borrowed from what it is given.
     const json_t *failures;

@@ -243,6 +243,7 @@ enum triage_result triage_run(struct triage *triage) {
         ledger_add_results(&ledger, &results, target, triage->shard ? LEDGER_SHARD : LEDGER_INPUTS);
         bool has_strays = triage->log && warn_of_stray_crashes(triage, &ledger);
         add_warnings(triage, &results, ledger.header);
+        triage->gate.has_read_nothing = !batch_has_read_any(&results);
         status = conclude(triage, &ledger);
         status = status == TRIAGE_CLEAN && has_strays ? TRIAGE_FOUND : status;
     }
