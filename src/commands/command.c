@@ -110,7 +110,7 @@ static error_t parse_guard_option(int key, char *argument, struct argp_state *st
              argument);
         return EINVAL;
     case OPTION_ALLOW_UNGUARDED:
-        options->target.allows_unguarded = true;
+        options->target.allows_unguarded = options->target.is_unguarded_given = true;
         return 0;
     case OPTION_TRACE:
         options->target.is_traced = true;

@@ -296,11 +296,10 @@ static int run(struct options *options) {
         interrupt_forget();
     size_t warning_count = triage.campaign.warnings.count;
     // A gap that only a fuzzed input shows must not cost the campaign its report.
-    bool allows_unguarded = options->target.allows_unguarded;
     options->target.allows_unguarded = true;
     int status = is_worth_triage && !interrupt_signal() ? command_triage_status(triage_run(&triage))
                                                         : STATUS_FAILED;
-    if (triage.has_gaps && !allows_unguarded)
+    if (triage.has_gaps && !options->target.is_unguarded_given)
         status = STATUS_FAILED;
     if (triage.campaign.warnings.count > warning_count &&
         !campaign_file_write(triage.folder, &triage.campaign, &stored))

@@ -45,7 +45,7 @@ char *replay_line_for(const struct target *target, const char *input) {
         add_word(out, " --hang-after=", target->hang_after_given);
     if (target->is_traced)
         fputs(" --trace", out);
-    if (target->allows_unguarded)
+    if (target->is_unguarded_given)
         fputs(" --allow-unguarded", out);
     if (target->library)
         add_word(out, " --library ", target->library);
