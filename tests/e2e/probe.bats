@@ -99,6 +99,7 @@ nested() {
 
 @test "an interrupted probe doesn't say that the file has no field" {
     made 03
+    # shellcheck disable=SC2016
     run -143 fuzzbudget probe -o found input -- sh -c 'cat; echo >>"$0"; [ "$(wc -l <"$0")" -lt 5 ] || kill $PPID' "$PWD/runs"
     assert_line --partial "cut short after"
     refute_output --partial "no field"
