@@ -32,9 +32,12 @@ AFL_ALONE: dict[str, dict[str, str]] = {
 # Each has the build that it runs. libFuzzer's -malloc_limit_mb needs a sanitizer's allocator, and
 # LeakSanitizer's is the cheapest, as it adds no checks to the code.
 LIBFUZZER_ALONE = {"libFuzzer, ASan": "asan", "libFuzzer, LSan": "lsan"}
-OURS = {"fuzz --no-hints": ("afl", ["--no-hints"]),
-        "fuzz --no-hints --feedback": ("afl", ["--no-hints", "--feedback"]),
-        "fuzz": ("afl", []), "fuzz on libFuzzer": ("libfuzzer", [])}
+OURS: dict[str, tuple[str, list[str]]] = {
+    "fuzz --no-hints": ("afl", ["--no-hints"]),
+    "fuzz --no-hints --feedback": ("afl", ["--no-hints", "--feedback"]),
+    "fuzz": ("afl", []),
+    "fuzz on libFuzzer": ("libfuzzer", []),
+}
 FUZZERS = [*AFL_ALONE, *LIBFUZZER_ALONE, *OURS]
 
 
