@@ -222,8 +222,9 @@ static void push_fields(struct probe *probe) {
     }
     bool has_fallen_short = most > 0 && !has_written(probe);
     if (has_fallen_short && push.total > fmax(most, probe->lab.baseline.total))
-        fprintf(probe->out, "  got to %s, with several fields together, each up to its limit\n",
-                format_bytes(push.total).text);
+        fprintf(probe->out, "  got to %s, with several fields together: %s\n",
+                format_bytes(push.total).text,
+                lab_is_spent(&probe->lab) ? "the executions ran out" : "each is at its limit");
     if (has_fallen_short)
         fprintf(probe->out, "  nothing was written: the budget allows %s\n",
                 format_bytes((double)resource_allowed(&probe->options->target.budget.settings,

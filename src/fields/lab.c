@@ -15,7 +15,7 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 bool lab_is_spent(const struct lab *lab) {
-    return lab->runs >= lab->runs_max;
+    return lab->runs + lab->runs_kept >= lab->runs_max;
 }
 
 unsigned lab_bits_taken(const struct lab *lab, size_t offset) {

@@ -32,6 +32,7 @@ struct lab {
     void *context;
     size_t runs;
     size_t runs_max;
+    size_t runs_kept; // of those, how many the present step must leave for a later one
 
     uint8_t *base; // what is changed: the input, or a tamed copy of one that is over budget
     size_t size;

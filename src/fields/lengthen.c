@@ -172,11 +172,34 @@ static void try_with_links(struct lab *lab, const struct reading *readings, size
                                             {*field, field_raised(field, accepted->value, last)}});
 }
 
-// Whether a byte's top bit is a part of its value, as in no varint that it could start.
-static bool is_plain_byte(struct lab *lab, const struct field *field) {
-    double rise = 255 - (double)field_get(field, lab->base);
-    double growth = bytes_for(lab, field, 255) - observation_bytes(&lab->baseline, field->site);
+// Whether the field is a whole byte that acts as a plain number up to this value.
+static bool is_plain_up_to(struct lab *lab, const struct field *field, uint64_t value) {
+    double rise = (double)value - (double)field_get(field, lab->base);
+    if (field->bits != 8 || rise <= 0)
+        return false;
+    double growth = bytes_for(lab, field, value) - observation_bytes(&lab->baseline, field->site);
     return fabs(growth - rise * field->unit) <= 0.1 * rise * field->unit;
+}
+
+// Drops the readings that start at a plain byte, and would need a second byte for one of its
+// values. They could seem right, by spilling into a neighbour that multiplies it. Returns how many
+// are left.
+static size_t drop_if_plain(struct lab *lab, const struct field *field, struct reading *readings,
+                            size_t count) {
+    static const uint64_t values[] = {255, 144, 100}; // the lower ones, for a parser with a limit
+    uint64_t most = 0;
+    for (size_t i = 0; count && !most && i < COUNT_OF(values); i++)
+        most = is_plain_up_to(lab, field, values[i]) ? values[i] : 0;
+    // Before a byte of 1, a varint reads the same as a plain byte.
+    bool may_be_varint = field->offset + 1 < lab->size && lab->base[field->offset + 1] == 1;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct field *reading = &readings[i].accepted.field;
+        if (reading->offset < field->offset || field_max_in_place(reading) >= most ||
+            (may_be_varint && reading->kind == FIELD_VARINT))
+            readings[kept++] = readings[i];
+    }
+    return kept;
 }
 
 // One step may be chance, for a byte that fitted no line to begin with. A binary number in a text
@@ -190,17 +213,9 @@ static unsigned steps_needed(const struct lab *lab, const struct field *found,
 
 bool lengthen_field(struct lab *lab, struct field *field) {
     struct reading readings[READINGS_MAX];
-    size_t count = list_readings(lab, field, readings);
+    size_t count = drop_if_plain(lab, field, readings, list_readings(lab, field, readings));
     struct best best = {0};
     try_readings(lab, readings, count, 0, &best);
-    if (!best.steps && count && field->bits == 8 && is_plain_byte(lab, field)) {
-        // Only the readings that start earlier can still be right.
-        size_t kept = 0;
-        for (size_t i = 0; i < count; i++)
-            if (readings[i].accepted.field.offset < field->offset)
-                readings[kept++] = readings[i];
-        count = kept;
-    }
     if (best.steps < STEPS && count)
         try_with_links(lab, readings, count, &best);
     bool is_found =

@@ -11,6 +11,7 @@
 #define FAILURES_MAX 4
 #define SHORT_LENGTH_MAX 3 // a longer integer can break a budget as it is
 #define HEADER_LENGTH 64
+#define RUNS_TO_PUSH 80 // about what one field takes, alone and with the others
 
 // A parser that rejects an input often requests something on its way out, at the same few sites
 // for many bytes. So a pass gives up on a site after a few bytes that it couldn't explain.
@@ -185,6 +186,7 @@ struct left_out search_fields(struct lab *lab) {
     lab_find_noise(lab);
     struct scan scan = {.lab = lab, .bits = {.lab = lab}, .survey = survey_start(lab)};
     scan_all(&scan);
+    lab->runs_kept = budget_min(RUNS_TO_PUSH * lab->fields.count, lab->runs_max / 10 * 3);
     lengthen_all(&scan);
     if (!has_wide_field(lab))
         lengthen_header(lab);
@@ -193,6 +195,7 @@ struct left_out search_fields(struct lab *lab) {
     scan_all(&scan);
     if (!known)
         lengthen_all(&scan);
+    lab->runs_kept = 0;
     struct left_out left_out = survey_left_out(&scan.survey);
     survey_free(&scan.survey);
     bits_free(&scan.bits);

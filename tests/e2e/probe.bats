@@ -46,9 +46,19 @@ nested() {
         "bytes 8-10, little-endian u14 from bit 5 = 10: about 480 "
 }
 
+@test "bytes that can't be lengthened leave enough executions to push them together" {
+    made 14141414
+    for limit in 127 200; do
+        run -1 fuzzbudget probe --bytes 200M --executions 1000 -o found input -- "$TARGETS/fields" "sides$limit"
+        assert_line --regexp "wrote .*( at byte .*){4}"
+        assert_equal "$(grep -c ', u8 = 20: ' <<<"$output")" 4
+    done
+}
+
 @test "exponents, varints and decimal text" {
     finds exponent 51 "byte 5, exponent = 81: the bytes double with every 8"
     finds varint 10 "byte 5, varint = 16: about 48 "
+    finds varint 1001 "byte 5, varint = 16: about 48 "
     finds varint ac02 "bytes 5-6, varint = 300: about 48 "
     finds decimal 3136 "bytes 5-6, decimal = 16: about 48 "
 }

@@ -52,6 +52,10 @@ int main(int argc, char **argv) {
         value |= (uint64_t)(field[i] & 0x7f) << 7 * i;
     if (is(kind, "skipping"))
         value = field[0] + field[1 + field[0]];
+    for (int i = 0; strncmp(kind, "sides", 5) == 0 && i < 4; i++)
+        value = (i ? value : 1) * (field[i] <= number(kind + 5) ? field[i] : 0);
+    if (strncmp(kind, "sides", 5) == 0)
+        value /= 48;
     if (is(kind, "rounded"))
         value = (integer(field, 4, false) + 4095) / 4096 * 4096;
     if (is(kind, "limited") && integer(field, 2, false) <= 5600)
