@@ -19,6 +19,8 @@
 #define EXECUTIONS_DEFAULT 2000
 #define EXECUTIONS_MIN 200
 #define EXECUTIONS_KEPT 100 // at most, for naming the sites and confirming the findings
+#define RISE_MOST 65536     // by which a field is raised, so that its site is reached
+#define RISE_LEAST 16
 
 static struct {
     const char *output;
@@ -138,13 +140,13 @@ static struct trace find_stack(struct probe *probe, const struct field *field) {
     struct lab *lab = &probe->lab;
     struct trace trace = {0};
     uint64_t value = field_get(field, lab->base);
-    unsigned rise = observation_bytes(&lab->baseline, field->site) > 0 ? 0 : 65536;
-    for (bool is_last = false;
-         !is_last && !trace.frames.count && probe->executions < probe->executions_max; rise /= 16) {
-        watch_site(probe,
-                   &(struct change){*field, field_raised(field, value, (double)value + rise)},
-                   &trace);
-        is_last = rise <= 16;
+    unsigned rise = observation_bytes(&lab->baseline, field->site) > 0 ? 0 : RISE_MOST;
+    while (!trace.frames.count && probe->executions < probe->executions_max) {
+        struct change larger = {*field, field_raised(field, value, (double)value + rise)};
+        watch_site(probe, &larger, &trace);
+        if (rise <= RISE_LEAST)
+            break;
+        rise /= 16;
     }
     symbols_resolve();
     return trace;

@@ -21,9 +21,9 @@ size_t edits_growth(const struct link *link, const struct change *changes, size_
 
 // Two integers that share only their high bytes, as in 12 00 00 00 05, can both rise a little.
 static bool collide(const struct field *a, const struct field *b) {
-    return field_can_grow(a) || field_can_grow(b) ? field_overlaps(a, b->offset, b->length)
-                                                  : field_overlaps(a, field_lowest_byte(b), 1) ||
-                                                        field_overlaps(b, field_lowest_byte(a), 1);
+    if (field_can_grow(a) || field_can_grow(b))
+        return field_overlaps(a, b->offset, b->length);
+    return field_overlaps(a, field_lowest_byte(b), 1) || field_overlaps(b, field_lowest_byte(a), 1);
 }
 
 static bool is_changed(const struct field *field, const struct change *changes, size_t count) {

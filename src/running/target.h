@@ -15,7 +15,7 @@ struct target {
     const char *hang_after_given; // the same as the user wrote it, or NULL
     bool is_traced;               // it is guarded from outside, with no library
     bool allows_unguarded;
-    bool is_unguarded_given; // the user allowed that, and not we
+    bool is_unguarded_given; // by the user; `fuzz` also allows it for its own triage
     bool is_for_inputs;      // of a batch; otherwise it is a command to be run as it is
     unsigned optional_kinds; // a bit for each resource that is measured only if it can be
     int crash_status; // an exit status that stands for a crash, as AFL_CRASH_EXITCODE does; or 0
