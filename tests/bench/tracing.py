@@ -9,13 +9,14 @@ import shutil
 import statistics
 import time
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
 from common import FUZZBUDGET, ROOT, WORK, chosen, fresh, print_head, print_row, run
 
 DECODER = WORK / "go-decode"
 BATCH = 200
 FEW = 8
+PARSE_SECONDS = 0.1
 
 
 def seconds(command: Sequence[object]) -> float:
@@ -29,14 +30,23 @@ def take_turns(commands: Sequence[Sequence[object]], rounds: int) -> list[list[f
     return [[seconds(command) for command in commands[::order]][::order] for order in orders]
 
 
-def make_image(folder: Path) -> Path:
-    run(["sh", "-c", f"pgmnoise -randomseed=1 1450 1450 | cjpeg -quality 90 >{folder}/noise.jpg"])
+def make_image(folder: Path, scale: float) -> Path:
+    rows = int(2000 * scale)
+    run(["sh", "-c", f"pgmnoise -randomseed=1 1500 {rows} | cjpeg -quality 90 >{folder}/noise.jpg"])
     return folder / "noise.jpg"
 
 
-def make_archive(folder: Path) -> Path:
-    run(["sh", "-c", f"seq 1050000 | xz --format=lzma -1 >{folder}/numbers.lzma"])
+def make_archive(folder: Path, scale: float) -> Path:
+    run(["sh", "-c", f"seq {int(1400000 * scale)} | xz --format=lzma -1 >{folder}/numbers.lzma"])
     return folder / "numbers.lzma"
+
+
+def make_input(folder: Path, words: list[str], make: Callable[[Path, float], Path]) -> Path:
+    """Makes a file that takes this machine PARSE_SECONDS. Most of what tracing costs is paid once,
+    so a ratio says little unless the parse has a stated length."""
+    trial = make(folder, 1)
+    took = statistics.median(seconds([*words, trial]) for _ in range(31))
+    return make(folder, PARSE_SECONDS / took)
 
 
 def print_ratio(title: str, commands: Sequence[Sequence[object]], count: int, rounds: int) -> None:
@@ -48,10 +58,11 @@ def print_ratio(title: str, commands: Sequence[Sequence[object]], count: int, ro
 
 def parse() -> None:
     folder = fresh(WORK / "tracing")
-    subjects = [("Go's JPEG decoder", [str(DECODER)], make_image(folder)),
-                ("busybox's `unlzma -t`", ["busybox", "unlzma", "-t"], make_archive(folder))]
+    subjects = [("Go's JPEG decoder", [str(DECODER)], make_image),
+                ("busybox's `unlzma -t`", ["busybox", "unlzma", "-t"], make_archive)]
     print_head("", "Alone", "With `--trace`", "Quartiles")
-    for title, words, file in subjects:
+    for title, words, make in subjects:
+        file = make_input(folder, words, make)
         inputs = fresh(folder / "inputs")
         for number in range(FEW):
             shutil.copy(file, inputs / str(number))
