@@ -1,9 +1,11 @@
 #!/usr/bin/python3
 """libfuzzer.py [NAME...]: libFuzzer's executions a second with the library, against without.
 
-Both sides have one seed, and so run the same inputs. They take turns in short rounds, so that both
-meet the same noise. The figure is the median of each round's ratio, with its quartiles.
+Both sides have one seed, and so run the same inputs. They take turns in short rounds on one core,
+so that both meet the same noise. The figure is the median of each round's ratio, with its
+quartiles.
 """
+import os
 import statistics
 import time
 from pathlib import Path
@@ -41,6 +43,7 @@ def seconds(harness: Path, subject: Subject, preload: str) -> float:
 
 def main() -> None:
     names = chosen(SUBJECTS, ("clang++",))
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     print_head("", "Executions a second", "With fuzzbudget", "Quartiles")
     for name in names:
         subject, harness = SUBJECTS[name], WORK / f"libfuzzer-{name}"
