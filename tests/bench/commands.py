@@ -2,12 +2,12 @@
 """commands.py [NAME...]: what the C API and the commands cost, and how well calibrate does."""
 import json
 import statistics
-import time
 from pathlib import Path
 from random import Random
 from typing import Sequence
 
-from common import BUILD, FUZZBUDGET, HERE, ROOT, WORK, chosen, fresh, print_head, print_row, run
+from common import (BUILD, FUZZBUDGET, HERE, ROOT, WORK, chosen, fresh, print_head, print_row, run,
+                    seconds)
 from samples import MAKERS
 
 SHELL_LOOP = 'for file in "$0"/*; do "$@" "$file"; done >/dev/null 2>&1; true'
@@ -15,14 +15,9 @@ PARSERS = {"xz": ["xz", "-t"], "json": ["jq", "length"], "xml": ["xmllint", "--n
            "jpeg": ["djpeg"], "png": ["pngtopnm"], "zip": ["jar", "tf"]}
 
 
-def seconds(command: Sequence[object]) -> float:
-    start = time.monotonic()
-    run(command, statuses=(0, 1))
-    return time.monotonic() - start
-
-
 def against(command: Sequence[object], baseline: Sequence[object], rounds: int) -> str:
-    pairs = [(seconds(command), seconds(baseline)) for _ in range(rounds)]
+    pairs = [(seconds(command, statuses=(0, 1)), seconds(baseline, statuses=(0, 1)))
+             for _ in range(rounds)]
     ratio = statistics.median(ours / theirs for ours, theirs in pairs)
     return f"{ratio:.2f}× ({statistics.median(theirs for _, theirs in pairs):.1f} s)"
 

@@ -1,10 +1,11 @@
-"""What the benchmarks share: paths, running programs, and printing tables."""
+"""What the benchmarks share: paths, running and timing programs, and printing tables."""
 import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
-from typing import Collection, Sequence
+from typing import Callable, Collection, Sequence, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
@@ -13,6 +14,7 @@ HERE = ROOT / "tests/bench"
 FUZZBUDGET = BUILD / "fuzzbudget"
 AFL_UNATTENDED = {"AFL_NO_UI": "1", "AFL_SKIP_CPUFREQ": "1",
                   "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1"}
+T = TypeVar("T")
 
 
 def run(command: Sequence[object], environment: dict[str, str] | None = None,
@@ -24,6 +26,21 @@ def run(command: Sequence[object], environment: dict[str, str] | None = None,
         sys.exit(f"{' '.join(words)} exited {result.returncode}:\n{result.stdout[-2000:]}"
                  f"{result.stderr[-2000:]}")
     return result
+
+
+def seconds(command: Sequence[object], environment: dict[str, str] | None = None,
+            statuses: Collection[int] = (0,)) -> float:
+    started = time.perf_counter()
+    run(command, environment, statuses)
+    return time.perf_counter() - started
+
+
+def take_turns(measure: Callable[[T], float], variants: Sequence[T],
+               rounds: int) -> list[list[float]]:
+    """Returns each round's figures in the variants' order. Every other round runs them backwards,
+    so that no variant always goes first."""
+    orders = [1 if number % 2 else -1 for number in range(rounds)]
+    return [[measure(variant) for variant in variants[::order]][::order] for order in orders]
 
 
 def fresh(folder: Path) -> Path:

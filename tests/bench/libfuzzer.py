@@ -5,13 +5,13 @@ Both sides have one seed, and so run the same inputs. They take turns in short r
 so that both meet the same noise. The figure is the median of each round's ratio, with its
 quartiles.
 """
+import functools
 import os
 import statistics
-import time
 from pathlib import Path
 from typing import NamedTuple
 
-from common import BUILD, HERE, WORK, chosen, print_head, print_row, run
+from common import BUILD, HERE, WORK, chosen, print_head, print_row, run, seconds, take_turns
 
 ROUNDS = 101
 
@@ -31,14 +31,12 @@ SUBJECTS = {
 }
 
 
-def seconds(harness: Path, subject: Subject, preload: str) -> float:
+def time_harness(harness: Path, subject: Subject, preload: str) -> float:
     # Without a corpus folder it writes no file, so the disk has no part in the figure.
     seeds = ",".join(map(str, sorted((HERE / "seeds" / subject.seeds).iterdir())))
     command = [harness, "-seed=1", f"-runs={subject.runs}", "-reload=0", "-use_cmp=0",
                f"-seed_inputs={seeds}"]
-    started = time.perf_counter()
-    run(["setarch", "-R", *command], {"LD_PRELOAD": preload})
-    return time.perf_counter() - started
+    return seconds(["setarch", "-R", *command], {"LD_PRELOAD": preload})
 
 
 def main() -> None:
@@ -50,9 +48,7 @@ def main() -> None:
         run(["clang++", "-O2", "-std=c++17", "-fsanitize=fuzzer", "-o", harness,
              HERE / "libfuzzer_subjects.cc", *subject.flags])
         preloads = ("", str(BUILD / "libfuzzbudget.so"))
-        orders = [1 if number % 2 else -1 for number in range(ROUNDS)]
-        rounds = [[seconds(harness, subject, preload) for preload in preloads[::order]][::order]
-                  for order in orders]
+        rounds = take_turns(functools.partial(time_harness, harness, subject), preloads, ROUNDS)
         low, median, high = statistics.quantiles(bare / guarded for bare, guarded in rounds)
         rate = subject.runs / statistics.median(bare for bare, _ in rounds)
         print_row(subject.title, f"{rate:,.0f}", f"{median:.3f}×", f"{low:.3f} to {high:.3f}")

@@ -7,27 +7,16 @@ import json
 import shlex
 import shutil
 import statistics
-import time
 from pathlib import Path
 from typing import Callable, Sequence
 
-from common import FUZZBUDGET, ROOT, WORK, chosen, fresh, print_head, print_row, run
+from common import (FUZZBUDGET, ROOT, WORK, chosen, fresh, print_head, print_row, run, seconds,
+                    take_turns)
 
 DECODER = WORK / "go-decode"
 BATCH = 200
 FEW = 8
 PARSE_SECONDS = 0.1
-
-
-def seconds(command: Sequence[object]) -> float:
-    started = time.perf_counter()
-    run(command)
-    return time.perf_counter() - started
-
-
-def take_turns(commands: Sequence[Sequence[object]], rounds: int) -> list[list[float]]:
-    orders = [1 if number % 2 else -1 for number in range(rounds)]
-    return [[seconds(command) for command in commands[::order]][::order] for order in orders]
 
 
 def make_image(folder: Path, scale: float) -> Path:
@@ -50,7 +39,7 @@ def make_input(folder: Path, words: list[str], make: Callable[[Path, float], Pat
 
 
 def print_ratio(title: str, commands: Sequence[Sequence[object]], count: int, rounds: int) -> None:
-    times = take_turns(commands, rounds)
+    times = take_turns(seconds, commands, rounds)
     low, median, high = statistics.quantiles(traced / alone for alone, traced in times)
     alone_ms = 1000 * statistics.median(alone for alone, _ in times) / count
     print_row(title, f"{alone_ms:.0f} ms", f"{median:.3f}×", f"{low:.3f} to {high:.3f}")
@@ -75,7 +64,7 @@ def parse() -> None:
 
 
 def print_added(title: str, commands: Sequence[Sequence[object]], count: int, rounds: int) -> None:
-    times = take_turns(commands, rounds)
+    times = take_turns(seconds, commands, rounds)
     base_ms = 1000 * statistics.median(base for base, _ in times) / count
     added_ms = 1000 * statistics.median(traced - base for base, traced in times) / count
     print_row(title, f"{base_ms:.2f} ms", f"{added_ms:+.2f} ms")
