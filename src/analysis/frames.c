@@ -70,7 +70,7 @@ static bool is_of_rusts_own_type(const char *name) {
 }
 
 bool frames_is_runtime(const struct symbol *symbol) {
-    if (!symbol->module[0] || symbol->is_libcs ||
+    if (!symbol->module[0] || symbol->is_libcs || symbol->is_stub ||
         text_starts_with_any(files_base_name(symbol->module), runtime_modules,
                              COUNT_OF(runtime_modules)))
         return true;

@@ -3,7 +3,8 @@
 
 #include "analysis/outcome.h"
 
-// The C and C++ libraries, allocators, sanitizers, and the code that starts a program or a harness.
+// The C and C++ libraries, allocators, sanitizers, the linker's stubs, and the code that starts a
+// program or a harness.
 bool frames_is_runtime(const struct symbol *symbol);
 // The same for a function that was inlined, by where its source is.
 bool frames_is_runtime_line(const struct source_line *line);

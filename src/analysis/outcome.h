@@ -22,6 +22,7 @@ struct symbol {
     bool has_own_lines;             // the module itself has them, not a separate debug package
     bool is_go;                     // Go's compiler made it
     bool is_libcs;                  // it is in the copy of libc that a static program holds
+    bool is_stub;                   // it is in the linker's code for calling another module
     const char *linker_name;        // mangled, from the module's own symbol table
     uint64_t function_start;        // an offset, found without names too; or `offset`
     LIST(struct source_line) lines; // the innermost inlined function first; one at least

@@ -34,12 +34,20 @@ static char *package_of(const char *module) {
     return length > 0 && line[name] == ':' ? memory_copy(line, name) : NULL;
 }
 
+// Even with -g, some code has no line: an instruction that the compiler gave none, and the helpers
+// that it links in, such as __udivti3.
+static bool lacks_lines(const struct symbol *frame) {
+    if (frame->lines.items->line)
+        return false;
+    bool is_helper = frame->linker_name && text_after(frame->linker_name, "__");
+    return !frame->has_own_lines || !(frame->lines.items->file || is_helper);
+}
+
 void advice_on_lines(const struct outcome *outcome) {
     static LIST(const char *) advised;
     const struct symbol *frame =
         outcome_has_place(outcome) ? frames_first_own(&outcome->evidence->trace) : NULL;
-    if (!frame || frames_is_runtime(frame) || frame->lines.items->line ||
-        (frame->has_own_lines && frame->lines.items->file))
+    if (!frame || frames_is_runtime(frame) || !lacks_lines(frame))
         return;
     LIST_EACH (module, &advised)
         if (*module == frame->module)

@@ -138,6 +138,18 @@ static void mark_static_libc(const struct elf_file *binary, struct symbol **symb
         symbols[i]->is_libcs = symbols[i]->linker_name && is_name_of_libc(symbols[i]->linker_name);
 }
 
+// A loop that calls a quick function of a library is often sampled in the stub that leads there.
+static void mark_stubs(Elf *elf, struct symbol **symbols, size_t count) {
+    static const char *const sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        GElf_Shdr header;
+        if (!elf_file_section(elf, sections[i], &header))
+            continue;
+        for (size_t j = 0; j < count; j++)
+            symbols[j]->is_stub |= symbols[j]->offset - header.sh_addr < header.sh_size;
+    }
+}
+
 void binary_find_functions(struct symbol **symbols, size_t count) {
     CLOSED struct elf_file binary = elf_file_open(symbols[0]->module);
     GElf_Shdr header;
@@ -153,6 +165,7 @@ void binary_find_functions(struct symbol **symbols, size_t count) {
     name_from(binary.elf, ".symtab", symbols, count);
     name_from(binary.elf, ".dynsym", symbols, count);
     mark_static_libc(&binary, symbols, count);
+    mark_stubs(binary.elf, symbols, count);
     for (size_t i = 0; i < count; i++) {
         struct go_function function = go_find_in_file(binary.elf, symbols[i]->offset);
         symbols[i]->is_go = function.name;

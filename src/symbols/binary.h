@@ -8,7 +8,7 @@
 // Whether the file holds this string, by which AFL++ recognises what it has compiled.
 bool binary_contains(const char *path, const char *string);
 
-// Sets linker_name, function_start and has_own_lines of symbols that are all in one module.
+// Sets all but the lines of symbols that are in one module.
 void binary_find_functions(struct symbol **symbols, size_t count);
 
 struct binary_function {

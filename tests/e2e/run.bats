@@ -163,3 +163,10 @@ load common
     run -71 fuzzbudget run --bytes 1M -- "$TARGETS/defects-stripped" <<<a9
     assert_output --partial "defects-stripped has no source lines; build it with -g"
 }
+
+@test "a program that was built with -g gets no such advice when it stops in a helper of the compiler" {
+    cc -g -x c -o divide - <<<'int main(int count) { return (int)(((unsigned __int128)1 << 100) / (unsigned)(count - 1)); }'
+    run fuzzbudget run -- ./divide
+    assert_line --regexp "#0 .* in __udivti3"
+    refute_output --partial "no source lines"
+}
