@@ -59,6 +59,8 @@ $(call plain,defects-stripped,defects.c,$(CC) -s -fvisibility=hidden,HOST_TARGET
 $(foreach level,-O0 -O2,$(call plain,defects$(level),defects.c,$(CC),HOST_TARGETS,$(level)))
 $(foreach compiler,gcc clang,$(foreach level,-O0 -O2,$(foreach symbols,-g -s,$(eval $(call target,near-$(compiler)$(level)$(symbols),near_defects.c,\
     $(compiler) -D_GNU_SOURCE $(level) $(symbols),HOST_TARGETS)))))
+$(foreach linker,bfd lld,$(call plain,stub-$(linker),stub.c,\
+    clang -fuse-ld=$(linker) -no-pie -fno-pie -fno-builtin -z norelro,HOST_TARGETS))
 $(call plain,defects-asan,defects.c,clang -fsanitize=address,HOST_TARGETS)
 $(call plain,defects-coverage,defects.c,clang -fprofile-instr-generate -fcoverage-mapping,HOST_TARGETS)
 $(call plain,gesture-mutator.so,gesture_mutator.c,$(CC) -shared -fPIC,HOST_TARGETS)

@@ -73,7 +73,35 @@ struct walk {
     uintptr_t interrupted_pointer; // the stack pointer of the last frame, if a signal came there
     const uintptr_t *pointer;      // the stack pointer and the frame pointer of the last frame kept
     const uintptr_t *base;
+    uintptr_t last_frame;     // the frame address that the unwinder gave last
+    uintptr_t stub;           // the address in a stub at which a signal came, or 0
+    uintptr_t *saved_address; // where the kernel keeps that address until the handler returns
 };
+
+// The linkers lld and mold write no unwind table for the stubs through which one module calls
+// another, so a walk ends there. A stub is a jump through a pointer, perhaps after an endbr64 and
+// a move to r11d.
+static void note_stub(struct walk *walk, uintptr_t address, ucontext_t *registers) {
+#if defined(__x86_64__)
+    const uint8_t *code = (const uint8_t *)address;
+    // The unwinder takes its argument for a return address, and looks one byte before it.
+    if (!module_span_of(address).size || _Unwind_FindEnclosingFunction((void *)(code + 1)))
+        return;
+    code += code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e && code[3] == 0xfa ? 4 : 0;
+    code += code[0] == 0x41 && code[1] == 0xbb ? 6 : 0;
+    uintptr_t *saved = (uintptr_t *)&registers->uc_mcontext.gregs[REG_RIP];
+    if (code[0] == 0xff && code[1] == 0x25 && *saved == address) {
+        walk->stub = address;
+        walk->saved_address = saved;
+    }
+#else
+    (void)walk, (void)address, (void)registers;
+#endif
+}
+
+// A stub leaves the stack as it is at the first instruction of any function. So the unwinder finds
+// a stub's caller if it is told that the signal came at the start of this one.
+static void stand_in_for_stub(void) {}
 
 static uintptr_t state_of(struct _Unwind_Context *context) {
 #if defined(__x86_64__)
@@ -129,10 +157,17 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     if (walk->interrupted_pointer)
         stack->interrupted_pointer = walk->interrupted_pointer;
     walk->interrupted_pointer = is_interrupted ? _Unwind_GetCFA(context) : 0;
+    uintptr_t frame_before = walk->last_frame;
+    walk->last_frame = _Unwind_GetCFA(context);
     address -= !is_interrupted;
+    if (walk->stub && address == (uintptr_t)stand_in_for_stub)
+        address = walk->stub;
     walk->skipping = walk->skipping && !is_interrupted;
     if (walk->skipping || module_is_ours(address) || !sample_add_frame(stack, address))
         return _URC_NO_REASON;
+    // The frame before an interrupted one is the kernel's, which holds the saved registers.
+    if (is_interrupted)
+        note_stub(walk, address, (ucontext_t *)frame_before);
     if (is_interrupted && stack->depth == 1)
         note_scratch(stack, context);
     note_locals(walk, context);
@@ -144,6 +179,14 @@ void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
     struct walk walk = {.stack = stack, .skipping = interrupted, .left = walk_max};
     sample_clear(stack);
     unwind(visit, &walk);
+    if (walk.stub) {
+        *walk.saved_address = (uintptr_t)stand_in_for_stub;
+        sample_clear(stack);
+        unwind(visit,
+               &(struct walk){
+                   .stack = stack, .skipping = interrupted, .left = walk_max, .stub = walk.stub});
+        *walk.saved_address = walk.stub;
+    }
     sample_find_recursion(stack);
 }
 

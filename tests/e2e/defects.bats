@@ -171,3 +171,16 @@ edited() {
         assert_output --partial "run them again"
     done
 }
+
+@test "time that runs out in a linker's stub is its caller's, whichever linker wrote the stub" {
+    echo input >in
+    for linker in bfd lld; do
+        run guarded TIME=100ms "$TARGETS/stub-$linker"
+        assert_tripped time
+        assert_line --regexp '^    #2 0x[0-9a-f]+ in main '
+        run -1 fuzzbudget replay --time 100ms --json $linker.json in -- "$TARGETS/stub-$linker"
+        assert_line --regexp ' time +in +in call_stub stub.c:7$'
+        refute_output --partial "no source lines"
+    done
+    assert_equal "$(jq -er '.inputs[0].defect' lld.json)" "$(jq -er '.inputs[0].defect' bfd.json)"
+}
