@@ -86,15 +86,40 @@ static struct cause cause_of_bytes(const char *type, const struct evidence *evid
     return causes[chosen % count];
 }
 
+static const struct symbol *outermost_of(const struct trace *trace) {
+    return trace->frames.count ? trace->frames.items[trace->frames.count - 1] : NULL;
+}
+
+// The burst's most common stack, if nine samples in ten have its outermost frame; or NULL. The
+// others are then strays, for which unwinding failed, as it can while an exception is delivered.
+static const struct trace *find_norm(const struct evidence *evidence) {
+    const struct burst_stack *commonest = evidence->burst.items;
+    uint64_t strays = 0;
+    LIST_EACH (stack, &evidence->burst)
+        commonest = stack->count > commonest->count ? stack : commonest;
+    LIST_EACH (stack, &evidence->burst)
+        strays += outermost_of(&stack->trace) != outermost_of(&commonest->trace) ? stack->count : 0;
+    return commonest && strays < evidence->burst_count / 10 ? &commonest->trace : NULL;
+}
+
+const struct trace *cause_sound_trace(const struct evidence *evidence) {
+    const struct trace *norm = find_norm(evidence);
+    return norm && outermost_of(norm) != outermost_of(&evidence->trace) ? norm : &evidence->trace;
+}
+
 // A frame's loop is going round if its registers change between most samples, or if the burst keeps
-// finding the frame outside the function that it calls.
+// finding the frame outside the function that it calls. A stray seems to have left every frame, so
+// it is passed over.
 size_t cause_depth_of_loop(const struct evidence *evidence) {
-    size_t count = evidence->samples.count;
+    unsigned least_still = find_norm(evidence) ? 1 : 0;
     uint64_t returns = 0;
-    for (size_t depth = 1; depth <= RECORD_FRAMES_MAX; depth++) {
+    for (size_t depth = 1 + least_still; depth <= RECORD_FRAMES_MAX; depth++) {
+        size_t count = 0;
         size_t moved = 0;
-        LIST_EACH (sample, &evidence->samples)
-            moved += sample->still < depth;
+        LIST_EACH (sample, &evidence->samples) {
+            count += sample->still >= least_still;
+            moved += sample->still >= least_still && sample->still < depth;
+        }
         returns += evidence->burst_returns[depth - 1];
         if (2 * moved > count ||
             (evidence->burst_count >= BURST_MIN && returns * BURST_MIN >= evidence->burst_count))

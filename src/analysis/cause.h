@@ -21,3 +21,6 @@ struct cause cause_of(const struct outcome *outcome);
 // For a time finding: how many frames, from the outside, reach the one whose loop is going round.
 // SIZE_MAX if none is seen to.
 size_t cause_depth_of_loop(const struct evidence *evidence);
+
+// For a time finding: the stack of the trip, or a usual one if unwinding happened to fail there.
+const struct trace *cause_sound_trace(const struct evidence *evidence);

@@ -96,6 +96,34 @@ static void drop_passages(struct chain *chain) {
     memmove(chain->frames, chain->frames + kept, chain->depth * sizeof *chain->frames);
 }
 
+// A function without a loop can't be slow by itself. It is chance whether a sample lands there, in
+// a stub, or in the loop that makes the call, so all of them count for that loop. Returns whether
+// the chain now ends in the code that the sample counts for.
+static bool end_at_loop(struct chain *chain, const struct trace *trace) {
+    if (!chain->depth)
+        return false;
+    size_t level = trace->frames.count - trace->frames.items[0]->is_stub;
+    for (size_t depth = chain->depth; depth && chain->frames[depth - 1].level == level; level--) {
+        const struct symbol *symbol = chain->frames[depth - 1].symbol;
+        const struct code *code = code_of(symbol->module, symbol->function_start);
+        if (level < trace->frames.count && code_is_in_loop(symbol)) {
+            chain->depth = depth;
+            return true;
+        }
+        if (code->loops.count || !code->instructions.count)
+            break;
+        while (depth && chain->frames[depth - 1].level == level)
+            depth--;
+    }
+    return chain->frames[chain->depth - 1].level == trace->frames.count;
+}
+
+// A recursion is one frame of a chain, and stands for all levels from its first call on.
+static size_t first_level_of(const struct chain *chain, size_t index) {
+    const struct chain_frame *frame = &chain->frames[index];
+    return frame->is_recursive ? budget_min(frame[-1].level + 1, frame->level) : frame->level;
+}
+
 // If the loop is the runtime's, as in qsort, the place ends at the function that called that.
 static void add_sample(struct signature *signature, const struct trace *trace, size_t root_level,
                        unsigned count) {
@@ -103,13 +131,13 @@ static void add_sample(struct signature *signature, const struct trace *trace, s
     chain_follow(trace, SIZE_MAX, &chain);
     bool is_interpreted =
         chain.depth && frames_is_interpreter(chain.frames[chain.depth - 1].symbol->module);
+    bool is_in_own_code = !is_interpreted && end_at_loop(&chain, trace);
     if (!is_interpreted)
         drop_passages(&chain);
     size_t root = 0;
-    for (size_t i = 1; i < chain.depth && chain.frames[i].level <= root_level; i++)
+    for (size_t i = 1; i < chain.depth && first_level_of(&chain, i) <= root_level; i++)
         if (chain.frames[i].level != chain.frames[root].level)
             root = i;
-    bool is_in_own_code = chain.depth && chain.frames[chain.depth - 1].level == trace->frames.count;
     // In an interpreter the place within a function follows the data, not the script.
     if (is_interpreted)
         signature_add_route(signature, &chain, chain.depth - root, STEP_FUNCTION, STEP_FUNCTION,
@@ -120,20 +148,21 @@ static void add_sample(struct signature *signature, const struct trace *trace, s
 }
 
 struct place blame_loops(const struct evidence *evidence, struct signature *signature) {
+    const struct trace *trace = cause_sound_trace(evidence);
     // A tick that shares no outer frame with the trip's stack was of another thread, which may only
     // have been waiting, and is left out. A stack that was cut short has lost its outer frames, so
     // it is kept.
     trace_list ticks = {0};
     LIST_EACH (tick, &evidence->samples)
-        if (!evidence->trace.frames.count || shared_levels(tick, &evidence->trace) ||
+        if (!trace->frames.count || shared_levels(tick, trace) ||
             tick->frames.count == RECORD_FRAMES_MAX || tick->recursion.is_cut)
             LIST_ADD(&ticks, tick);
-    const struct trace *usual = &evidence->trace;
+    const struct trace *usual = trace;
     size_t levels = ticks.count > 2 ? find_usual(&ticks, &usual) : usual->frames.count;
     size_t root_level =
         budget_min(cause_depth_of_loop(evidence), level_of_changing_locals(&ticks, usual, levels));
     root_level = budget_min(root_level, level_of_changing_registers(&ticks, usual));
-    LIST_ADD(&ticks, &evidence->trace);
+    LIST_ADD(&ticks, trace);
     LIST_EACH (tick, &ticks)
         if (shared_levels(*tick, usual) + 1 >= root_level)
             add_sample(signature, *tick, root_level, 1);

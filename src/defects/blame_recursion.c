@@ -4,9 +4,17 @@
 #include "defects/blame.h"
 #include "symbols/symbols.h"
 
+// The compiler may inline a function of the target's, such as a destructor, into a template of the
+// runtime.
+static bool is_own(const struct symbol *symbol, const struct source_line *line) {
+    bool is_in_template = symbol->has_own_lines && line->file &&
+                          frames_is_runtime_line(&symbol->lines.items[symbol->lines.count - 1]);
+    return !frames_is_runtime_line(line) && (is_in_template || !frames_is_runtime(symbol));
+}
+
 static void add_function(struct signature *signature, const struct symbol *symbol,
                          const struct source_line *line) {
-    if (frames_is_runtime(symbol) || frames_is_runtime_line(line))
+    if (!is_own(symbol, line))
         return;
     struct chain chain = {1, {{.symbol = symbol, .line = line}}};
     signature_add_route(signature, &chain, 1, STEP_FUNCTION, STEP_FUNCTION, 1);

@@ -179,6 +179,21 @@ static bool is_too_wide(const struct place *place, const struct signature *signa
     return false;
 }
 
+// Whether the place is a call in the very loop whose own code now has most samples. How the samples
+// divide between a loop and a quick function that it calls differs widely from run to run.
+static bool is_call_in_main_loop(const struct place *place, const struct signature *signature) {
+    const struct route *route = &signature->routes.items[signature->main_route];
+    const struct step *loop = route->inside ? route->steps.items[0] : NULL;
+    if (!loop || !loop->code || !signature_is_of(signature, RESOURCE_TIME))
+        return false;
+    LIST_EACH (part, &place->steps)
+        LIST_EACH (around, &loop->code->loops)
+            if (part->is_pinned && part->step.fingerprint == loop->fingerprint &&
+                around->low <= part->step.range.low && part->step.range.high <= around->high)
+                return step_has_range(loop, *around);
+    return false;
+}
+
 enum place_match place_match(const struct place *place, const struct signature *signature) {
     // A finding always matches its own place. That needs a test of its own, because samples may be
     // spread so thinly that the place holds less of them than is asked for below.
@@ -198,6 +213,8 @@ enum place_match place_match(const struct place *place, const struct signature *
                     (i == signature->main_route && signature_is_of(signature, RESOURCE_BYTES))
                 ? least
                 : (double)signature->routes.items[i].weight;
+    if (weights[PLACE_EXACTLY] > 0 && is_call_in_main_loop(place, signature))
+        return PLACE_EXACTLY;
     return weights[PLACE_EXACTLY] >= least                            ? PLACE_EXACTLY
            : weights[PLACE_EXACTLY] + weights[PLACE_BY_NAME] >= least ? PLACE_BY_NAME
                                                                       : PLACE_ELSEWHERE;

@@ -184,3 +184,15 @@ edited() {
     done
     assert_equal "$(jq -er '.inputs[0].defect' lld.json)" "$(jq -er '.inputs[0].defect' bfd.json)"
 }
+
+@test "a loop that catches, a quick callee, a slow recursion and a destructor are one defect by any route" {
+    mkdir in
+    for name in {b,c,d,s}{1,2}{x,y}; do
+        echo "$name" >"in/$name"
+    done
+    run -1 fuzzbudget triage --time 200ms --stack 256K -o out in -- "$TARGETS/routes" @@
+    assert_equal "$(groups out | tr -d ' ' | xargs)" "b1xb1yb2xb2y c1xc1yc2xc2y d1xd1yd2xd2y s1xs1ys2xs2y"
+    assert_line --regexp '^    place: +keep_scrambling\+0x[0-9a-f]+-0x[0-9a-f]+@[0-9a-f]+$'
+    assert_line --regexp '^    place: +link::~link@[0-9a-f]+$'
+    refute_line --regexp '^    place: .*(take|main)'
+}

@@ -102,6 +102,19 @@ TEST(writing_again_keeps_what_people_wrote_and_renews_pins) {
         signature_free(defects[i]);
 }
 
+TEST(a_pinned_call_still_fits_when_the_loop_around_it_takes_most_samples) {
+    // The loop at 3 to 5 lies in that at 1 to 9, whose own code has most samples.
+    struct code_range loops[] = {{3, 5}, {1, 9}};
+    struct code code = {.loops = {loops, COUNT_OF(loops)}};
+    struct signature *defect = made_up(RESOURCE_TIME, "f1:760 f2:20 f4:20", 0);
+    defect->own_steps->range = loops[1];
+    defect->own_steps->code = &code;
+    assert_int_equal(excused("time f+0x2@66", &defect, 1), 1);
+    assert_int_equal(excused("time f+0x4@66", &defect, 1), 0); // a call in the inner loop
+    assert_int_equal(excused("time f+0x7@66", &defect, 1), 0); // a call with no sample
+    signature_free(defect);
+}
+
 TEST(any_name_that_is_written_reads_back) {
     struct signature *defect = made_up(RESOURCE_TIME, "f1:800", 0);
     for (int i = 0; i < 30000; i++) {
@@ -124,4 +137,5 @@ TEST(any_name_that_is_written_reads_back) {
 RUN(T(a_line_written_for_a_recorded_finding_excuses_its_defect_and_no_other),
     T(lines_as_people_type_them), T(one_line_excuses_one_defect_and_a_pin_says_which),
     T(writing_again_keeps_what_people_wrote_and_renews_pins),
+    T(a_pinned_call_still_fits_when_the_loop_around_it_takes_most_samples),
     T(any_name_that_is_written_reads_back))
