@@ -88,9 +88,12 @@ static unsigned count_still(const struct stack *now, const struct stack *before,
 void sample_compare(struct stack *now, const struct stack *before) {
     now->still = (uint16_t)count_still(now, before, true);
     now->changed_registers = 0;
+    now->changed_locals = 0;
+    // Stacks with no outer frame in common, such as those of two threads, can't be compared.
+    if (!now->still)
+        return;
     for (unsigned i = 0; i < RECORD_SCRATCH_COUNT; i++)
         now->changed_registers |= (uint16_t)((now->scratch[i] != before->scratch[i]) << i);
-    now->changed_locals = 0;
     for (unsigned level = 1; level <= now->depth && level <= before->depth; level++)
         if (now->locals[now->depth - level] != before->locals[before->depth - level])
             now->changed_locals |= UINT64_C(1) << (level - 1);
