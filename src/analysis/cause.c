@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/frames.h"
 #include "basics/files.h"
 #include "basics/hash.h"
 #include "core/budget.h"
@@ -86,10 +87,6 @@ static struct cause cause_of_bytes(const char *type, const struct evidence *evid
     return causes[chosen % count];
 }
 
-static const struct symbol *outermost_of(const struct trace *trace) {
-    return trace->frames.count ? trace->frames.items[trace->frames.count - 1] : NULL;
-}
-
 // The burst's most common stack, if nine samples in ten have its outermost frame; or NULL. The
 // others are then strays, for which unwinding failed, as it can while an exception is delivered.
 static const struct trace *find_norm(const struct evidence *evidence) {
@@ -98,13 +95,15 @@ static const struct trace *find_norm(const struct evidence *evidence) {
     LIST_EACH (stack, &evidence->burst)
         commonest = stack->count > commonest->count ? stack : commonest;
     LIST_EACH (stack, &evidence->burst)
-        strays += outermost_of(&stack->trace) != outermost_of(&commonest->trace) ? stack->count : 0;
+        if (frames_at_level(&stack->trace, 1) != frames_at_level(&commonest->trace, 1))
+            strays += stack->count;
     return commonest && strays < evidence->burst_count / 10 ? &commonest->trace : NULL;
 }
 
 const struct trace *cause_sound_trace(const struct evidence *evidence) {
     const struct trace *norm = find_norm(evidence);
-    return norm && outermost_of(norm) != outermost_of(&evidence->trace) ? norm : &evidence->trace;
+    bool is_stray = norm && frames_at_level(norm, 1) != frames_at_level(&evidence->trace, 1);
+    return is_stray ? norm : &evidence->trace;
 }
 
 // A frame's loop is going round if its registers change between most samples, or if the burst keeps

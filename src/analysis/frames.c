@@ -120,6 +120,10 @@ size_t frames_count_reporting(const struct trace *trace) {
     return 0;
 }
 
+const struct symbol *frames_at_level(const struct trace *trace, size_t level) {
+    return level <= trace->frames.count ? trace->frames.items[trace->frames.count - level] : NULL;
+}
+
 const struct symbol *frames_first_own(const struct trace *trace) {
     for (size_t i = frames_count_reporting(trace); i < trace->frames.count; i++)
         if (!frames_is_runtime(trace->frames.items[i]))

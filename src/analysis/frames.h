@@ -15,6 +15,9 @@ bool frames_is_interpreter(const char *module);
 // The innermost of a frame's lines that isn't the runtime's, or else the innermost of all.
 const struct source_line *frames_own_line(const struct symbol *symbol);
 
+// The outermost frame is at level 1. NULL past the innermost.
+const struct symbol *frames_at_level(const struct trace *trace, size_t level);
+
 // The first frame that isn't the runtime's, or else the first of all. NULL for an empty trace.
 const struct symbol *frames_first_own(const struct trace *trace);
 

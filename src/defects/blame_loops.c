@@ -10,14 +10,10 @@
 
 typedef LIST(const struct trace *) trace_list;
 
-// The outermost frame is at level 1. NULL past the innermost.
-static const struct symbol *frame_at(const struct trace *trace, size_t level) {
-    return level <= trace->frames.count ? trace->frames.items[trace->frames.count - level] : NULL;
-}
-
 static size_t shared_levels(const struct trace *a, const struct trace *b) {
     size_t levels = 0;
-    while (frame_at(a, levels + 1) && frame_at(a, levels + 1) == frame_at(b, levels + 1))
+    while (frames_at_level(a, levels + 1) &&
+           frames_at_level(a, levels + 1) == frames_at_level(b, levels + 1))
         levels++;
     return levels;
 }
@@ -50,7 +46,7 @@ static size_t level_of_changing_locals(const trace_list *ticks, const struct tra
         size_t changed = 0;
         LIST_EACH (tick, ticks)
             changed += (*tick)->changed_locals >> (level - 1) & 1;
-        if (2 * changed > ticks->count && code_is_in_loop(frame_at(usual, level)))
+        if (2 * changed > ticks->count && code_is_in_loop(frames_at_level(usual, level)))
             break;
     }
     return level;
@@ -131,20 +127,19 @@ static void add_sample(struct signature *signature, const struct trace *trace, s
     chain_follow(trace, SIZE_MAX, &chain);
     bool is_interpreted =
         chain.depth && frames_is_interpreter(chain.frames[chain.depth - 1].symbol->module);
-    bool is_in_own_code = !is_interpreted && end_at_loop(&chain, trace);
-    if (!is_interpreted)
+    // In an interpreter the place within a function follows the data, not the script.
+    enum step_extent innermost = STEP_FUNCTION;
+    enum step_extent callers = STEP_FUNCTION;
+    if (!is_interpreted) {
+        innermost = end_at_loop(&chain, trace) ? STEP_LOOP : STEP_CALL;
+        callers = STEP_CALL;
         drop_passages(&chain);
+    }
     size_t root = 0;
     for (size_t i = 1; i < chain.depth && first_level_of(&chain, i) <= root_level; i++)
         if (chain.frames[i].level != chain.frames[root].level)
             root = i;
-    // In an interpreter the place within a function follows the data, not the script.
-    if (is_interpreted)
-        signature_add_route(signature, &chain, chain.depth - root, STEP_FUNCTION, STEP_FUNCTION,
-                            count);
-    else
-        signature_add_route(signature, &chain, chain.depth - root,
-                            is_in_own_code ? STEP_LOOP : STEP_CALL, STEP_CALL, count);
+    signature_add_route(signature, &chain, chain.depth - root, innermost, callers, count);
 }
 
 struct place blame_loops(const struct evidence *evidence, struct signature *signature) {
