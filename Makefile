@@ -73,13 +73,13 @@ $(BUILD)/obj/link/image: $(BUILD)/libfuzzbudget.so
 	objcopy --strip-debug $< $@.so
 	LC_ALL=C tr '\000-\377' '\200-\377\000-\177' <$@.so >$@
 
-$(BUILD)/fuzzbudget-link.o: link/start.c $(BUILD)/obj/link/image
+$(BUILD)/fuzzbudget-link.o: preload/link/start.c $(BUILD)/obj/link/image
 	$(PRELOAD_CC) $(PRELOAD_ARCH) $(LANGUAGE) $(WARNINGS) -iquote preload -Os -fPIC -U_FORTIFY_SOURCE \
 	    -DLIBRARY_IMAGE='"$(BUILD)/obj/link/image"' -c -o $@ $<
 
 # ---- Code that runs outside the target
 
-HOST_SOURCES := $(filter-out src/mutator/%,$(wildcard src/*/*.c)) $(CORE_SOURCES)
+HOST_SOURCES := $(filter-out src/probe/mutator.c,$(wildcard src/*/*.c)) $(CORE_SOURCES)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/host/%.o,$(HOST_SOURCES))
 HOST_LIBS := -ljansson -lcsv -lelf -ldw -lseccomp -lZydis -lz -lm -pthread
 PLACES = -DCHART_JS='"$(CHART_JS)"' -DCHART_JS_LICENCE='"$(CHART_JS_LICENCE)"' \
@@ -92,7 +92,7 @@ $(BUILD)/fuzzbudget: $(BUILD)/obj/host/src/main.o $(HOST_OBJECTS)
 # notice go with every copy, so that is embedded too.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 CHART_JS_LICENCE ?= /usr/share/doc/libjs-chart.js/copyright
-$(BUILD)/obj/host/src/page/html.o: $(CHART_JS) $(CHART_JS_LICENCE) src/page/page.js src/page/page.css
+$(BUILD)/obj/host/src/report/html.o: $(CHART_JS) $(CHART_JS_LICENCE) src/report/page.js src/report/page.css
 $(CHART_JS) $(CHART_JS_LICENCE):
 	@echo "$@ is missing: install libjs-chart.js, or set CHART_JS and CHART_JS_LICENCE" >&2; false
 
@@ -103,7 +103,7 @@ $(BUILD)/obj/host/%.o: %.c Makefile
 # ---- The mutator, which runs inside afl-fuzz and so takes no sanitizer either
 
 MUTATOR_OBJECTS := $(patsubst %.c,$(BUILD)/obj/mutator/%.o,\
-    $(wildcard src/mutator/*.c src/fields/*.c src/basics/*.c) $(CORE_SOURCES))
+    $(wildcard src/probe/*.c) $(filter-out %/json.c %/table.c,$(wildcard src/base/*.c)) $(CORE_SOURCES))
 
 $(BUILD)/fuzzbudget-mutator.so: $(MUTATOR_OBJECTS)
 	$(PRELOAD_CC) -shared -Wl,-z,defs,-z,now,-z,relro,--gc-sections -o $@ $^ -lz -lm -pthread

@@ -30,7 +30,7 @@ symbols() {
     nm "${@:2}" "$build/obj/preload/${1%.c}.o" | awk '{print $NF}'
 }
 
-mapfile -t sources < <(find preload -name '*.c' -printf '%P\n' | sort)
+mapfile -t sources < <(find preload -name '*.c' ! -path 'preload/link/*' -printf '%P\n' | sort)
 listed=$(sed '/local:/,$d; s|/\*.*\*/||; s/global:\|[{;]//g' preload/exports.map | xargs -n1 | sort)
 
 # A call of a hook, or through NEXT, is a call of libc.

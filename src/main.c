@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "basics/cleanup.h"
-#include "basics/fail.h"
-#include "basics/interrupt.h"
+#include "base/cleanup.h"
+#include "base/fail.h"
+#include "base/interrupt.h"
 #include "commands/command.h"
 #include "core/version.h"
-#include "running/stage.h"
+#include "run/stage.h"
 
 const char *argp_program_version = "fuzzbudget " FUZZBUDGET_RELEASE;
 

@@ -21,14 +21,14 @@ bool module_find(uintptr_t address, struct module *module) {
 
 #else
 
-struct search {
+struct module_query {
     uintptr_t address;
     struct module *module;
 };
 
 static int visit(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
-    const struct search *search = context;
+    const struct module_query *query = context;
     struct module module = {.base = info->dlpi_addr, .start = UINTPTR_MAX, .path = info->dlpi_name};
     for (unsigned i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
@@ -40,12 +40,12 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context) {
         module.start = start < module.start ? start : module.start;
         module.end = start + segment->p_memsz;
     }
-    *search->module = module;
-    return search->address >= module.start && search->address < module.end;
+    *query->module = module;
+    return query->address >= module.start && query->address < module.end;
 }
 
 bool module_find(uintptr_t address, struct module *module) {
-    return dl_iterate_phdr(visit, &(struct search){address, module});
+    return dl_iterate_phdr(visit, &(struct module_query){address, module});
 }
 
 #endif

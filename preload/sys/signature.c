@@ -5,7 +5,7 @@
 
 #include "sys/module.h"
 
-struct search {
+struct string_query {
     const char *string;
     bool executable_only;
     void *(*memmem)(const void *, size_t, const void *, size_t);
@@ -14,25 +14,24 @@ struct search {
 
 static int search_object(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
-    struct search *search = context;
+    struct string_query *query = context;
     if (module_is_ours((uintptr_t)info->dlpi_phdr))
         return 0;
     // Backwards, because strings follow the code.
-    for (unsigned i = info->dlpi_phnum; i-- > 0 && !search->found;) {
+    for (unsigned i = info->dlpi_phnum; i-- > 0 && !query->found;) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R))
-            search->found =
-                search->memmem((void *)(info->dlpi_addr + segment->p_vaddr), segment->p_filesz,
-                               search->string, strlen(search->string));
+            query->found = query->memmem((void *)(info->dlpi_addr + segment->p_vaddr),
+                                         segment->p_filesz, query->string, strlen(query->string));
     }
-    return search->found || search->executable_only;
+    return query->found || query->executable_only;
 }
 
 // It uses glibc's own memmem, because ASan's would report the red zones between globals.
 static bool is_present(const char *string, bool executable_only) {
-    struct search search = {string, executable_only, module_lookup_in_glibc("memmem"), false};
-    dl_iterate_phdr(search_object, &search);
-    return search.found;
+    struct string_query query = {string, executable_only, module_lookup_in_glibc("memmem"), false};
+    dl_iterate_phdr(search_object, &query);
+    return query.found;
 }
 
 bool signature_is_in_executable(const char *string) {

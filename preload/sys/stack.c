@@ -190,7 +190,7 @@ void stack_capture(struct stack *stack, bool interrupted, unsigned walk_max) {
     sample_find_recursion(stack);
 }
 
-struct search {
+struct frame_query {
     uintptr_t function;
     uintptr_t frame;
     uintptr_t last_function;
@@ -201,22 +201,22 @@ struct search {
 // each is compared with the function seen before it. The outermost context has an instruction
 // address of 0.
 static _Unwind_Reason_Code look_for_frame(struct _Unwind_Context *context, void *argument) {
-    struct search *search = argument;
+    struct frame_query *query = argument;
     uintptr_t frame = _Unwind_GetCFA(context);
-    if (frame == search->frame && search->last_function == search->function) {
-        search->answer = STACK_PRESENT;
+    if (frame == query->frame && query->last_function == query->function) {
+        query->answer = STACK_PRESENT;
         return _URC_END_OF_STACK;
     }
-    search->last_function = _Unwind_GetRegionStart(context);
-    search->answer = _Unwind_GetIPInfo(context, &(int){0}) && frame < search->frame ? STACK_UNKNOWN
-                                                                                    : STACK_ABSENT;
+    query->last_function = _Unwind_GetRegionStart(context);
+    query->answer = _Unwind_GetIPInfo(context, &(int){0}) && frame < query->frame ? STACK_UNKNOWN
+                                                                                  : STACK_ABSENT;
     return _URC_NO_REASON;
 }
 
 enum stack_answer stack_find_frame(uintptr_t function, uintptr_t frame) {
-    struct search search = {function, frame, 0, STACK_UNKNOWN};
-    unwind(look_for_frame, &search);
-    return search.answer;
+    struct frame_query query = {function, frame, 0, STACK_UNKNOWN};
+    unwind(look_for_frame, &query);
+    return query.answer;
 }
 
 const char *stack_path_of(const struct module *module) {

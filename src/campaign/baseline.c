@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-#include "analysis/names.h"
-#include "analysis/outcome.h"
-#include "basics/fail.h"
-#include "basics/files.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "binary/names.h"
 #include "campaign/failures.h"
 #include "core/resources.h"
 #include "defects/known.h"
+#include "run/outcome.h"
 
 // The same for two failures that differ only in lines and offsets.
 static char *loose_key(const json_t *failure) {

@@ -1,8 +1,8 @@
 // Compares defects with those of an earlier failures.json.
 #pragma once
 
+#include "base/json.h"
 #include "defects/signature.h"
-#include "output/json.h"
 
 // `is_seen` has a place for each entry of the baseline. `defects` and `is_excused` have one for
 // each of the failures. Both results start out false.

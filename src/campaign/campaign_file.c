@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "output/json.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/json.h"
 
 bool campaign_file_exists(const char *folder) {
     return files_exists("%s/campaign.json", folder);

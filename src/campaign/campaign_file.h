@@ -1,8 +1,8 @@
 // campaign.json, and the budget file beside it: what `fuzz` ran, so that it can be run again.
 #pragma once
 
-#include "basics/budget_file.h"
-#include "basics/memory.h"
+#include "base/budget_file.h"
+#include "base/memory.h"
 
 #define CAMPAIGN_FILE_VERSION 1
 #define CAMPAIGN_BUDGET_NAME "campaign.budget"

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "basics/fail.h"
+#include "base/fail.h"
 #include "core/budget.h"
 
 static int compare_by_time(const void *a, const void *b) {

@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-#include "analysis/names.h"
-#include "basics/period.h"
-#include "basics/quote.h"
-#include "basics/terminal.h"
+#include "base/period.h"
+#include "base/quote.h"
+#include "base/terminal.h"
+#include "binary/names.h"
 #include "campaign/failures.h"
 
 char *failures_text_of_frame(const json_t *frame) {

@@ -1,7 +1,7 @@
 // Defects as the terminal shows them.
 #pragma once
 
-#include "output/json.h"
+#include "base/json.h"
 
 // "read_rows (image.c:88)", as a new string.
 char *failures_text_of_frame(const json_t *frame);

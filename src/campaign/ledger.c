@@ -4,15 +4,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/cause.h"
-#include "basics/files.h"
-#include "basics/quote.h"
+#include "base/files.h"
+#include "base/quote.h"
 #include "core/budget.h"
 #include "defects/blame.h"
+#include "defects/cause.h"
 #include "defects/grouping.h"
-#include "output/finding.h"
-#include "output/recursion.h"
-#include "running/replay_line.h"
+#include "report/outcome_text.h"
+#include "report/recursion.h"
+#include "run/replay_line.h"
 
 #define SHOWN_BYTES_MAX 256
 

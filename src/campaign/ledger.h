@@ -2,11 +2,11 @@
 // shards can be merged to the same result.
 #pragma once
 
-#include "analysis/outcome.h"
+#include "base/json.h"
+#include "campaign/afl_folder.h"
 #include "defects/signature.h"
-#include "fuzzers/afl_folder.h"
-#include "output/json.h"
-#include "running/target.h"
+#include "run/outcome.h"
+#include "run/target.h"
 
 struct ledger_row {
     char *path;

@@ -4,8 +4,8 @@
 #include <dirent.h>
 #include <string.h>
 
-#include "basics/fail.h"
-#include "basics/files.h"
+#include "base/fail.h"
+#include "base/files.h"
 #include "defects/signature_json.h"
 
 static json_t *row_json(const struct ledger_row *row) {

@@ -3,17 +3,17 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/fit.h"
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/quote.h"
-#include "basics/terminal.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/quote.h"
+#include "base/terminal.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
-#include "corpus/corpus.h"
-#include "output/finding.h"
-#include "page/page.h"
+#include "report/fit.h"
+#include "report/outcome_text.h"
+#include "report/page.h"
+#include "run/corpus.h"
 
 #define HEADROOM_DEFAULT 3
 #define OUTLIER_FACTOR 10

@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/period.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/period.h"
 #include "campaign/campaign_file.h"
 #include "core/budget.h"
 #include "core/units.h"

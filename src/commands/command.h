@@ -1,8 +1,8 @@
 // What the commands share: their common options, and how they end.
 #pragma once
 
-#include "running/batch.h"
-#include "triage/triage.h"
+#include "campaign/triage.h"
+#include "run/batch.h"
 
 enum status {
     STATUS_CLEAN = 0,

@@ -7,23 +7,23 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "basics/cleanup.h"
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/hash.h"
-#include "basics/interrupt.h"
-#include "basics/machine.h"
-#include "basics/quote.h"
-#include "basics/terminal.h"
+#include "base/cleanup.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "base/machine.h"
+#include "base/quote.h"
+#include "base/terminal.h"
+#include "campaign/afl_folder.h"
+#include "campaign/companion.h"
+#include "campaign/fuzzer.h"
+#include "campaign/triage.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
-#include "corpus/corpus.h"
-#include "fuzzers/afl_folder.h"
-#include "fuzzers/fuzzer.h"
-#include "growth/companion.h"
-#include "output/finding.h"
-#include "triage/triage.h"
+#include "report/outcome_text.h"
+#include "run/corpus.h"
 
 static struct {
     const char *seeds;

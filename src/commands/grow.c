@@ -4,17 +4,17 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/interrupt.h"
-#include "basics/machine.h"
-#include "basics/period.h"
-#include "basics/quote.h"
-#include "basics/terminal.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "base/machine.h"
+#include "base/period.h"
+#include "base/quote.h"
+#include "base/terminal.h"
+#include "campaign/grown.h"
 #include "commands/command.h"
 #include "core/budget.h"
-#include "growth/given.h"
-#include "triage/grown.h"
+#include "grow/given.h"
 
 #define DEFAULT_FOLDER "fuzzbudget-grown"
 #define DEFAULT_DURATION_NS (60 * UNITS_SECOND)
@@ -179,7 +179,7 @@ static int run(struct options *options) {
     struct search search = {.target = target,
                             .folder = own.output ? own.output : DEFAULT_FOLDER,
                             .jobs = batch_job_count(own.jobs),
-                            .kinds = LADDER_ANY,
+                            .kinds = SIZES_ANY,
                             .is_last = own.stops_at_first ? is_new : NULL,
                             .context = &gate,
                             .dice = {own.random_seed}};

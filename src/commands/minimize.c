@@ -2,21 +2,21 @@
 // afl-tmin doesn't serve here: it takes any crash for the same one.
 #include <math.h>
 
-#include "analysis/shrink.h"
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/interrupt.h"
-#include "basics/machine.h"
-#include "basics/quote.h"
-#include "basics/terminal.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "base/machine.h"
+#include "base/quote.h"
+#include "base/shrink.h"
+#include "base/terminal.h"
+#include "binary/symbols.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
 #include "defects/blame.h"
 #include "defects/grouping.h"
-#include "output/finding.h"
-#include "running/execute.h"
-#include "symbols/symbols.h"
+#include "report/outcome_text.h"
+#include "run/execute.h"
 
 #define INPUT_MAX (64 * BUDGET_MIB)
 #define DEFAULT_DURATION_NS (300 * UNITS_SECOND)
@@ -35,7 +35,7 @@ static const struct own_option own_options[] = {
     {0},
 };
 
-struct search {
+struct shrinking {
     struct target *target;
     const char *input;
     enum verdict verdict;
@@ -51,81 +51,84 @@ struct search {
     bool has_failed;
 };
 
-static void remember(struct search *search, const struct outcome *outcome, const char *id) {
-    free(search->headline);
-    search->headline = finding_headline_and_reach(outcome, &search->target->budget.settings);
-    search->size = outcome->size;
-    search->id = id;
+static void remember(struct shrinking *shrinking, const struct outcome *outcome, const char *id) {
+    free(shrinking->headline);
+    shrinking->headline = finding_headline_and_reach(outcome, &shrinking->target->budget.settings);
+    shrinking->size = outcome->size;
+    shrinking->id = id;
 }
 
 static enum shrink_answer is_same_defect(void *context, const char *data, size_t size) {
-    struct search *search = context;
-    uint64_t elapsed_ns = machine_now_ns() - search->started_ns;
-    FREED char *label = memory_format("%zu bytes after %zu runs", search->size, search->runs++);
-    progress_show(label, elapsed_ns, search->duration_ns);
+    struct shrinking *shrinking = context;
+    uint64_t elapsed_ns = machine_now_ns() - shrinking->started_ns;
+    FREED char *label =
+        memory_format("%zu bytes after %zu runs", shrinking->size, shrinking->runs++);
+    progress_show(label, elapsed_ns, shrinking->duration_ns);
     struct execution execution = {
-        .input = search->input, .content = {data, size}, .overshoot = OUTCOME_MARGIN_OVERSHOOT};
+        .input = shrinking->input, .content = {data, size}, .overshoot = OUTCOME_MARGIN_OVERSHOOT};
     struct outcome outcome = {0};
-    search->has_failed = !execute(search->target, &execution, &outcome) && !interrupt_signal();
-    search->is_cut_short = interrupt_signal() || elapsed_ns > search->duration_ns;
-    bool is_same = outcome.verdict == search->verdict &&
-                   (outcome_has_margin(&outcome) || outcome_share(&outcome) >= search->least_share);
+    shrinking->has_failed =
+        !execute(shrinking->target, &execution, &outcome) && !interrupt_signal();
+    shrinking->is_cut_short = interrupt_signal() || elapsed_ns > shrinking->duration_ns;
+    bool is_same =
+        outcome.verdict == shrinking->verdict &&
+        (outcome_has_margin(&outcome) || outcome_share(&outcome) >= shrinking->least_share);
     if (is_same)
         symbols_resolve();
     struct signature *signature = is_same ? blame_finding(&outcome) : NULL;
-    is_same = is_same && grouping_is_same(search->original, signature);
-    enum shrink_answer answer = search->has_failed || search->is_cut_short ? SHRINK_STOP
-                                : is_same                                  ? SHRINK_ACCEPTED
-                                                                           : SHRINK_REJECTED;
+    is_same = is_same && grouping_is_same(shrinking->original, signature);
+    enum shrink_answer answer = shrinking->has_failed || shrinking->is_cut_short ? SHRINK_STOP
+                                : is_same                                        ? SHRINK_ACCEPTED
+                                                                                 : SHRINK_REJECTED;
     if (answer == SHRINK_ACCEPTED)
-        remember(search, &outcome, signature->id);
+        remember(shrinking, &outcome, signature->id);
     signature_free(signature);
     outcome_free(&outcome);
     return answer;
 }
 
-static bool learn_defect(struct search *search, const char *data, size_t size) {
+static bool learn_defect(struct shrinking *shrinking, const char *data, size_t size) {
     struct outcome outcome;
-    if (!execute(search->target,
-                 &(struct execution){.input = search->input,
+    if (!execute(shrinking->target,
+                 &(struct execution){.input = shrinking->input,
                                      .content = {data, size},
                                      .overshoot = OUTCOME_MARGIN_OVERSHOOT},
                  &outcome))
         return false;
     if (outcome.verdict == VERDICT_OK)
         return fail("%s is within the budget and doesn't crash, so there is nothing to keep",
-                    search->input);
+                    shrinking->input);
     symbols_resolve();
-    search->verdict = outcome.verdict;
-    search->original = blame_finding(&outcome);
-    search->least_share = outcome_has_margin(&outcome) ? INFINITY : outcome_share(&outcome);
+    shrinking->verdict = outcome.verdict;
+    shrinking->original = blame_finding(&outcome);
+    shrinking->least_share = outcome_has_margin(&outcome) ? INFINITY : outcome_share(&outcome);
     if (!outcome_has_margin(&outcome))
         tell("%s is only just over its budget, so it may not be a finding elsewhere; the result "
              "will be no nearer to it",
-             search->input);
-    remember(search, &outcome, search->original->id);
+             shrinking->input);
+    remember(shrinking, &outcome, shrinking->original->id);
     outcome_free(&outcome);
     return true;
 }
 
-static bool minimize(struct search *search, const char *input) {
+static bool minimize(struct shrinking *shrinking, const char *input) {
     size_t size;
     FREED char *data = files_read(input, INPUT_MAX, &size);
-    if (!data || !learn_defect(search, data, size))
+    if (!data || !learn_defect(shrinking, data, size))
         return false;
-    search->started_ns = machine_now_ns();
-    size_t smaller = shrink(data, size, is_same_defect, search);
+    shrinking->started_ns = machine_now_ns();
+    size_t smaller = shrink(data, size, is_same_defect, shrinking);
     progress_clear();
-    if (search->is_cut_short)
+    if (shrinking->is_cut_short)
         tell("stopped early, with the smallest input so far");
     if (!files_write(own.output, data, smaller))
         return false;
     FREED char *path = quote_printable(own.output);
     fprintf(command_results_stream(own.output),
             "%s: %zu byte%s, from %zu, in %zu run%s; still failure %s\n%s\n", path, smaller,
-            plural(smaller), size, search->runs, plural(search->runs), search->id,
-            search->headline);
-    return !search->has_failed;
+            plural(smaller), size, shrinking->runs, plural(shrinking->runs), shrinking->id,
+            shrinking->headline);
+    return !shrinking->has_failed;
 }
 
 static bool check_usage(const char *input) {
@@ -139,14 +142,14 @@ static bool check_usage(const char *input) {
 
 static int run(struct options *options) {
     const char *input = own.finding;
-    struct search search = {
+    struct shrinking shrinking = {
         .target = &options->target, .input = input, .duration_ns = own.duration_ns};
     if (!check_usage(input) || !command_adopt_budget(options, input) ||
         !batch_prepare(&options->target))
         return command_failure(options);
-    bool is_done = minimize(&search, input);
-    free(search.headline);
-    signature_free(search.original);
+    bool is_done = minimize(&shrinking, input);
+    free(shrinking.headline);
+    signature_free(shrinking.original);
     return is_done ? STATUS_CLEAN : command_failure(options);
 }
 

@@ -2,18 +2,18 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/hash.h"
-#include "basics/quote.h"
-#include "basics/terminal.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/quote.h"
+#include "base/terminal.h"
+#include "binary/symbols.h"
 #include "commands/command.h"
 #include "core/budget.h"
-#include "corpus/corpus.h"
-#include "fields/search.h"
-#include "output/finding.h"
-#include "running/execute.h"
-#include "symbols/symbols.h"
+#include "probe/locate.h"
+#include "report/outcome_text.h"
+#include "run/corpus.h"
+#include "run/execute.h"
 
 #define INPUT_MAX (64 * BUDGET_MIB)
 #define EXECUTIONS_DEFAULT 2000
@@ -41,7 +41,7 @@ struct probe {
     struct options *options;
     FILE *out;
     const char *path;
-    struct lab lab;
+    struct experiment experiment;
     struct profile profile;
     unsigned executions_max;
     size_t executions;
@@ -83,8 +83,8 @@ static const struct profile *run_experiment(void *context, const uint8_t *data, 
 }
 
 static void print_mended(const struct probe *probe, const struct change *changes, size_t count) {
-    LIST_EACH (link, &probe->lab.structure.links)
-        if (edits_growth(link, changes, count, probe->lab.base))
+    LIST_EACH (link, &probe->experiment.structure.links)
+        if (edits_growth(link, changes, count, probe->experiment.base))
             fprintf(probe->out, "    with the length or offset at byte %zu mended\n",
                     link->field.offset);
 }
@@ -125,10 +125,10 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
 }
 
 static void watch_site(struct probe *probe, const struct change *change, struct trace *trace) {
-    struct lab *lab = &probe->lab;
+    struct experiment *experiment = &probe->experiment;
     struct outcome outcome;
-    lab_build(lab, change, 1);
-    run_copy(probe, lab->last, lab->last_size,
+    experiment_build(experiment, change, 1);
+    run_copy(probe, experiment->last, experiment->last_size,
              (struct execution){
                  .profile = &probe->profile, .watched_key = change->field.site, .watched = trace},
              &outcome);
@@ -137,10 +137,10 @@ static void watch_site(struct probe *probe, const struct change *change, struct 
 
 // A site may be reached only once the field is larger, though not too large for the parser.
 static struct trace find_stack(struct probe *probe, const struct field *field) {
-    struct lab *lab = &probe->lab;
+    struct experiment *experiment = &probe->experiment;
     struct trace trace = {0};
-    uint64_t value = field_get(field, lab->base);
-    unsigned rise = observation_bytes(&lab->baseline, field->site) > 0 ? 0 : RISE_MOST;
+    uint64_t value = field_get(field, experiment->base);
+    unsigned rise = observation_bytes(&experiment->baseline, field->site) > 0 ? 0 : RISE_MOST;
     while (!trace.frames.count && probe->executions < probe->executions_max) {
         struct change larger = {*field, field_raised(field, value, (double)value + rise)};
         watch_site(probe, &larger, &trace);
@@ -211,41 +211,43 @@ static void report_reach(const struct probe *probe, const struct reach *reach) {
 }
 
 static void push_fields(struct probe *probe) {
-    struct push push = search_push(&probe->lab);
+    struct push push = locate_push(&probe->experiment);
     double most = 0;
     progress_clear();
     LIST_EACH (reach, &push.reaches) {
         // A byte that no field explains is worth a line only if it was tried.
         if (probe->has_failed ||
-            (!lab_bits_taken(&probe->lab, reach->change.field.offset) && reach->stop == STOP_RUNS))
+            (!experiment_bits_taken(&probe->experiment, reach->change.field.offset) &&
+             reach->stop == STOP_RUNS))
             continue;
         report_reach(probe, reach);
         most = fmax(most, reach->total);
     }
     bool has_fallen_short = most > 0 && !has_written(probe);
-    if (has_fallen_short && push.total > fmax(most, probe->lab.baseline.total))
+    if (has_fallen_short && push.total > fmax(most, probe->experiment.baseline.total))
         fprintf(probe->out, "  got to %s, with several fields together: %s\n",
                 format_bytes(push.total).text,
-                lab_is_spent(&probe->lab) ? "the executions ran out" : "each is at its limit");
+                experiment_is_spent(&probe->experiment) ? "the executions ran out"
+                                                        : "each is at its limit");
     if (has_fallen_short)
         fprintf(probe->out, "  nothing was written: the budget allows %s\n",
                 format_bytes((double)resource_allowed(&probe->options->target.budget.settings,
-                                                      RESOURCE_BYTES, probe->lab.size))
+                                                      RESOURCE_BYTES, probe->experiment.size))
                     .text);
     free(push.reaches.items);
 }
 
 static void report_effort(const struct probe *probe, struct left_out left_out) {
-    const struct lab *lab = &probe->lab;
+    const struct experiment *experiment = &probe->experiment;
     progress_clear();
     if (probe->has_failed) {
         fprintf(probe->out, "  cut short after %zu executions, so fields may be missing\n",
                 probe->executions);
         return;
     }
-    if (lab->baseline.is_over_budget)
+    if (experiment->baseline.is_over_budget)
         fputs("  no change was found that brings it within budget\n", probe->out);
-    else if (!lab->fields.count && !has_written(probe))
+    else if (!experiment->fields.count && !has_written(probe))
         fputs("  no field was found that decides a request\n", probe->out);
     if (probe->has_narrow_finding && !has_written(probe))
         fputs("  a change broke the budget, but too narrowly to be sure to do so again, so it "
@@ -260,21 +262,21 @@ static void report_effort(const struct probe *probe, struct left_out left_out) {
         fprintf(probe->out,
                 "  %zu of the %zu bytes were left out, from byte %zu on; --executions raises the "
                 "effort\n",
-                left_out.count, lab->size, left_out.first);
+                left_out.count, experiment->size, left_out.first);
     fprintf(probe->out, "  %zu executions, %zu CRC-32%s repaired\n", probe->executions,
-            lab->structure.checksums.count, plural(lab->structure.checksums.count));
+            experiment->structure.checksums.count, plural(experiment->structure.checksums.count));
     json_set_amount(probe->result, "executions", probe->executions);
     json_set_amount(probe->result, "bytes_compressed", left_out.compressed);
     json_set_amount(probe->result, "bytes_left_out", left_out.count);
 }
 
 static void investigate(struct probe *probe, const uint8_t *original) {
-    struct lab *lab = &probe->lab;
-    bool is_finding = lab->baseline.is_over_budget;
+    struct experiment *experiment = &probe->experiment;
+    bool is_finding = experiment->baseline.is_over_budget;
     probe->has_narrow_finding = false;
     FREED char *shown = quote_printable(probe->path);
     progress_clear();
-    fprintf(probe->out, "%s: %zu bytes, %s\n", shown, lab->size,
+    fprintf(probe->out, "%s: %zu bytes, %s\n", shown, experiment->size,
             is_finding                                                             ? "over budget"
             : probe->verdict == VERDICT_CRASH                                      ? "a crash"
             : probe->verdict == VERDICT_HANG                                       ? "a hang"
@@ -294,14 +296,15 @@ static void investigate(struct probe *probe, const uint8_t *original) {
                 outcome_verdict_name(probe->verdict));
         return;
     }
-    lab_find_checksums(lab);
-    uint32_t culprit = is_finding ? search_tame(lab) : 0;
-    struct left_out left_out = search_fields(lab);
-    LIST_EACH (field, &lab->fields)
+    experiment_find_checksums(experiment);
+    uint32_t culprit = is_finding ? locate_tame(experiment) : 0;
+    struct left_out left_out = locate_fields(experiment);
+    LIST_EACH (field, &experiment->fields)
         report_field(probe, field, original,
-                     is_finding && (field->site == culprit ||
-                                    field_get(field, original) != field_get(field, lab->base)));
-    if (own.output && !lab->baseline.is_over_budget)
+                     is_finding &&
+                         (field->site == culprit ||
+                          field_get(field, original) != field_get(field, experiment->base)));
+    if (own.output && !experiment->baseline.is_over_budget)
         push_fields(probe);
     report_effort(probe, left_out);
 }
@@ -314,14 +317,15 @@ static void probe_file(struct probe *probe, json_t *results) {
     probe->result = json_pack("{s[] s[] s[]}", "fields", "written", "pushed");
     json_set_path(probe->result, "path", probe->path);
     json_array_append_new(results, probe->result);
-    probe->lab = (struct lab){.run = run_experiment,
-                              .note_finding = note_finding,
-                              .context = probe,
-                              .runs_max = probe->executions_max -
-                                          budget_min(probe->executions_max / 10, EXECUTIONS_KEPT)};
-    if (data && lab_start(&probe->lab, (uint8_t *)data, size))
+    probe->experiment =
+        (struct experiment){.run = run_experiment,
+                            .note_finding = note_finding,
+                            .context = probe,
+                            .runs_max = probe->executions_max -
+                                        budget_min(probe->executions_max / 10, EXECUTIONS_KEPT)};
+    if (data && experiment_start(&probe->experiment, (uint8_t *)data, size))
         investigate(probe, (uint8_t *)data);
-    lab_free(&probe->lab);
+    experiment_free(&probe->experiment);
 }
 
 static int run(struct options *options) {

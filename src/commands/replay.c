@@ -1,12 +1,12 @@
 // fuzzbudget replay: many inputs, as a regression test.
 #include <string.h>
 
-#include "basics/files.h"
-#include "basics/terminal.h"
+#include "base/files.h"
+#include "base/terminal.h"
 #include "campaign/failures.h"
 #include "commands/command.h"
-#include "corpus/corpus.h"
-#include "output/results.h"
+#include "report/results.h"
+#include "run/corpus.h"
 
 static struct {
     unsigned jobs;

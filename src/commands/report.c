@@ -1,10 +1,10 @@
 // fuzzbudget report: one HTML page for a campaign, or for comparing many.
 #include <string.h>
 
-#include "basics/fail.h"
-#include "basics/files.h"
+#include "base/fail.h"
+#include "base/files.h"
 #include "commands/command.h"
-#include "page/page.h"
+#include "report/page.h"
 
 static int run(struct options *options) {
     char **paths = options->paths.items;

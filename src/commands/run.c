@@ -4,22 +4,22 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "basics/cleanup.h"
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/process.h"
+#include "base/cleanup.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "binary/binary.h"
+#include "binary/symbols.h"
 #include "commands/command.h"
 #include "core/arguments.h"
 #include "core/budget.h"
 #include "core/message.h"
-#include "output/finding.h"
-#include "running/debugger.h"
-#include "running/execute.h"
-#include "running/libfuzzer.h"
-#include "running/relay.h"
-#include "symbols/advice.h"
-#include "symbols/binary.h"
-#include "symbols/symbols.h"
+#include "report/outcome_text.h"
+#include "run/advice.h"
+#include "run/debugger.h"
+#include "run/execute.h"
+#include "run/libfuzzer.h"
+#include "run/relay.h"
 
 static struct {
     const char *json;

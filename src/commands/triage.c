@@ -2,16 +2,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "basics/cleanup.h"
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/quote.h"
-#include "basics/terminal.h"
+#include "base/cleanup.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/quote.h"
+#include "base/terminal.h"
+#include "campaign/afl_folder.h"
 #include "campaign/ledger.h"
 #include "campaign/shards.h"
+#include "campaign/triage.h"
 #include "commands/command.h"
-#include "fuzzers/afl_folder.h"
-#include "triage/triage.h"
 
 #define DEFAULT_FOLDER "fuzzbudget-triage"
 

@@ -1,7 +1,7 @@
 // From a finding's evidence to its signature. Its symbols must have been resolved.
 #pragma once
 
-#include "analysis/cause.h"
+#include "defects/cause.h"
 #include "defects/place.h"
 
 // For signature_free.

@@ -2,7 +2,7 @@
 // the outermost function whose loop is going round.
 #include <string.h>
 
-#include "analysis/frames.h"
+#include "binary/frames.h"
 #include "core/budget.h"
 #include "defects/blame.h"
 

@@ -1,8 +1,8 @@
 // Which recursion a stack that is too deep is blamed on. Each function of the cycle is a route, and
 // two cycles with a function in common are one defect: a limit in that function ends both.
-#include "analysis/frames.h"
+#include "binary/frames.h"
+#include "binary/symbols.h"
 #include "defects/blame.h"
-#include "symbols/symbols.h"
 
 // The compiler may inline a function of the target's, such as a destructor, into a template of the
 // runtime.

@@ -2,12 +2,12 @@
 // to the function that chose its size, and for a repeated request on to the loop that repeats it.
 #include <string.h>
 
-#include "analysis/frames.h"
+#include "binary/flow.h"
+#include "binary/frames.h"
 #include "core/budget.h"
 #include "core/text.h"
 #include "defects/blame.h"
 #include "defects/buffers.h"
-#include "symbols/flow.h"
 
 #define HELPER_SIZE_MAX 1024 // bytes of code
 #define WRAPPER_SIZE_MAX 320 // where the code can't be decoded

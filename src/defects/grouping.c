@@ -5,7 +5,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "basics/hash.h"
+#include "base/hash.h"
 #include "defects/buffers.h"
 
 // A place counts as present in another finding if it has a tenth of the share there.

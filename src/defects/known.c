@@ -4,10 +4,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "basics/fail.h"
-#include "basics/files.h"
-#include "basics/lines.h"
-#include "basics/quote.h"
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/lines.h"
+#include "base/quote.h"
 
 #define BLANKS " \t"
 #define TYPE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"

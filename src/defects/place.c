@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "basics/hash.h"
-#include "basics/quote.h"
+#include "base/hash.h"
+#include "base/quote.h"
 
 #define STEPS_WRITTEN_MAX 6
 #define NAMING_LOOP_MAX 256 // bytes; which of the larger loops holds most samples is up to chance

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/frames.h"
+#include "binary/frames.h"
 #include "core/budget.h"
 
 void signature_free(struct signature *signature) {

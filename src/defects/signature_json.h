@@ -1,8 +1,8 @@
 // Signatures in JSON, so that shards can be grouped when they are merged.
 #pragma once
 
+#include "base/json.h"
 #include "defects/signature.h"
-#include "output/json.h"
 
 json_t *signature_json(const struct signature *signature);
 

@@ -5,9 +5,9 @@
 #include <search.h>
 #include <string.h>
 
-#include "analysis/names.h"
-#include "basics/files.h"
-#include "basics/quote.h"
+#include "base/files.h"
+#include "base/quote.h"
+#include "binary/names.h"
 #include "core/text.h"
 
 #define NAME_MAX_BYTES 400

@@ -2,8 +2,8 @@
 // that is compared, so it needs neither the binary nor its symbols afterwards.
 #pragma once
 
-#include "analysis/chain.h"
-#include "symbols/code.h"
+#include "binary/code.h"
+#include "defects/chain.h"
 
 #define STEP_WHOLE ((struct code_range){0, UINT32_MAX})
 

@@ -2,24 +2,24 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "basics/budget_file.h"
-#include "basics/files.h"
-#include "basics/period.h"
+#include "base/budget_file.h"
+#include "base/files.h"
+#include "base/period.h"
+#include "binary/symbols.h"
 #include "campaign/campaign_file.h"
 #include "campaign/failures.h"
+#include "campaign/folder.h"
+#include "campaign/gate.h"
+#include "campaign/libfuzzer_log.h"
 #include "campaign/shards.h"
-#include "campaign/summary.h"
 #include "core/budget.h"
 #include "defects/blame.h"
-#include "fuzzers/libfuzzer_log.h"
-#include "output/finding.h"
-#include "page/page.h"
-#include "patterns/candidates.h"
-#include "patterns/notation.h"
-#include "patterns/repetition.h"
-#include "running/channel.h"
-#include "symbols/symbols.h"
-#include "triage/gate.h"
+#include "grow/candidates.h"
+#include "grow/notation.h"
+#include "grow/repetition.h"
+#include "report/outcome_text.h"
+#include "report/page.h"
+#include "run/channel.h"
 
 static FILE *sink;
 
@@ -77,7 +77,7 @@ static void read_results(void) {
         gate_judge(&gate, &ledger, failures);
         gate_print_defects(sink, &gate);
         gate_free(&gate);
-        summary_print(sink, &ledger, failures);
+        folder_print(sink, &ledger, failures);
         json_decref(failures);
     }
     ledger_free(&ledger);

@@ -1,7 +1,7 @@
-#include "symbols/binary.h"
+#include "binary/binary.h"
 
-#include "analysis/frames.h"
-#include "symbols/elf_file.h"
+#include "binary/elf_file.h"
+#include "binary/frames.h"
 #include "unit.h"
 
 #define SELF "/proc/self/exe"

@@ -1,7 +1,7 @@
-#include "basics/budget_file.h"
+#include "base/budget_file.h"
 
-#include "basics/memory.h"
-#include "basics/quote.h"
+#include "base/memory.h"
+#include "base/quote.h"
 #include "unit.h"
 
 static bool parse(struct budget *budget, const char *text) {

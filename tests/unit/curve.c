@@ -1,4 +1,4 @@
-#include "growth/curve.h"
+#include "grow/curve.h"
 
 #include <math.h>
 
@@ -117,20 +117,20 @@ TEST(a_quadratic_shows_through_start_up_and_noise) {
     }
 }
 
-TEST(an_exponential_is_followed_up_to_its_wall) {
+TEST(an_exponential_is_followed_up_to_its_cutoff) {
     struct curve curve = {0};
     add(&curve, doubling, 1, 1);
     add(&curve, doubling, 16, 1);
     curve_add(&curve,
               &(struct reading){32, 116, {[RESOURCE_TIME] = 200000000}, .verdict = VERDICT_TIME});
     while (!curve_is_high_enough(&curve, RESOURCE_TIME))
-        add(&curve, doubling, curve_count_before_wall(&curve), 1);
+        add(&curve, doubling, curve_count_before_cutoff(&curve), 1);
     for (uint64_t count; (count = curve_missing_count(&curve, RESOURCE_TIME));)
         add(&curve, doubling, count, 1);
     assert_int_equal(curve_growing(&curve), 1U << RESOURCE_TIME);
     assert_float_equal(curve_trend(&curve, RESOURCE_TIME).factor, 2, 0.01);
     assert_float_equal(curve_predict(&curve, RESOURCE_TIME, 30), doubling(30), 1e7);
-    assert_false(curve_is_cliff(&curve));
+    assert_false(curve_is_leap(&curve));
     curve_free(&curve);
 }
 
@@ -157,6 +157,7 @@ TEST(a_slope_is_that_of_the_logarithms) {
 }
 
 RUN(T(noise_caches_and_thresholds_are_no_growth), T(a_quadratic_shows_through_start_up_and_noise),
-    T(a_noisy_curve_in_much_memory_is_not_dismissed), T(an_exponential_is_followed_up_to_its_wall),
+    T(a_noisy_curve_in_much_memory_is_not_dismissed),
+    T(an_exponential_is_followed_up_to_its_cutoff),
     T(a_curve_in_much_memory_has_to_be_steep_all_along), T(a_slope_is_that_of_the_logarithms),
     T(a_cost_within_the_noise_is_predicted_to_stay))

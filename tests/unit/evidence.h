@@ -1,7 +1,7 @@
 // Signatures for tests: recorded ones, and ones made up from a few words.
 #pragma once
 
-#include "basics/memory.h"
+#include "base/memory.h"
 #include "defects/place.h"
 #include "defects/signature_json.h"
 #include "unit.h"

@@ -1,9 +1,9 @@
 // Reading and writing fields, and finding checksums.
-#include "fields/field.h"
+#include "probe/field.h"
 
 #include <zlib.h>
 
-#include "fields/edits.h"
+#include "probe/edits.h"
 #include "unit.h"
 
 enum { SIZE = 40 };

@@ -1,4 +1,4 @@
-#include "analysis/fit.h"
+#include "report/fit.h"
 
 #include "unit.h"
 

@@ -1,7 +1,7 @@
-#include "symbols/go.h"
+#include "binary/go.h"
 
-#include "analysis/names.h"
-#include "basics/memory.h"
+#include "base/memory.h"
+#include "binary/names.h"
 #include "unit.h"
 
 #define TEXT 0x401000

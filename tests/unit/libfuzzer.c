@@ -1,7 +1,7 @@
-#include "running/libfuzzer.h"
+#include "run/libfuzzer.h"
 
-#include "basics/environment.h"
-#include "fuzzers/libfuzzer_log.h"
+#include "base/environment.h"
+#include "campaign/libfuzzer_log.h"
 #include "unit.h"
 
 static struct libfuzzer_log log_of(const char *const *lines) {

@@ -1,6 +1,6 @@
-#include "analysis/names.h"
+#include "binary/names.h"
 
-#include "analysis/frames.h"
+#include "binary/frames.h"
 #include "unit.h"
 
 static void expect(const char *function, const char *shown, const char *bare) {

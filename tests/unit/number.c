@@ -1,5 +1,5 @@
 // Whole numbers, as people and spreadsheets write them.
-#include "basics/number.h"
+#include "base/number.h"
 
 #include <stdio.h>
 

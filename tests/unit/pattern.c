@@ -1,6 +1,6 @@
-#include "patterns/candidates.h"
-#include "patterns/notation.h"
-#include "patterns/repetition.h"
+#include "grow/candidates.h"
+#include "grow/notation.h"
+#include "grow/repetition.h"
 #include "unit.h"
 
 #define HEAD "fuzzbudget pattern 1\n"

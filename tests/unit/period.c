@@ -1,5 +1,5 @@
 // ISO 8601 durations.
-#include "basics/period.h"
+#include "base/period.h"
 
 #include <stdio.h>
 

@@ -1,13 +1,13 @@
-#include "running/stage.h"
+#include "run/stage.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "basics/cleanup.h"
-#include "basics/files.h"
-#include "basics/memory.h"
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/memory.h"
 #include "unit.h"
 
 // Opens the copy of an input for writing, as a target would, and lets `use` have it.

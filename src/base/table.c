@@ -1,0 +1,159 @@
+// Reads a CSV file by its columns' names, with libcsv.
+#include "base/table.h"
+
+#include <csv.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "core/text.h"
+
+#define NOT_FOUND SIZE_MAX
+
+struct reader {
+    const struct table_column *columns;
+    size_t count;
+    table_row_handler *handle;
+    void *context;
+    bool has_decimal_comma;
+
+    size_t places[TABLE_COLUMNS_MAX]; // of each column in a row
+    size_t width;                     // of the header; 0 until it is found
+    size_t line;
+    bool follows_return; // the last row ended in a CR
+    size_t place;
+    size_t filled; // the cells of this row up to its last that isn't empty
+    char texts[TABLE_COLUMNS_MAX][TABLE_CELL_MAX];
+    char *problem;
+};
+
+static void read_cell(void *data, size_t length, void *context) {
+    struct reader *reader = context;
+    char *text = data;
+    while (length && text[length - 1] == ' ') // libcsv keeps the blanks inside quotes
+        text[--length] = '\0';
+    for (; *text == ' '; text++)
+        length--;
+    for (size_t i = 0; i < reader->count; i++)
+        if (!reader->width && !strcasecmp(text, reader->columns[i].name)) {
+            if (reader->places[i] != NOT_FOUND && !reader->problem)
+                reader->problem = memory_format("line %zu has two columns named %s", reader->line,
+                                                reader->columns[i].name);
+            reader->places[i] = reader->place;
+        } else if (reader->width && reader->places[i] == reader->place) {
+            memcpy(reader->texts[i], text, length + 1);
+        }
+    reader->place++;
+    reader->filled = length ? reader->place : reader->filled;
+}
+
+static void forget_places(struct reader *reader) {
+    for (size_t i = 0; i < reader->count; i++)
+        reader->places[i] = NOT_FOUND;
+}
+
+// Rows above the header, such as a title, are passed over.
+static void read_header(struct reader *reader) {
+    reader->width = reader->filled;
+    for (size_t i = 0; i < reader->count; i++)
+        reader->width = reader->places[i] == NOT_FOUND ? 0 : reader->width;
+    if (!reader->width)
+        forget_places(reader);
+}
+
+static char *read_values(struct reader *reader) {
+    struct table_cell cells[TABLE_COLUMNS_MAX];
+    if (reader->filled > reader->width)
+        return memory_format("line %zu has %zu values for %zu columns; a number with a thousands "
+                             "separator needs quotes",
+                             reader->line, reader->filled, reader->width);
+    for (size_t i = 0; i < reader->count; i++) {
+        const struct table_column *column = &reader->columns[i];
+        if (reader->places[i] >= reader->place)
+            return memory_format("line %zu ends before its %s", reader->line, column->name);
+        cells[i].text = reader->texts[i];
+        const char *fault =
+            column->is_number
+                ? number_parse(cells[i].text, reader->has_decimal_comma, &cells[i].number)
+                : NULL;
+        if (fault)
+            return memory_format("in line %zu, the %s '%.40s' %s", reader->line, column->name,
+                                 cells[i].text, fault);
+    }
+    const char *fault = reader->handle(reader->context, cells);
+    return fault ? memory_format("line %zu %s", reader->line, fault) : NULL;
+}
+
+static void end_row(int terminator, void *context) {
+    struct reader *reader = context;
+    if (!reader->width)
+        read_header(reader);
+    else if (reader->filled && !reader->problem)
+        reader->problem = read_values(reader);
+    reader->line += !(terminator == '\n' && reader->follows_return && !reader->place);
+    reader->follows_return = terminator == '\r';
+    reader->place = reader->filled = 0;
+}
+
+// The one that stands in the header's line.
+static unsigned char find_delimiter(const char *start, const char *name) {
+    const char *at = strcasestr(start, name);
+    while (at && at > start && !strchr("\r\n", at[-1]))
+        at--;
+    at = at ? strpbrk(at, ",;\t\r\n") : NULL;
+    return at && strchr(";\t", *at) ? (unsigned char)*at : ',';
+}
+
+static int is_blank(unsigned char character) {
+    return character == ' ';
+}
+
+static void *grow_cell(void *cell, size_t size) {
+    return size <= TABLE_CELL_MAX ? realloc(cell, size) : NULL;
+}
+
+static void parse(FILE *file, struct reader *reader) {
+    struct csv_parser parser;
+    csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
+    csv_set_space_func(&parser, is_blank);
+    csv_set_realloc_func(&parser, grow_cell);
+    char chunk[65536];
+    size_t length = fread(chunk, 1, sizeof chunk - 1, file);
+    chunk[length] = '\0';
+    csv_set_delim(&parser, find_delimiter(chunk, reader->columns[reader->count - 1].name));
+    reader->has_decimal_comma = csv_get_delim(&parser) == ';';
+    for (size_t skipped = (size_t)(text_first_line(chunk) - chunk); length && !reader->problem;
+         length = fread(chunk, 1, sizeof chunk, file), skipped = 0)
+        if (csv_parse(&parser, chunk + skipped, length - skipped, read_cell, end_row, reader) !=
+                length - skipped &&
+            !reader->problem)
+            reader->problem = memory_format("line %zu has a value of more than %d bytes, or a "
+                                            "quote that isn't closed",
+                                            reader->line, TABLE_CELL_MAX);
+    csv_fini(&parser, read_cell, end_row, reader);
+    csv_free(&parser);
+}
+
+char *table_read(const char *path, const struct table_column *columns, size_t count,
+                 table_row_handler *handle, void *context) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return memory_string(strerror(errno));
+    FREED struct reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->columns = columns;
+    reader->count = count;
+    reader->handle = handle;
+    reader->context = context;
+    reader->line = 1;
+    forget_places(reader);
+    parse(file, reader);
+    fclose(file);
+    if (reader->width || reader->problem)
+        return reader->problem;
+    struct memory_stream stream;
+    fputs("no line of it names these columns, in UTF-8:", memory_open(&stream));
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream.file, " %s", columns[i].name);
+    return memory_close(&stream);
+}

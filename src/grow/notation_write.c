@@ -1,0 +1,73 @@
+// Writes patterns as text.
+#include "grow/notation.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void write_bytes(FILE *out, const char *text, size_t length) {
+    static const char plain[] = "\n\r\t\"\\";
+    static const char escaped[] = "nrt\"\\";
+    for (const char *at = text; at < text + length; at++) {
+        const char *special = *at ? strchr(plain, *at) : NULL;
+        if (special)
+            fprintf(out, "\\%c", escaped[special - plain]);
+        else
+            fprintf(out, *at >= ' ' && *at <= '~' ? "%c" : "\\x%02x", (unsigned char)*at);
+    }
+}
+
+static void write_text(FILE *out, const char *text, size_t length, size_t longest) {
+    fputc('"', out);
+    write_bytes(out, text, length > longest ? longest / 2 : length);
+    if (length > longest) {
+        fputs("\" … \"", out);
+        write_bytes(out, text + length - longest / 2, longest / 2);
+    }
+    fputc('"', out);
+}
+
+static void write_number(FILE *out, const struct pattern_number *number) {
+    bool is_bare = number->encoding == PATTERN_DECIMAL && number->factor == 1 && !number->offset;
+    if (!is_bare)
+        fprintf(out, "%s(", pattern_encodings[number->encoding].name);
+    if (number->factor != 1)
+        fprintf(out, "%" PRIu32, number->factor);
+    fputc(number->is_of_index ? 'i' : 'n', out);
+    if (number->offset)
+        fprintf(out, "%+" PRId64, number->offset);
+    if (!is_bare)
+        fputc(')', out);
+}
+
+char *notation_format(const struct pattern *pattern, size_t longest) {
+    struct memory_stream stream;
+    FILE *out = memory_open(&stream);
+    LIST_EACH (piece, &pattern->pieces) {
+        bool is_first = piece == pattern->pieces.items;
+        bool opens = piece->pump && (is_first || piece[-1].pump != piece->pump);
+        bool closes = piece->pump && piece[1].pump != piece->pump;
+        fprintf(out, "%s%s", is_first ? "" : " ", opens && !closes ? "(" : "");
+        if (piece->number.encoding)
+            write_number(out, &piece->number);
+        else
+            write_text(out, piece->text, piece->length, longest);
+        if (closes)
+            fputs(opens ? " × n" : ") × n", out);
+    }
+    return memory_close(&stream);
+}
+
+void notation_write(FILE *out, const struct pattern *pattern, const char *comment) {
+    fprintf(out, "fuzzbudget pattern %d\n", NOTATION_VERSION);
+    if (comment)
+        fprintf(out, "# %s\n", comment);
+    if (pattern->resource)
+        fprintf(out, "resource %s\n", pattern->resource);
+    if (pattern->extension) {
+        fputs("extension ", out);
+        write_text(out, pattern->extension, strlen(pattern->extension), SIZE_MAX);
+        fputc('\n', out);
+    }
+    FREED char *text = notation_format(pattern, SIZE_MAX);
+    fprintf(out, "%s\n", text);
+}

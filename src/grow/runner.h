@@ -1,0 +1,55 @@
+// Runs patterns, with every resource measured and with limits that only keep the machine safe.
+// Each thread has a runner of its own.
+#pragma once
+
+#include "grow/curve.h"
+#include "grow/pattern.h"
+#include "run/server.h"
+
+// What it takes to run inputs whose names have one extension.
+struct setup {
+    const char *extension;
+    char *template; // an empty file with such a name
+    struct server server;
+    struct reading empty[2]; // of an empty input: in a new process, and from the server
+    unsigned runs;
+    unsigned audits;
+    unsigned mismatches;
+};
+
+struct runner {
+    const struct target *original; // with the user's budget
+    struct target target;
+    bool wants_server;                 // it may be turned off for a while
+    const _Atomic bool *is_called_off; // may be NULL
+    _Atomic uint64_t *executions;      // it counts them there
+    LIST(struct setup) setups;
+    uint64_t start_ns; // the wall time that an empty input takes
+    bool has_failed;   // which has been said
+};
+
+// Set `original`, `wants_server`, `is_called_off` and `executions` before this.
+void runner_open(struct runner *runner);
+void runner_close(struct runner *runner);
+
+// Whether it has failed, been called off or been interrupted. The runs below then return false.
+bool runner_is_over(const struct runner *runner);
+
+// What an empty input uses.
+bool runner_idle(struct runner *runner, const struct pattern *pattern, struct reading *reading);
+
+// It is stopped after `time_ns`.
+bool runner_read(struct runner *runner, const struct pattern *pattern, uint64_t count,
+                 uint64_t time_ns, struct reading *reading);
+
+// The reading that an outcome gives, but for its count and its wall time.
+struct reading runner_reading_of(const struct outcome *outcome, const struct settings *settings);
+
+// A run that is meant to break `limit` of one resource, for the evidence that this leaves.
+// With RESOURCES there is no such limit.
+bool runner_provoke(struct runner *runner, const struct pattern *pattern, uint64_t count,
+                    enum resource kind, uint64_t limit, struct outcome *outcome);
+
+// A run in a new process, under the budget of `judge`.
+bool runner_judge(struct runner *runner, struct target *judge, const struct pattern *pattern,
+                  uint64_t count, unsigned overshoot, struct outcome *outcome);

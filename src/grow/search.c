@@ -1,0 +1,292 @@
+// The search.
+#include "grow/search.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/interrupt.h"
+#include "base/machine.h"
+#include "base/period.h"
+#include "binary/symbols.h"
+#include "core/budget.h"
+#include "defects/signature_json.h"
+#include "grow/candidates.h"
+#include "grow/confirm.h"
+#include "grow/summary.h"
+#include "run/stage.h"
+
+#define TRIED_BITS (1U << 24)
+#define DRAWS_MAX 200 // after which one that has been tried will do
+#define SIZE_FIRST 16384.0
+#define SIZE_LEAST 512.0
+#define SIZE_MOST 32768.0
+#define LARGE_ONE_IN 16 // a screening at eight times the size finds the weaker curves
+#define HUGE_ONE_IN 256 // and one at 64 times, what starts only in a large input
+#define DULL_MAX 256
+#define SHRINK_NS (2 * UNITS_SECOND)
+#define RESTOCK_NS UNITS_SECOND
+#define GRACE_SECONDS 15 // for what is being confirmed when the time is up
+#define NAP_US 10000
+
+static uint64_t elapsed_ms(const struct search *search) {
+    return search->earlier_ms + (machine_now_ns() - search->started_ns) / UNITS_MS + 1;
+}
+
+void search_open(struct search *search) {
+    pthread_mutex_init(&search->lock, NULL);
+    search->tried = memory_zeroed(TRIED_BITS / 8, 1);
+    search->started_ns = machine_now_ns();
+    symbols_resolve(); // its first call changes the environment, which threads must not
+}
+
+struct runner search_open_runner(struct search *search, bool wants_server) {
+    struct runner runner = {.original = search->target,
+                            .wants_server = wants_server,
+                            .is_called_off = &search->is_called_off,
+                            .executions = &search->executions};
+    runner_open(&runner);
+    return runner;
+}
+
+static struct dull_piece *find_dull(const struct search *search, const struct pattern *pattern) {
+    LIST_EACH (dull, &search->dull)
+        LIST_EACH (piece, &pattern->pieces)
+            if (piece->pump && piece->text &&
+                memmem(piece->text, piece->length, dull->text, dull->length))
+                return dull;
+    return NULL;
+}
+
+static void note_dull(struct search *search, const struct pattern *pattern) {
+    pthread_mutex_lock(&search->lock);
+    struct dull_piece *dull = find_dull(search, pattern);
+    const struct pattern_piece *piece = pattern->pieces.items;
+    while (piece < pattern->pieces.items + pattern->pieces.count && !(piece->pump && piece->text))
+        piece++;
+    if (dull)
+        dull->strikes++;
+    else if (piece->text && search->dull.count < DULL_MAX)
+        LIST_ADD(&search->dull, {memory_copy(piece->text, piece->length), piece->length, 1});
+    pthread_mutex_unlock(&search->lock);
+}
+
+static bool is_worth_trying(struct search *search, const struct pattern *pattern) {
+    const struct dull_piece *dull = find_dull(search, pattern);
+    if (dull && !dice_one_in(&search->dice, budget_min((size_t)dull->strikes * dull->strikes, 64)))
+        return false;
+    uint64_t hash = pattern_hash(pattern);
+    size_t bit = (hash ^ hash >> 32) % TRIED_BITS;
+    bool is_new = !(search->tried[bit / 8] >> bit % 8 & 1);
+    search->tried[bit / 8] |= (unsigned char)(1U << bit % 8);
+    return is_new;
+}
+
+// It is empty while there is no seed.
+static struct pattern draw(struct search *search) {
+    struct pattern pattern = {0};
+    pthread_mutex_lock(&search->lock);
+    if (search->restock && machine_now_ns() - search->restocked_ns > RESTOCK_NS) {
+        search->restock(search->context, &search->stock);
+        search->restocked_ns = machine_now_ns();
+    }
+    for (int draws = 0; search->stock.seeds.count && draws < DRAWS_MAX; draws++) {
+        pattern_free(&pattern);
+        pattern = candidates_make(&search->stock, &search->dice);
+        if (is_worth_trying(search, &pattern))
+            break;
+    }
+    pthread_mutex_unlock(&search->lock);
+    return pattern;
+}
+
+// Returns a copy that stands for the defect from now on; or NULL if another has it already.
+static struct signature *claim(struct search *search, const struct signature *signature) {
+    pthread_mutex_lock(&search->lock);
+    bool is_new = true;
+    LIST_EACH (earlier, &search->claims)
+        is_new = is_new && !(*earlier && growth_is_same(*earlier, signature));
+    json_t *object = is_new ? signature_json(signature) : NULL;
+    struct signature *copy = object ? signature_from_json(object) : NULL;
+    json_decref(object);
+    if (copy)
+        LIST_ADD(&search->claims, copy);
+    pthread_mutex_unlock(&search->lock);
+    return copy;
+}
+
+static void give_up_claim(struct search *search, struct signature *signature) {
+    pthread_mutex_lock(&search->lock);
+    LIST_EACH (earlier, &search->claims)
+        *earlier = *earlier == signature ? NULL : *earlier;
+    pthread_mutex_unlock(&search->lock);
+    signature_free(signature);
+}
+
+static void announce(const struct growth *growth) {
+    FREED char *summary = summary_text(growth);
+    FREED char *pattern = summary_pattern(growth);
+    inform("found after %s: %s, for %s", period_format(growth->found_ms).text, summary, pattern);
+}
+
+// Keeps a confirmed growth. It is compared with those that were found once more, because the
+// confirming run has given it a new signature, which may be that of an earlier defect.
+static void keep(struct search *search, struct growth *growth) {
+    pthread_mutex_lock(&search->lock);
+    bool is_new = !search->is_called_off;
+    LIST_EACH (earlier, &search->found)
+        is_new = is_new && !growth_is_same(earlier->signature, growth->signature);
+    growth->found_ms = elapsed_ms(search);
+    // A campaign's report takes the time from the name, as it does for AFL++'s files.
+    FREED char *tag = memory_format(",time:%" PRIu64, growth->found_ms);
+    if (is_new) {
+        search->has_failed |=
+            !summary_save(growth, search->folder, search->restock ? tag : "", true);
+        announce(growth);
+        search->is_called_off =
+            search->is_last && search->is_last(search->context, growth->signature);
+        LIST_ADD(&search->found, *growth);
+        *growth = (struct growth){0};
+        search->found_count++;
+        search->is_called_off |= search->has_failed;
+    }
+    pthread_mutex_unlock(&search->lock);
+}
+
+static void keep_unconfirmed(struct search *search, struct growth *growth) {
+    if (!summary_save(growth, search->folder, "", false))
+        return;
+    tell("%s may grow, but the search ended before that was confirmed; grow --check measures it",
+         growth->path);
+    pthread_mutex_lock(&search->lock);
+    LIST_ADD(&search->unconfirmed, memory_string(growth->path));
+    pthread_mutex_unlock(&search->lock);
+}
+
+// Shrinks the pattern. The first try asks only that it still grows, which is quick but may end at
+// another defect. That is accepted if nobody has claimed the other defect; otherwise a careful try
+// follows. Returns the claim that goes with the growth afterwards.
+static struct signature *shorten(struct search *search, struct runner *runner,
+                                 struct growth *growth, struct signature *claimed) {
+    struct growth shorter;
+    for (int is_careful = 0; is_careful < 2 && !search->is_ending; is_careful++) {
+        if (!growth_shrink(runner, growth, is_careful, SHRINK_NS + 100 * runner->start_ns,
+                           &shorter))
+            break;
+        struct signature *own =
+            growth_is_same(claimed, shorter.signature) ? claimed : claim(search, shorter.signature);
+        growth_free(own ? growth : &shorter);
+        if (!own)
+            continue;
+        *growth = shorter;
+        if (own != claimed)
+            give_up_claim(search, claimed);
+        return own;
+    }
+    return claimed;
+}
+
+bool search_follow(struct search *search, struct runner *runner, struct growth *growth) {
+    growth->measured_ms = elapsed_ms(search);
+    bool is_real = growth_name(runner, growth);
+    struct signature *claimed = is_real ? claim(search, growth->signature) : NULL;
+    if (claimed) {
+        claimed = shorten(search, runner, growth, claimed);
+        is_real = confirm_growth(runner, growth);
+    }
+    note_dull(search, &growth->pattern);
+    if (claimed && is_real)
+        keep(search, growth);
+    else if (claimed && (interrupt_signal() || search->is_cut_short))
+        keep_unconfirmed(search, growth);
+    else if (claimed)
+        give_up_claim(search, claimed);
+    growth_free(growth);
+    return is_real;
+}
+
+// Returns the size for the next: about a fifth of the screenings should be slow.
+static double try_one(struct search *search, struct runner *runner, double size, size_t factor) {
+    struct growth growth = {.pattern = draw(search)};
+    if (!growth.pattern.pieces.count) {
+        usleep(NAP_US);
+        return size;
+    }
+    struct screening screening =
+        sizes_screen(runner, &growth.pattern, (size_t)size * factor, search->kinds);
+    if (screening.kinds &&
+        sizes_climb(runner, &growth.pattern, &screening, search->kinds, &growth.curve) &&
+        growth_judge(&growth, &search->target->budget.settings, search->kinds))
+        search_follow(search, runner, &growth);
+    growth_free(&growth);
+    size *= factor > 1 ? 1 : screening.is_slow ? 0.8 : 1.05;
+    return size < SIZE_LEAST ? SIZE_LEAST : size > SIZE_MOST ? SIZE_MOST : size;
+}
+
+static void *work(void *argument) {
+    struct search *search = argument;
+    struct runner runner = search_open_runner(search, true);
+    uint64_t began_ns = machine_now_ns();
+    uint64_t busy_ns = 0;
+    double size = SIZE_FIRST;
+    for (unsigned tries = 0; !search->is_ending && !runner_is_over(&runner);) {
+        uint64_t now_ns = machine_now_ns();
+        if (search->share > 0 && (double)busy_ns > search->share * (double)(now_ns - began_ns)) {
+            usleep(NAP_US);
+            continue;
+        }
+        tries++;
+        size = try_one(search, &runner, size,
+                       tries % HUGE_ONE_IN == 0    ? 64
+                       : tries % LARGE_ONE_IN == 0 ? 8
+                                                   : 1);
+        busy_ns += machine_now_ns() - now_ns;
+    }
+    if (runner.has_failed)
+        search->has_failed = search->is_called_off = true;
+    runner_close(&runner);
+    return NULL;
+}
+
+void search_start(struct search *search) {
+    stage_share_among(search->jobs);
+    pthread_t thread;
+    while (search->threads.count < search->jobs && pthread_create(&thread, NULL, work, search) == 0)
+        LIST_ADD(&search->threads, thread);
+    if (!search->threads.count)
+        search->has_failed = search->is_called_off = !fail("can't start a thread for the search");
+}
+
+bool search_is_over(const struct search *search) {
+    return search->is_called_off || interrupt_signal() || interrupt_has_broken_pipe();
+}
+
+void search_finish(struct search *search) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += GRACE_SECONDS;
+    search->is_ending = true;
+    LIST_EACH (thread, &search->threads)
+        if (pthread_timedjoin_np(*thread, NULL, &deadline) != 0) {
+            search->is_cut_short = true;
+            search->is_called_off = true;
+            pthread_join(*thread, NULL);
+        }
+}
+
+void search_free(struct search *search) {
+    LIST_EACH (growth, &search->found)
+        growth_free(growth);
+    LIST_EACH (signature, &search->claims)
+        signature_free(*signature);
+    LIST_EACH (dull, &search->dull)
+        free(dull->text);
+    free(search->found.items);
+    strings_free(&search->unconfirmed);
+    free(search->claims.items);
+    free(search->dull.items);
+    free(search->threads.items);
+    free(search->tried);
+    stock_free(&search->stock);
+}

@@ -1,0 +1,68 @@
+// The search: threads that try patterns, and keep one for each defect.
+#pragma once
+
+#include <pthread.h>
+
+#include "grow/dice.h"
+#include "grow/growth.h"
+#include "grow/stock.h"
+
+// A piece whose repetition has led to nothing new. Patterns that hold it are tried less often.
+struct dull_piece {
+    char *text;
+    size_t length;
+    unsigned strikes;
+};
+
+struct search {
+    const struct target *target; // prepared
+    const char *folder;          // for the findings' files
+    unsigned jobs;
+    unsigned kinds; // what counts as a finding; see SIZES_ANY
+                    // If it is set, it says whether the search is to end with this defect.
+    bool (*is_last)(void *context, const struct signature *defect);
+    void *context; // also for `restock`
+    struct stock stock;
+    struct dice dice;
+
+    // For a campaign.
+    double share;        // of the time that each thread may work; 0 for all of it
+    uint64_t earlier_ms; // how long it has run already
+    // If it is set, it is called now and then to add seeds. Calls don't overlap.
+    void (*restock)(void *context, struct stock *stock);
+
+    _Atomic uint64_t executions;
+    _Atomic bool is_called_off;
+    _Atomic bool has_failed; // which has been said
+    growth_list found;       // read these two only after search_finish
+    string_list unconfirmed; // the paths of patterns whose confirming was cut short
+
+    // The rest is search.c's own.
+    pthread_mutex_t lock;
+    LIST(pthread_t) threads;
+    _Atomic size_t found_count;
+    _Atomic bool is_ending;
+    _Atomic bool is_cut_short;
+    uint64_t started_ns;
+    uint64_t restocked_ns;
+    unsigned char *tried; // a bit for each hash
+    LIST(struct signature *) claims;
+    LIST(struct dull_piece) dull;
+};
+
+// Before anything else, once the first members are set.
+void search_open(struct search *search);
+
+// Goes on from a curve that shows a defect, and takes over the growth. Returns whether the defect
+// is real, be it new or not.
+bool search_follow(struct search *search, struct runner *runner, struct growth *growth);
+
+struct runner search_open_runner(struct search *search, bool wants_server);
+
+void search_start(struct search *search);
+// Whether it has ended by itself.
+bool search_is_over(const struct search *search);
+// Waits for what is being confirmed, but not for long.
+void search_finish(struct search *search);
+
+void search_free(struct search *search);

@@ -1,0 +1,226 @@
+// Reads triaged campaign folders.
+#include "report/campaigns.h"
+
+#include <dirent.h>
+#include <string.h>
+
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/table.h"
+#include "campaign/failures.h"
+#include "core/budget.h"
+
+#define NAME_SHOWN_MAX 60
+
+// `cause` may be NULL.
+static void complain(struct campaigns *campaigns, const char *folder, const char *name,
+                     const char *cause, const char *outcome) {
+    bool exists = files_exists("%s/%s", folder, name);
+    LIST_ADD(&campaigns->problems,
+             memory_format("%s/%s is %s, so %s%s%s", folder, name, exists ? "broken" : "missing",
+                           outcome, exists && cause ? ": " : "", exists && cause ? cause : ""));
+    tell("%s", campaigns->problems.items[campaigns->problems.count - 1]);
+}
+
+// Returns what table_read does.
+static char *read_table(const char *folder, const char *name, const struct table_column *columns,
+                        size_t count, table_row_handler *handle, void *context) {
+    FREED char *path = memory_format("%s/%s", folder, name);
+    return files_size(path, &(uint64_t){0}) ? table_read(path, columns, count, handle, context)
+                                            : memory_string("it is not a regular file");
+}
+
+static bool read_summary(struct campaign *campaign) {
+    FREED char *path = memory_format("%s/summary.json", campaign->folder);
+    campaign->summary = files_size(path, &(uint64_t){0}) ? json_read(path) : NULL;
+    const json_t *configuration = json_object_get(campaign->summary, "configuration");
+    campaign->subject = memory_intern(json_get_text(configuration, "testClassName"));
+    campaign->label = memory_intern(json_get_text(campaign->summary, "frameworkClassName"));
+    campaign->duration_ms = json_get_amount(configuration, "duration");
+    return *campaign->subject && *campaign->label;
+}
+
+static bool read_failures(struct campaign *campaign) {
+    FREED char *path = memory_format("%s/failures.json", campaign->folder);
+    campaign->failures = files_size(path, &(uint64_t){0}) ? failures_read(path) : NULL;
+    size_t i;
+    json_t *failure;
+    json_array_foreach (campaign->failures, i, failure) {
+        json_set_amount(failure, "inputCount",
+                        json_array_size(json_object_get(failure, "inducingInputs")));
+        campaign->duration_ms =
+            budget_max(campaign->duration_ms, json_get_amount(failure, "firstTime"));
+        json_object_del(failure, "inducingInputs");
+    }
+    return campaign->failures;
+}
+
+static const char *add_point(void *context, const struct table_cell *cells) {
+    struct campaign *campaign = context;
+    LIST_ADD(&campaign->coverage, {cells[0].number, cells[1].number});
+    campaign->duration_ms = budget_max(campaign->duration_ms, cells[0].number);
+    return NULL;
+}
+
+static char *read_coverage(struct campaign *campaign) {
+    static const struct table_column columns[] = {{"time", true}, {"covered_branches", true}};
+    char *problem = read_table(campaign->folder, "coverage.csv", columns, COUNT_OF(columns),
+                               add_point, campaign);
+    LIST_SORT(&campaign->coverage, afl_folder_compare_points);
+    for (size_t i = 1; i < campaign->coverage.count; i++)
+        campaign->coverage.items[i].edges =
+            budget_max(campaign->coverage.items[i].edges, campaign->coverage.items[i - 1].edges);
+    return problem;
+}
+
+static void free_campaign(struct campaign *campaign) {
+    free(campaign->folder);
+    json_decref(campaign->summary);
+    json_decref(campaign->failures);
+    free(campaign->coverage.items);
+}
+
+static void read_campaign(struct campaigns *campaigns, const char *folder) {
+    struct campaign campaign = {.folder = memory_string(folder)};
+    FREED char *cause = NULL;
+    const char *broken = !read_summary(&campaign)             ? "summary.json"
+                         : !read_failures(&campaign)          ? "failures.json"
+                         : (cause = read_coverage(&campaign)) ? "coverage.csv"
+                                                              : NULL;
+    if (broken) {
+        complain(campaigns, folder, broken, cause, "this campaign is left out");
+        free_campaign(&campaign);
+        return;
+    }
+    LIST_ADD(&campaigns->list, campaign);
+    string_list warnings = json_get_paths(campaign.summary, "warnings");
+    LIST_EACH (warning, &warnings)
+        LIST_ADD(&campaigns->problems, memory_format("%s: %s", folder, *warning));
+    strings_free(&warnings);
+}
+
+// Returns whether there is a campaign in it, whole or not.
+static bool search(struct campaigns *campaigns, const char *folder, unsigned depth) {
+    static const char *const signs[] = {"summary.json",  "failures.json",  "coverage.csv",
+                                        "campaign.json", "campaign/queue", "campaign/default"};
+    size_t sign_count = 0;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        sign_count += files_exists("%s/%s", folder, signs[i]);
+    if (sign_count)
+        read_campaign(campaigns, folder);
+    // One sign alone may be a stray file among campaigns.
+    if (sign_count > 1 || (sign_count && depth))
+        return true;
+    struct dirent **entries = NULL;
+    int count = depth < CAMPAIGNS_DEPTH_MAX ? scandir(folder, &entries, NULL, versionsort) : 0;
+    bool has_any = false;
+    for (int i = 0; i < count; i++) {
+        FREED char *child = memory_format("%s/%s", folder, entries[i]->d_name);
+        if (entries[i]->d_name[0] != '.' && files_is_folder("%s", child)) {
+            bool is_found = search(campaigns, child, depth + 1);
+            has_any |= is_found;
+            if (!is_found && !depth)
+                complain(campaigns, child, signs[0], NULL, "this folder is left out");
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return has_any;
+}
+
+static int compare(const void *a, const void *b) {
+    const struct campaign *first = a;
+    const struct campaign *second = b;
+    int order = strcmp(first->subject, second->subject);
+    if (!order)
+        order = strcmp(first->label, second->label);
+    return order ? order : strcmp(first->folder, second->folder);
+}
+
+// A defect is known by its id. Zeugma and release 0.1.0 write no place, so one of their failures is
+// the defect with the same five frames, if a campaign has that.
+static void give_keys(const struct campaigns *campaigns, bool with_place, json_t *keys_by_frames) {
+    size_t i;
+    json_t *failure;
+    LIST_EACH (campaign, &campaigns->list)
+        json_array_foreach (campaign->failures, i, failure) {
+            if (with_place != (json_object_get(failure, "place") != NULL))
+                continue;
+            FREED char *cause = json_dumps(json_object_get(failure, "failure"), JSON_SORT_KEYS);
+            const char *frames = hash_id(hash_bytes(HASH_START, cause, strlen(cause)));
+            const char *key = with_place ? json_get_text(failure, "id")
+                              : json_object_get(keys_by_frames, frames)
+                                  ? json_get_text(keys_by_frames, frames)
+                                  : frames;
+            json_object_set_new(failure, "key", json_string(key));
+            json_object_set_new(keys_by_frames, frames, json_string(key));
+        }
+}
+
+void campaigns_read(struct campaigns *campaigns, const char *path) {
+    search(campaigns, path, 0);
+    LIST_SORT(&campaigns->list, compare);
+    json_t *keys_by_frames = json_object();
+    give_keys(campaigns, true, keys_by_frames);
+    give_keys(campaigns, false, keys_by_frames);
+    json_decref(keys_by_frames);
+}
+
+enum { PATH, SIZE, VERDICT, FIRST_AMOUNT };
+
+struct reading {
+    struct dots *dots;
+    struct settings settings; // the file has a column for each resource that is on
+};
+
+static const char *add_dots(void *context, const struct table_cell *cells) {
+    struct reading *reading = context;
+    const char *name = files_base_name(cells[PATH].text);
+    enum verdict verdict = outcome_verdict_named(cells[VERDICT].text);
+    enum resource broken = verdict == VERDICT_HANG ? RESOURCE_TIME : outcome_resource_of(verdict);
+    if (verdict == VERDICTS)
+        return "has a verdict that is none of ours";
+    const struct table_cell *amount = &cells[FIRST_AMOUNT];
+    EACH_RESOURCE_ON (kind, &reading->settings)
+        dots_add(&reading->dots[kind],
+                 (struct dot){cells[SIZE].number, (amount++)->number, kind == broken, NULL}, name,
+                 strnlen(name, NAME_SHOWN_MAX));
+    return NULL;
+}
+
+void campaigns_read_inputs(struct campaigns *campaigns, const struct campaign *campaign,
+                           struct dots dots[RESOURCES]) {
+    struct table_column columns[FIRST_AMOUNT + RESOURCES] = {
+        {"path", false}, {"size", true}, {"verdict", false}};
+    struct reading reading = {dots, json_get_budget(json_object_get(campaign->summary, "budget"))};
+    size_t count = FIRST_AMOUNT;
+    EACH_RESOURCE_ON (kind, &reading.settings)
+        columns[count++] = (struct table_column){resources[kind].key, true};
+    // Zeugma writes none.
+    if (!files_exists("%s/inputs.csv", campaign->folder) &&
+        !json_object_get(campaign->summary, "fuzzbudget_version"))
+        return;
+    FREED char *cause =
+        read_table(campaign->folder, "inputs.csv", columns, count, add_dots, &reading);
+    if (cause)
+        complain(campaigns, campaign->folder, "inputs.csv", cause,
+                 "dots are missing from the pictures");
+}
+
+uint64_t campaigns_coverage_at(const struct campaign *campaign, uint64_t time_ms) {
+    size_t low = 0;
+    for (size_t high = campaign->coverage.count; low < high;)
+        if (campaign->coverage.items[(low + high) / 2].time_ms <= time_ms)
+            low = (low + high) / 2 + 1;
+        else
+            high = (low + high) / 2;
+    return low ? campaign->coverage.items[low - 1].edges : 0;
+}
+
+void campaigns_free(struct campaigns *campaigns) {
+    LIST_EACH (campaign, &campaigns->list)
+        free_campaign(campaign);
+    free(campaigns->list.items);
+    strings_free(&campaigns->problems);
+}

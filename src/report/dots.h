@@ -1,0 +1,29 @@
+// Dots of cost against size, in bounded memory. When there are too many to draw, the highest in
+// each cell of a logarithmic grid stands for the rest, so that outliers stay.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+#define DOTS_NAMED_MAX 2000
+
+struct dot {
+    uint64_t size;
+    uint64_t used;
+    bool is_finding;
+    char *name; // NULL once they are thinned
+};
+
+struct dots {
+    size_t count; // ever added
+    LIST(struct dot) kept;
+    uint32_t *cells; // for each, its index in `kept` + 1; NULL until they are thinned
+    unsigned coarseness;
+};
+
+void dots_add(struct dots *dots, struct dot dot, const char *name, size_t name_length);
+// Leaves about `most` or fewer.
+void dots_thin(struct dots *dots, size_t most);
+void dots_free(struct dots *dots);

@@ -1,0 +1,161 @@
+// The results of a replay.
+#include "report/results.h"
+
+#include <inttypes.h>
+
+#include "base/files.h"
+#include "base/quote.h"
+#include "base/terminal.h"
+#include "binary/frames.h"
+#include "core/units.h"
+#include "report/junit.h"
+#include "report/outcome_text.h"
+
+// "12%", or "400x" from ten times the budget up.
+static char *format_share(double share) {
+    if (share >= 10)
+        return memory_format(share < 1e6 ? "%.0fx" : "%.0ex", share);
+    return memory_format(share < 0.1 ? "%.1f%%" : "%.0f%%", share * 100);
+}
+
+static int width_of(enum resource kind) {
+    return resources[kind].unit == RESOURCE_IN_BYTES ? 11 : 8;
+}
+
+static void print_heading(FILE *out, const struct settings *settings) {
+    fprintf(out, "%10s", "SIZE");
+    EACH_RESOURCE_ON (kind, settings) {
+        fprintf(out, " %*s", width_of(kind), settings_table[resources[kind].floor].name);
+        if (kind == RESOURCE_BYTES)
+            fprintf(out, " %*s", width_of(kind), "RESIDENT");
+    }
+    fprintf(out, " %7s  %-16s %s\n", "BUDGET", "VERDICT", "INPUT");
+}
+
+static void print_row(FILE *out, const struct result *result, const struct settings *settings) {
+    const struct outcome *outcome = &result->outcome;
+    bool is_finding = outcome->verdict != VERDICT_OK;
+    FREED char *share = format_share(outcome_share(outcome));
+    FREED char *path = quote_printable(result->path);
+    fprintf(out, "%10" PRIu64, outcome->size);
+    EACH_RESOURCE_ON (kind, settings) {
+        fprintf(out, " %*s", width_of(kind), resource_format_used(kind, outcome->used[kind]).text);
+        if (kind == RESOURCE_BYTES)
+            fprintf(out, " %*s", width_of(kind), units_size(outcome->resident_peak).text);
+    }
+    fprintf(out, " %7s  %s%-16s%s %s", share, is_finding ? terminal_colour(out, TERMINAL_RED) : "",
+            outcome_verdict_name(outcome->verdict),
+            is_finding ? terminal_colour(out, TERMINAL_PLAIN) : "", path);
+    if (outcome->verdict >= VERDICT_CRASH) {
+        FREED char *headline = finding_headline(outcome, settings);
+        fprintf(out, "  (%s)", headline);
+    }
+    const struct symbol *frame =
+        outcome_has_place(outcome) ? frames_first_own(&outcome->evidence->trace) : NULL;
+    if (frame) {
+        FREED char *place = finding_place(frame, frames_own_line(frame), true);
+        fprintf(out, "  %s", place);
+    }
+    fputs(outcome->is_incomplete ? "  (not all of it was seen)" : "", out);
+    fputs(outcome->was_near_miss ? "  (over budget once, but not again)\n" : "\n", out);
+}
+
+// By verdict, with all that are nondeterministic counted under the first of theirs.
+static void count_verdicts(const result_list *results, size_t counts[VERDICTS]) {
+    LIST_EACH (result, results)
+        counts[result->outcome.verdict < VERDICT_STATUS_DIFFERS ? result->outcome.verdict
+                                                                : VERDICT_STATUS_DIFFERS]++;
+}
+
+void results_print_table(FILE *out, const result_list *results, const struct settings *settings) {
+    if (terminal_is_quiet() && !outcome_count_findings(results))
+        return;
+    print_heading(out, settings);
+    LIST_EACH (result, results)
+        if (!terminal_is_quiet() || result->outcome.verdict != VERDICT_OK)
+            print_row(out, result, settings);
+    fputc('\n', out);
+}
+
+void results_print_summary(FILE *out, const result_list *results) {
+    size_t counts[VERDICTS] = {0};
+    count_verdicts(results, counts);
+    size_t findings = results->count - counts[VERDICT_OK];
+    fprintf(out, "%zu input%s: %zu ok, %zu finding%s", results->count, plural(results->count),
+            counts[VERDICT_OK], findings, plural(findings));
+    const char *separator = " (";
+    for (enum verdict verdict = VERDICT_OK + 1; verdict < VERDICTS; verdict++)
+        if (counts[verdict]) {
+            fprintf(out, "%s%zu %s", separator, counts[verdict], outcome_verdict_name(verdict));
+            separator = ", ";
+        }
+    fputs(findings ? ")\n" : "\n", out);
+}
+
+bool results_save_json(const char *path, const result_list *results, const json_t *const *defects,
+                       char *const *command, const struct settings *settings) {
+    struct files_output output;
+    if (!files_create(&output, path))
+        return false;
+    size_t counts[VERDICTS] = {0};
+    count_verdicts(results, counts);
+    json_t *summary = json_pack("{sI sI}", "inputs", (json_int_t)results->count, "findings",
+                                (json_int_t)outcome_count_findings(results));
+    for (enum verdict verdict = VERDICT_OK; verdict <= VERDICT_STATUS_DIFFERS; verdict++)
+        json_object_set_new(summary, outcome_verdict_name(verdict),
+                            json_integer((json_int_t)counts[verdict]));
+    json_t *header = json_header(command, settings);
+    json_object_set_new(header, "summary", summary);
+    fputc('{', output.file);
+    json_dumpf(header, output.file, JSON_EMBED);
+    json_decref(header);
+    fputs(", \"inputs\": [", output.file);
+    LIST_EACH (result, results) {
+        json_t *row = finding_json(result->path, &result->outcome, settings);
+        const json_t *defect = defects[result - results->items];
+        if (defect)
+            json_object_update_new(row, json_pack("{sO sO* sO*}", "defect",
+                                                  json_object_get(defect, "id"), "place",
+                                                  json_object_get(defect, "place"), "new",
+                                                  json_object_get(defect, "new")));
+        fputs(result == results->items ? "\n" : ",\n", output.file);
+        json_dumpf(row, output.file, JSON_REAL_PRECISION(6));
+        json_decref(row);
+    }
+    fputs("\n]}\n", output.file);
+    return files_commit(&output);
+}
+
+// The report is the library's message, with the defect after it.
+static void write_junit_case(FILE *out, const char *program, const struct result *result,
+                             const json_t *defect, const struct settings *settings) {
+    const struct outcome *outcome = &result->outcome;
+    struct junit_case test = {.name = result->path, .time_ns = outcome->used[RESOURCE_TIME]};
+    if (!defect) {
+        junit_write_case(out, program, &test);
+        return;
+    }
+    struct memory_stream stream;
+    finding_print(memory_open(&stream), outcome, settings);
+    fprintf(stream.file, "defect %s: %s %s\n", json_get_text(defect, "id"), outcome_type(outcome),
+            json_get_text(defect, "place"));
+    FREED char *report = memory_close(&stream);
+    FREED char *headline = finding_headline(outcome, settings);
+    test = (struct junit_case){test.name, test.time_ns, defect, outcome_type(outcome),
+                               headline,  report};
+    junit_write_case(out, program, &test);
+}
+
+bool results_save_junit(const char *path, const result_list *results, const json_t *const *defects,
+                        char *const *command, const struct settings *settings) {
+    struct files_output output;
+    FILE *out = files_create(&output, path);
+    if (!out)
+        return false;
+    junit_begin(out, files_base_name(command[0]), results->count, defects, results->count);
+    for (size_t i = 0; i < results->count; i++)
+        write_junit_case(out, files_base_name(command[0]), &results->items[i], defects[i],
+                         settings);
+    junit_end(out);
+    return files_commit(&output);
+}

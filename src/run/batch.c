@@ -1,0 +1,183 @@
+// Many inputs through one target, in parallel.
+#include "run/batch.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include "base/cleanup.h"
+#include "base/fail.h"
+#include "base/interrupt.h"
+#include "base/machine.h"
+#include "base/process.h"
+#include "base/terminal.h"
+#include "binary/symbols.h"
+#include "core/budget.h"
+#include "run/advice.h"
+#include "run/execute.h"
+
+#define COSTLY_OUTPUT 4096 // bytes: a few writes
+
+struct work {
+    const struct batch *batch;
+    result_list *results;
+    _Atomic size_t next;
+    _Atomic bool has_failed;
+};
+
+bool batch_prepare(struct target *target) {
+    if (!target->budget.given[SETTING_INDEX_loop_only])
+        budget_force(&target->budget, SETTING_INDEX_loop_only, "1");
+    struct rlimit cores;
+    if (getrlimit(RLIMIT_CORE, &cores) == 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, cores.rlim_max});
+    if (target->is_traced)
+        inform(OUTCOME_TRACED_NOTE);
+    target->is_for_inputs = true;
+    cleanup_start();
+    interrupt_catch();
+    return target_prepare(target);
+}
+
+static bool measure(const struct batch *batch, struct execution execution,
+                    struct outcome *outcome) {
+    execution.wants_edges = batch->note_edges;
+    execution.overshoot = BUDGET_CLEAR_MISS;
+    if (!execute(batch->target, &execution, outcome))
+        return false;
+    if (!outcome_breaks_budget(outcome) || outcome_share(outcome) >= BUDGET_CLEAR_MISS)
+        return true;
+    struct outcome again;
+    execution.overshoot = 1;
+    bool has_run = execute(batch->target, &execution, &again);
+    if (outcome_breaks_budget(&again)) {
+        outcome_free(&again);
+    } else {
+        outcome_free(outcome);
+        *outcome = again;
+        outcome->was_near_miss = true;
+    }
+    return has_run;
+}
+
+// Writing to our pipe costs the target time. A run that writes much is therefore timed apart, with
+// its output dropped, and those that are compared have no time limit.
+static bool time_apart(const struct batch *batch, struct execution *hashed, struct outcome *first) {
+    struct outcome timed;
+    if (!measure(batch, (struct execution){.input = hashed->input}, &timed))
+        return false;
+    hashed->is_untimed = true;
+    if (timed.verdict != VERDICT_OK) {
+        outcome_free(first);
+        *first = timed;
+        return true;
+    }
+    bool has_run = true;
+    if (first->verdict != VERDICT_OK) {
+        outcome_free(first);
+        has_run = measure(batch, *hashed, first);
+    }
+    first->used[RESOURCE_TIME] = timed.used[RESOURCE_TIME];
+    first->was_near_miss = timed.was_near_miss;
+    outcome_free(&timed);
+    return has_run;
+}
+
+static bool judge(const struct batch *batch, const char *input, struct outcome *outcome) {
+    struct execution execution = {.input = input, .hashes_output = batch->twice};
+    if (!measure(batch, execution, outcome) ||
+        (outcome->output_size > COSTLY_OUTPUT && outcome->verdict != VERDICT_BYTES &&
+         outcome->verdict != VERDICT_CRASH && !time_apart(batch, &execution, outcome)))
+        return false;
+    if (!batch->twice || outcome->verdict != VERDICT_OK)
+        return true;
+    struct outcome second;
+    bool has_run = measure(batch, execution, &second);
+    bool status_differs = second.status != outcome->status;
+    bool output_differs = second.output_hash != outcome->output_hash;
+    if (second.verdict != VERDICT_OK)
+        *outcome = second;
+    else if (status_differs || output_differs)
+        outcome->verdict = !output_differs  ? VERDICT_STATUS_DIFFERS
+                           : status_differs ? VERDICT_BOTH_DIFFER
+                                            : VERDICT_OUTPUT_DIFFERS;
+    return has_run;
+}
+
+static void pass_edges_on(const struct batch *batch, struct result *result) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    batch->note_edges(batch->context, result);
+    pthread_mutex_unlock(&lock);
+    free(result->outcome.edges);
+    result->outcome.edges = NULL;
+}
+
+static void *work_through(void *argument) {
+    struct work *work = argument;
+    for (size_t i; !work->has_failed && (i = work->next++) < work->results->count;) {
+        struct result *result = &work->results->items[i];
+        if (!judge(work->batch, result->path, &result->outcome))
+            work->has_failed = true;
+        if (result->outcome.edges)
+            pass_edges_on(work->batch, result);
+        progress_show("of the inputs run", i + 1, work->results->count);
+    }
+    stage_remove();
+    return NULL;
+}
+
+void batch_warn_of_unread_input(const struct target *target, const struct outcome *outcome) {
+    tell_once("warning: the command never read its input, and exited with status %d; %s",
+              process_shell_status(outcome->status),
+              target->takes_path
+                  ? "check that it runs the parser"
+                  : "the input was on its standard input, and @@ gives it as a path");
+}
+
+// A shell that can't find or run the parser may still have opened the input for it, so its statuses
+// 126 and 127 count as not read.
+static bool was_read(const struct outcome *outcome) {
+    int status = process_shell_status(outcome->status);
+    return outcome->was_input_read && status != TARGET_NOT_FOUND && status != TARGET_NOT_EXECUTABLE;
+}
+
+static const struct outcome *find_unread(const result_list *results) {
+    const struct outcome *unread = NULL;
+    LIST_EACH (result, results) {
+        if (was_read(&result->outcome))
+            return NULL;
+        if (result->outcome.size && result->outcome.verdict == VERDICT_OK)
+            unread = &result->outcome;
+    }
+    return unread;
+}
+
+bool batch_has_read_any(const result_list *results) {
+    return !find_unread(results);
+}
+
+unsigned batch_job_count(unsigned jobs) {
+    return jobs ? jobs : (unsigned)budget_min(machine_core_count(), BATCH_JOBS_MAX);
+}
+
+bool batch_run(const struct batch *batch, result_list *results) {
+    struct work work = {batch, results, 0, false};
+    pthread_t threads[BATCH_JOBS_MAX];
+    unsigned started = 0;
+    uint64_t jobs = budget_min(batch_job_count(batch->jobs), results->count);
+    stage_share_among((unsigned)jobs);
+    while (started + 1 < jobs && pthread_create(&threads[started], NULL, work_through, &work) == 0)
+        started++;
+    work_through(&work);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    progress_clear();
+    if (work.has_failed)
+        return false;
+    if (!batch_has_read_any(results))
+        batch_warn_of_unread_input(batch->target, find_unread(results));
+    symbols_resolve();
+    LIST_EACH (result, results)
+        advice_on_lines(&result->outcome);
+    return true;
+}

@@ -1,0 +1,31 @@
+// Many inputs through one target, in parallel, each to a confirmed verdict.
+#pragma once
+
+#include "run/outcome.h"
+#include "run/target.h"
+
+#define BATCH_JOBS_MAX 1024
+
+struct batch {
+    struct target *target;
+    unsigned jobs; // 0 for one on each core
+    bool twice;    // also checks that two runs agree
+    // If set, it is given each result with its edges, which are then dropped. Calls don't overlap.
+    void (*note_edges)(void *context, const struct result *result);
+    void *context;
+};
+
+// Prepares the target for inputs: charged as the fuzzer would charge it, and without core dumps.
+bool batch_prepare(struct target *target);
+
+// The number of threads for what the user asked for, where 0 means one for each core.
+unsigned batch_job_count(unsigned jobs);
+// Judges every result's path, and resolves the symbols of the findings. A near miss is measured
+// again, and is a finding only if it breaks the budget again.
+bool batch_run(const struct batch *batch, result_list *results);
+
+// Whether the target has read any of these, or none could have shown it.
+bool batch_has_read_any(const result_list *results);
+
+// A non-zero exit is no finding, so a command that never gets to its parser would pass in silence.
+void batch_warn_of_unread_input(const struct target *target, const struct outcome *outcome);

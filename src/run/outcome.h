@@ -1,0 +1,164 @@
+// What one execution of a target came to. Running targets makes these; all else only reads them.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+#include "core/record.h"
+
+// A place in the source. Each part is NULL or 0 where it isn't known.
+struct source_line {
+    const char *function;
+    const char *file;
+    unsigned line;
+};
+
+// There is one for each address, however many stacks hold it. See binary/symbols.h.
+struct symbol {
+    const char *module; // interned; "" if the address was in none
+    uint64_t offset;
+
+    bool has_own_lines;             // the module itself has them, not a separate debug package
+    bool is_go;                     // Go's compiler made it
+    bool is_libcs;                  // it is in the copy of libc that a static program holds
+    bool is_stub;                   // it is in the linker's code for calling another module
+    const char *linker_name;        // mangled, from the module's own symbol table
+    uint64_t function_start;        // an offset, found without names too; or `offset`
+    LIST(struct source_line) lines; // the innermost inlined function first; one at least
+};
+
+struct trace {
+    LIST(struct symbol *) frames;
+    unsigned repeats;     // recursive frames that were left out
+    unsigned cycle_frame; // these as in struct record_stack
+    unsigned cycle_end;
+    unsigned still;
+    unsigned changed_registers;
+    uint64_t changed_locals;
+    struct record_recursion recursion;
+};
+
+struct site {
+    struct trace trace;
+    uint64_t bytes;
+    uint64_t largest; // of its requests
+    const char *call; // interned, as "realloc"
+    size_t order;     // in which the sites were first sampled
+};
+
+// A stack that the burst found this many times.
+struct burst_stack {
+    struct trace trace;
+    unsigned count;
+};
+
+enum verdict {
+    VERDICT_OK,
+#define RESOURCE(name, ...) VERDICT_##name,
+#include "core/resources.def"
+#undef RESOURCE
+    VERDICT_HANG,
+    VERDICT_CRASH,
+    VERDICT_STATUS_DIFFERS,
+    VERDICT_OUTPUT_DIFFERS,
+    VERDICT_BOTH_DIFFER,
+    VERDICTS
+};
+
+// Kept only for a finding, so that a large corpus takes little memory.
+struct evidence {
+    struct record_finding finding; // for a broken budget
+    struct record_input input;
+    char sanitizer_error[56]; // for a crash
+    int signal;               // 0 for an exit status that stands for a crash
+    bool is_overflow;         // the crash was for want of stack
+    uint64_t waited_ns;       // for a hang
+    struct trace trace;
+    LIST(struct site) sites; // most bytes first
+    LIST(struct trace) samples;
+    LIST(struct burst_stack) burst;
+    uint32_t burst_count; // these two as in the record
+    uint32_t burst_returns[RECORD_FRAMES_MAX + 1];
+};
+
+struct outcome {
+    enum verdict verdict;
+    int status; // as from wait
+    bool size_is_known;
+    bool was_near_miss; // it broke the budget once, and not when measured again
+    bool is_incomplete; // no finding, but part of the execution went unseen or was cut short
+    bool was_unguarded; // that was because a part of the target can't be guarded
+    bool was_input_read;
+    bool was_traced;
+    unsigned unmeasured_kinds; // of the target's optional_kinds
+    uint64_t size;
+    uint64_t used[RESOURCES];
+    uint64_t allowed[RESOURCES];
+    uint64_t resident_peak; // of the process that had the most
+    uint64_t output_hash;
+    uint64_t output_size;
+    struct evidence *evidence;
+    uint32_t edge_count; // of the target's map, if coverage was asked for
+    uint8_t *edges;      // a bit for each
+};
+
+#define OUTCOME_TRACED_NOTE \
+    "--trace counts the pages by which the heap grows, and not the churn inside it"
+
+// An input file and its outcome.
+struct result {
+    char *path;
+    struct outcome outcome;
+};
+typedef LIST(struct result) result_list;
+
+static inline enum verdict outcome_verdict_for(enum resource kind) {
+    return (enum verdict)(VERDICT_OK + 1 + kind);
+}
+
+// The resource whose budget this verdict says was broken, or RESOURCES.
+static inline enum resource outcome_resource_of(enum verdict verdict) {
+    return verdict > VERDICT_OK && verdict < VERDICT_HANG ? (enum resource)(verdict - 1)
+                                                          : RESOURCES;
+}
+
+static inline bool outcome_breaks_budget(const struct outcome *outcome) {
+    return outcome_resource_of(outcome->verdict) < RESOURCES;
+}
+
+// "ok", a resource's verdict, "hang", "crash" or "nondeterministic"
+const char *outcome_verdict_name(enum verdict verdict);
+// The other way, in either case; VERDICTS if there is none of that name.
+enum verdict outcome_verdict_named(const char *name);
+
+// The failure's type: "allocation-budget-exceeded", "hang", "SIGSEGV", "heap-buffer-overflow".
+const char *outcome_type(const struct outcome *outcome);
+#define OUTCOME_OVERFLOW_TYPE "stack-overflow" // as sanitizers call it
+// For a crash, the type that it has if it isn't known to be an overflow.
+const char *outcome_plain_crash_type(const struct outcome *outcome);
+
+// Whether it has a stack that tells of its cause, unlike one from the end of the execution.
+bool outcome_has_place(const struct outcome *outcome);
+
+// Whether it is a stack that has grown too deep, with a trace to show why.
+bool outcome_is_too_deep(const struct outcome *outcome);
+
+// What was used over what was allowed: of one budget, and the largest of all.
+double outcome_share_of(const struct outcome *outcome, enum resource kind);
+double outcome_share(const struct outcome *outcome);
+
+// Whether a finding is so far past its budget that it will also be one on a faster machine, or with
+// another path or environment. That can show only if the execution was run with an overshoot of
+// OUTCOME_MARGIN_OVERSHOOT or more.
+#define OUTCOME_MARGIN_OVERSHOOT 2
+bool outcome_has_margin(const struct outcome *outcome);
+
+// For qsort on results: findings first, and then by share.
+int outcome_compare_worst_first(const void *a, const void *b);
+int outcome_compare_paths(const void *a, const void *b);
+
+size_t outcome_count_findings(const result_list *results);
+
+void outcome_free(struct outcome *outcome);
+void outcome_free_results(result_list *results);

@@ -1,0 +1,26 @@
+// Our end of the fork server that starts where a target first waits for its input
+// (preload/hunt/input_server.c).
+//
+// It suits a search, which needs many quick runs, and no verdict: a target may have looked at its
+// input's size already, and its children share whatever files it had open.
+#pragma once
+
+#include "run/channel.h"
+#include "run/target.h"
+
+struct server {
+    struct channel channel;
+    pid_t pid;  // 0 if there is none
+    int writer; // keeps its standard input open
+};
+
+// Serves executions of this thread that have this `input`. Returns false, and says nothing, for a
+// target that doesn't wait for its input in a single thread of a single process.
+bool server_start(struct server *server, const struct target *target, const char *input);
+
+// A new top process for the execution that has this channel; or -1. `standard_input` is a
+// descriptor, or negative for a target that takes a path. Of the settings only TIME may change.
+pid_t server_fork(struct server *server, const struct target *target, const struct channel *channel,
+                  int standard_input, uint64_t input_size);
+
+void server_stop(struct server *server);

@@ -1,0 +1,53 @@
+// A command to guard, and the environment that guards it.
+#pragma once
+
+#include "base/budget_file.h"
+#include "base/environment.h"
+
+#define TARGET_NOT_EXECUTABLE 126
+#define TARGET_NOT_FOUND 127
+
+struct target {
+    char **command; // may hold @@
+    struct budget budget;
+    const char *library;          // NULL for the one beside this program
+    uint64_t hang_after_ns;       // 0 for ten times the time allowance
+    const char *hang_after_given; // the same as the user wrote it, or NULL
+    bool is_traced;               // it is guarded from outside, with no library
+    bool allows_unguarded;
+    bool is_unguarded_given; // by the user; `fuzz` also allows it for its own triage
+    bool is_for_inputs;      // of a batch; otherwise it is a command to be run as it is
+    unsigned optional_kinds; // a bit for each resource that is measured only if it can be
+    int crash_status; // an exit status that stands for a crash, as AFL_CRASH_EXITCODE does; or 0
+
+    // Set by target_prepare.
+    char *path;
+    bool takes_path; // has @@, or is given its input as if it had
+    bool is_libfuzzer;
+    bool has_asan; // known only for that
+    int error_status;
+    string_list environment;
+
+    _Atomic bool changes_input; // it has been seen to
+};
+
+// Finds the program and the library, and checks that the one can be guarded by the other.
+// Afterwards only target_set can change a setting.
+bool target_prepare(struct target *target);
+struct target target_copy(const struct target *prepared);
+// For a value that is known to be good; or NULL, for the default.
+void target_set(struct target *target, enum setting_index index, const char *value);
+void target_free(struct target *target);
+
+// The command with @@ replaced. libFuzzer gets the input even without one.
+string_list target_arguments(const struct target *target, const char *input);
+
+// With `as_fuzzed`, an error aborts and a leak is none, as under AFL++.
+void target_add_asan_options(string_list *environment, const struct target *target,
+                             uint64_t input_size, bool as_fuzzed);
+// The same, and with `as_fuzzed` also for the other sanitizers, for which afl-fuzz has its own.
+void target_add_sanitizer_options(string_list *environment, const struct target *target,
+                                  uint64_t input_size, bool as_fuzzed);
+
+// Whether afl-cc compiled it.
+bool target_is_instrumented(const struct target *target);

@@ -1,8 +1,0 @@
-// The command that a report gives for running one input again.
-#pragma once
-
-#include "running/target.h"
-
-// A line for a shell that works from any folder. It uses `fuzzbudget run`; or `replay`, which works
-// on a copy, if the target has been seen to change its input.
-char *replay_line_for(const struct target *target, const char *input);

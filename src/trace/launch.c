@@ -1,0 +1,165 @@
+// Starts a target and its tracer.
+#include "trace/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/fail.h"
+#include "base/memory.h"
+#include "binary/program.h"
+#include "trace/cpu.h"
+#include "trace/filter.h"
+#include "trace/job.h"
+#include "trace/tracer.h"
+
+#define TARGET_STACK_SIZE (64 * (size_t)1024)
+#define OPTIONS                                                                                \
+    (PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | \
+     PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT)
+
+enum step { STEP_NONE, STEP_TRACER, STEP_PTRACE, STEP_SECCOMP, STEP_EXEC };
+
+struct failure {
+    enum step step;
+    int error;
+};
+
+struct plan {
+    const struct process_request *request;
+    const struct sock_fprog *filter;
+    int segment;
+    pid_t parent;
+    pid_t tracer;
+    int handshake[2]; // the target sends its pid, and the tracer answers with a failure or none
+    struct failure failure;
+};
+
+const char *launch_obstacle(const char *path) {
+    return CPU_IS_SUPPORTED ? program_obstacle_to_tracing(path) : "--trace works only on x86-64";
+}
+
+// It has a session of its own, so that the terminal's signals neither stop nor end it.
+__attribute__((noreturn)) static void be_tracer(const struct plan *plan) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    setsid();
+    prctl(PR_SET_NAME, "budget-tracer");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(plan->handshake[1]);
+    struct failure failure = {STEP_NONE, 0};
+    pid_t top;
+    if (!job_open(plan->request, plan->segment))
+        failure = (struct failure){STEP_TRACER, errno};
+    if (getppid() != plan->parent || read(plan->handshake[0], &top, sizeof top) != sizeof top)
+        _exit(SETTINGS_EXIT_STATUS);
+    if (!failure.step && ptrace(PTRACE_SEIZE, top, 0, OPTIONS) != 0)
+        failure = (struct failure){STEP_PTRACE, errno};
+    (void)!write(plan->handshake[0], &failure, sizeof failure);
+    closefrom(0);
+    if (!failure.step)
+        tracer_run(top);
+    _exit(0);
+}
+
+static void connect_streams(const int *streams) {
+    for (int fd = 0; fd < 3; fd++)
+        if (streams[fd] != PROCESS_INHERIT)
+            dup2(streams[fd] == PROCESS_NULL ? open("/dev/null", O_RDWR | O_CLOEXEC) : streams[fd],
+                 fd);
+}
+
+// It shares our memory until it execs, and so only makes system calls. The filter comes last,
+// because the calls that it stops would fail with no tracer.
+static int be_target(void *argument) {
+    struct plan *plan = argument;
+    const struct process_request *request = plan->request;
+    pid_t self = getpid();
+    prctl(PR_SET_PTRACER, plan->tracer); // for Yama, which otherwise lets only an ancestor attach
+    send(plan->handshake[1], &self, sizeof self, MSG_NOSIGNAL);
+    if (request->own_session)
+        setsid();
+    connect_streams(request->streams);
+    plan->failure = (struct failure){STEP_TRACER, EPIPE}; // unless it answers
+    (void)!TEMP_FAILURE_RETRY(read(plan->handshake[1], &plan->failure, sizeof plan->failure));
+    if (!plan->failure.step && !filter_install(plan->filter))
+        plan->failure = (struct failure){STEP_SECCOMP, errno};
+    if (!plan->failure.step && execvpe(request->path, request->argv, request->environment) != 0)
+        plan->failure = (struct failure){STEP_EXEC, errno};
+    return SETTINGS_EXIT_STATUS;
+}
+
+static void explain(const char *path, struct failure failure) {
+    const char *error = strerror(failure.error);
+    if (failure.step == STEP_PTRACE)
+        tell_once(
+            "can't trace %s: ptrace is forbidden here (%s); the cause may be a debugger or "
+            "strace that follows children, kernel.yama.ptrace_scope above 1, or a container's "
+            "seccomp profile",
+            path, error);
+    else if (failure.step == STEP_SECCOMP)
+        tell_once("can't trace %s: no seccomp filter can be installed here (%s)", path, error);
+    else
+        tell_once("can't trace %s: the tracer can't be started (%s)", path, error);
+}
+
+// It returns once the target has exec'd or failed. For a script without #!, execvpe copies the
+// arguments' pointers to the stack.
+static pid_t start_target(struct plan *plan) {
+    size_t size = TARGET_STACK_SIZE;
+    for (char *const *word = plan->request->argv; *word; word++)
+        size += 2 * sizeof *word;
+    FREED char *stack = malloc(size);
+    return stack ? clone(be_target, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, plan) : -1;
+}
+
+static struct launch start_children(struct plan *plan) {
+    struct launch launch = {-1, -1, false};
+    if (plan->filter && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, plan->handshake) == 0 &&
+        (launch.tracer = plan->tracer = fork()) == 0)
+        be_tracer(plan);
+    if (launch.tracer > 0) {
+        close(plan->handshake[0]);
+        launch.target = start_target(plan);
+    }
+    if (launch.target < 0)
+        plan->failure = (struct failure){plan->filter ? STEP_TRACER : STEP_SECCOMP, errno};
+    if (launch.tracer < 0)
+        close(plan->handshake[0]);
+    close(plan->handshake[1]);
+    return launch;
+}
+
+struct launch launch_traced(const struct process_request *request, int segment) {
+    struct settings settings = job_settings(request->environment);
+    struct plan plan = {.request = request,
+                        .filter = filter_get(resource_is_on(&settings, RESOURCE_STACK)),
+                        .segment = segment,
+                        .parent = getpid(),
+                        .handshake = {-1, -1}};
+    struct launch launch = start_children(&plan);
+    struct failure failure = plan.failure;
+    if (failure.step == STEP_NONE)
+        return launch;
+    if (launch.tracer > 0)
+        launch_stop(launch.tracer);
+    if (launch.target > 0 && kill(launch.target, SIGKILL) == 0)
+        process_wait(launch.target);
+    if (failure.step != STEP_EXEC)
+        explain(request->path, failure);
+    errno = failure.error;
+    return (struct launch){-1, -1, failure.step != STEP_EXEC};
+}
+
+bool launch_stop(pid_t tracer) {
+    bool has_ended = process_has_ended(tracer);
+    kill(tracer, SIGKILL);
+    return process_wait(tracer) == 0 || !has_ended;
+}
