@@ -21,7 +21,6 @@
 static const struct gauge *const gauges[RESOURCES] = {
 #define RESOURCE(name, gauge_name, ...) &gauge_name,
 #include "core/resources.def"
-#undef RESOURCE
 };
 
 #define EACH_GAUGE(kind) \

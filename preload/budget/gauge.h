@@ -34,4 +34,3 @@ struct gauge {
 
 #define RESOURCE(name, gauge_name, ...) extern HIDDEN const struct gauge gauge_name;
 #include "core/resources.def"
-#undef RESOURCE

@@ -4,9 +4,8 @@
 #include "core/budget.h"
 
 const struct resource_row resources[RESOURCES] = {
-#define RESOURCE(name, gauge, ...) {__VA_ARGS__},
+#define RESOURCE(name, gauge, tracer_gauge, blamer, growth, ...) {__VA_ARGS__},
 #include "core/resources.def"
-#undef RESOURCE
 };
 
 static uint64_t number_or(const struct settings *settings, enum setting_index index,

@@ -7,7 +7,6 @@
 enum resource {
 #define RESOURCE(name, ...) RESOURCE_##name,
 #include "core/resources.def"
-#undef RESOURCE
     RESOURCES
 };
 

@@ -89,7 +89,7 @@ static void start_janitor(void) {
     if (shared == MAP_FAILED || pipe2(lifeline, O_CLOEXEC) != 0)
         return;
     belongings = shared;
-    janitor = fork();
+    janitor = process_fork();
     if (janitor == 0)
         be_janitor(lifeline[0]);
     close(lifeline[0]);
@@ -103,6 +103,10 @@ static bool has_children(void) {
 // A shell that execs us may have had children already, as for a process substitution. They aren't
 // ours to kill, so they are noted as spared.
 void cleanup_adopt_orphans(void) {
+    static bool is_done;
+    if (is_done)
+        return;
+    is_done = true;
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (has_children())

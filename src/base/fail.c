@@ -44,7 +44,7 @@ void tell(const char *format, ...) {
 }
 
 void inform(const char *format, ...) {
-    if (terminal_is_quiet())
+    if (terminal_is_quiet)
         return;
     SAY(0);
 }

@@ -113,25 +113,9 @@ const char *json_get_text(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
-bool json_has_text(const json_t *array, const char *text) {
-    size_t i;
-    json_t *item;
-    json_array_foreach (array, i, item)
-        if (json_is_string(item) && !strcmp(json_string_value(item), text))
-            return true;
-    return false;
-}
-
-json_t *json_sorted(const json_t *array, int (*compare)(const void *, const void *)) {
-    LIST(json_t *) list = {0};
-    for (size_t i = 0; i < json_array_size(array); i++)
-        LIST_ADD(&list, json_array_get(array, i));
-    LIST_SORT(&list, compare);
-    json_t *sorted = json_array();
-    LIST_EACH (item, &list)
-        json_array_append(sorted, *item);
-    free(list.items);
-    return sorted;
+const char *json_get_interned(const json_t *object, const char *key) {
+    const char *text = json_get_text(object, key);
+    return *text ? memory_intern(text) : NULL;
 }
 
 static const char *used_key(enum resource kind, enum json_style style) {

@@ -30,9 +30,8 @@ string_list json_get_paths(const json_t *object, const char *key);
 uint64_t json_get_amount(const json_t *object, const char *key);
 uint64_t json_get_limit(const json_t *object, const char *key);
 const char *json_get_text(const json_t *object, const char *key);
-bool json_has_text(const json_t *array, const char *text);
-// A new array with the same items. `compare` gets pointers to them, as from qsort.
-json_t *json_sorted(const json_t *array, int (*compare)(const void *, const void *));
+// Interned; or NULL if it is missing or empty.
+const char *json_get_interned(const json_t *object, const char *key);
 
 // What an execution used and was allowed of each resource. failures.json has Zeugma's style of key.
 enum json_style { JSON_OWN_STYLE, JSON_FAILURE_STYLE };

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,6 +40,12 @@ pid_t process_start(const struct process_request *request) {
     posix_spawn_file_actions_destroy(&actions);
     errno = error;
     return error ? -1 : pid;
+}
+
+pid_t process_fork(void) {
+    if (!__libc_single_threaded)
+        abort();
+    return fork();
 }
 
 int process_wait(pid_t pid) {

@@ -20,6 +20,9 @@ struct process_request {
 
 // Returns -1 with errno set. A file without #! is given to /bin/sh, as execvp does.
 pid_t process_start(const struct process_request *request);
+// The only fork that this program makes. It aborts if a thread has ever been started, because the
+// child could then find a lock held for ever.
+pid_t process_fork(void);
 // The wait status.
 int process_wait(pid_t pid);
 // A wait status as a shell gives it: the exit status, or 128 + the signal.

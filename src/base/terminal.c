@@ -13,15 +13,7 @@
 #define BAR "########################"
 
 static _Atomic uint64_t drawn_ns;
-static bool is_quiet;
-
-void terminal_be_quiet(void) {
-    is_quiet = true;
-}
-
-bool terminal_is_quiet(void) {
-    return is_quiet;
-}
+bool terminal_is_quiet;
 
 static bool is_terminal(FILE *stream) {
     const char *term = getenv("TERM");
@@ -35,7 +27,7 @@ const char *terminal_colour(FILE *stream, const char *code) {
 
 void progress_show(const char *label, uint64_t done, uint64_t total) {
     uint64_t now_ns = machine_now_ns();
-    if (is_quiet || now_ns - drawn_ns < 100 * UNITS_MS || !total || !is_terminal(stderr))
+    if (terminal_is_quiet || now_ns - drawn_ns < 100 * UNITS_MS || !total || !is_terminal(stderr))
         return;
     drawn_ns = now_ns;
     double share = (double)budget_min(done, total) / (double)total;

@@ -13,9 +13,8 @@
 // `code` if `stream` is a terminal and NO_COLOR isn't set, else "".
 const char *terminal_colour(FILE *stream, const char *code);
 
-// After this there is no bar, and `inform` says nothing.
-void terminal_be_quiet(void);
-bool terminal_is_quiet(void);
+// If it is set there is no bar, and `inform` says nothing.
+extern bool terminal_is_quiet;
 
 // A bar on standard error, redrawn at most ten times a second. Any thread may call these.
 void progress_show(const char *label, uint64_t done, uint64_t total);

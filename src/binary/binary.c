@@ -62,27 +62,79 @@ struct unwind_entry {
 
 // Even a stripped file lists where each function starts, sorted, for the unwinder. Every linker
 // writes that table in the one encoding that is read here.
-static struct unwind_entry find_unwind_entry(Elf *elf, uint64_t offset) {
+struct unwind_table {
+    uint64_t address;
+    const char *entries;
+    size_t count;
+};
+
+static struct unwind_table unwind_table_of(Elf *elf) {
     static const unsigned char encoding[] = {1, 0x1b, 0x03, 0x3b};
-    struct unwind_entry found = {offset, 0};
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(elf, ".eh_frame_hdr", &header);
+    Elf_Scn *section = elf ? elf_file_section(elf, ".eh_frame_hdr", &header) : NULL;
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data || data->d_size < 12 || memcmp(data->d_buf, encoding, sizeof encoding) != 0)
-        return found;
-    for (size_t low = 0, high = (data->d_size - 12) / 8; low < high;) {
-        size_t middle = (low + high) / 2;
-        int32_t distances[2];
-        memcpy(distances, (const char *)data->d_buf + 12 + 8 * middle, sizeof distances);
-        uint64_t start = header.sh_addr + (uint64_t)(int64_t)distances[0];
-        if (start <= offset) {
-            found = (struct unwind_entry){start, header.sh_addr + (uint64_t)(int64_t)distances[1]};
-            low = middle + 1;
-        } else {
-            high = middle;
+        return (struct unwind_table){0};
+    return (struct unwind_table){header.sh_addr, (char *)data->d_buf + 12, (data->d_size - 12) / 8};
+}
+
+static struct unwind_entry unwind_entry_at(const struct unwind_table *table, size_t index) {
+    int32_t distances[2];
+    memcpy(distances, table->entries + 8 * index, sizeof distances);
+    return (struct unwind_entry){table->address + (uint64_t)(int64_t)distances[0],
+                                 table->address + (uint64_t)(int64_t)distances[1]};
+}
+
+static struct unwind_entry find_unwind_entry(Elf *elf, uint64_t offset) {
+    struct unwind_table table = unwind_table_of(elf);
+    size_t low = 0;
+    for (size_t high = table.count; low < high;)
+        if (unwind_entry_at(&table, (low + high) / 2).start <= offset)
+            low = (low + high) / 2 + 1;
+        else
+            high = (low + high) / 2;
+    return low ? unwind_entry_at(&table, low - 1) : (struct unwind_entry){offset, 0};
+}
+
+address_list binary_list_functions(const char *module, uint32_t size) {
+    CLOSED struct elf_file binary = elf_file_open(module);
+    struct unwind_table table = unwind_table_of(binary.elf);
+    address_list starts = {0};
+    for (size_t i = 0; i < table.count; i++) {
+        struct unwind_entry entry = unwind_entry_at(&table, i);
+        uint32_t own;
+        if (read_at(binary.elf, entry.description + FDE_SIZE_OFFSET, &own, sizeof own) &&
+            (!size || own == size))
+            LIST_ADD(&starts, entry.start);
+    }
+    return starts;
+}
+
+// A mangled name has the word after its length. Other names may have a package before it and a
+// suffix after it, each set off by a dot.
+static bool holds_word(const char *name, const char *word) {
+    FREED char *mangled = memory_format("%zu%s", strlen(word), word);
+    FREED char *dotted_name = memory_format(".%s.", name);
+    FREED char *dotted_word = memory_format(".%s.", word);
+    return (*name == '_' && strstr(name, mangled)) || strstr(dotted_name, dotted_word);
+}
+
+bool binary_has_function(const char *module, const char *word) {
+    static const char *const tables[] = {".symtab", ".dynsym"};
+    CLOSED struct elf_file binary = elf_file_open(module);
+    for (size_t t = 0; binary.elf && t < COUNT_OF(tables); t++) {
+        GElf_Shdr header;
+        Elf_Scn *section = elf_file_section(binary.elf, tables[t], &header);
+        Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+        GElf_Sym entry;
+        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+            const char *name = elf_strptr(binary.elf, header.sh_link, entry.st_name);
+            if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF && name &&
+                strstr(name, word) && holds_word(name, word))
+                return true;
         }
     }
-    return found;
+    return !binary.elf || go_has_function(binary.elf, word);
 }
 
 // A function's size, or 0 if it isn't known. The unwinder's table is tried first, and then the

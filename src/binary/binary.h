@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "run/outcome.h"
+#include "binary/symbols.h"
 
 // Whether the file holds this string, by which AFL++ recognises what it has compiled.
 bool binary_contains(const char *path, const char *string);
@@ -19,3 +19,12 @@ struct binary_function {
 };
 
 struct binary_function binary_read_function(const char *module, uint64_t start);
+
+// Where each function that the unwinder knows starts, in order. With a `size` other than 0, only
+// those that have so many bytes. The caller frees the list.
+typedef LIST(uint64_t) address_list;
+address_list binary_list_functions(const char *module, uint32_t size);
+
+// Whether the symbol table may have a function whose name ends in this word. It does if the file
+// can't be read.
+bool binary_has_function(const char *module, const char *word);

@@ -4,6 +4,7 @@
 #include <search.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "binary/binary.h"
 
@@ -120,6 +121,49 @@ const struct code *code_of(const char *module, uint64_t start) {
     return code;
 }
 
+static uint32_t fingerprint_at(const char *module, uint64_t start) {
+    struct code code = {.module = module, .start = start};
+    read_code(&code);
+    free(code.bytes);
+    free(code.instructions.items);
+    free(code.loops.items);
+    return code.fingerprint;
+}
+
+struct code_twin code_twin_of(const struct code *code) {
+    if (code->twin.count)
+        return code->twin;
+    struct code_twin twin = {1, 1};
+    address_list starts =
+        code->size ? binary_list_functions(code->module, code->size) : (address_list){0};
+    LIST_EACH (start, &starts)
+        if (*start != code->start && fingerprint_at(code->module, *start) == code->fingerprint) {
+            twin.number += *start < code->start;
+            twin.count++;
+        }
+    free(starts.items);
+    return ((struct code *)code)->twin = twin;
+}
+
+uint32_t code_count_in_module(const char *module, uint32_t fingerprint) {
+    static LIST(const char *) modules;
+    static LIST(uint64_t) found; // each is a fingerprint, with its module's index above it
+    uint64_t index = 0;
+    while (index < modules.count && modules.items[index] != module)
+        index++;
+    if (index == modules.count) {
+        LIST_ADD(&modules, module);
+        address_list starts = binary_list_functions(module, 0);
+        LIST_EACH (start, &starts)
+            LIST_ADD(&found, index << 32 | fingerprint_at(module, *start));
+        free(starts.items);
+    }
+    uint32_t count = 0;
+    LIST_EACH (entry, &found)
+        count += *entry == (index << 32 | fingerprint);
+    return files_exists("%s", module) ? count : UINT32_MAX;
+}
+
 size_t code_index_of(const struct code *code, uint64_t address) {
     size_t low = 0;
     for (size_t high = code->instructions.count; low < high;)
@@ -190,7 +234,7 @@ struct code_range code_loop_around(const struct symbol *frame) {
     LIST_EACH (loop, &code->loops)
         if (loop->low <= offset && offset <= loop->high)
             return *loop;
-    return (struct code_range){0, UINT32_MAX};
+    return CODE_WHOLE;
 }
 
 // Two calls are copies if they have the same callee, and the same instruction after them.

@@ -4,12 +4,24 @@
 
 #include <Zydis/Zydis.h>
 
-#include "run/outcome.h"
+#include "binary/symbols.h"
 
 // Offsets from a function's start. Both ends belong to it.
 struct code_range {
     uint32_t low;
     uint32_t high;
+};
+
+#define CODE_WHOLE ((struct code_range){0, UINT32_MAX})
+
+static inline bool code_ranges_overlap(struct code_range a, struct code_range b) {
+    return a.low <= b.high && b.low <= a.high;
+}
+
+// Functions with one fingerprint are twins, and only their order tells them apart.
+struct code_twin {
+    uint32_t number; // from 1
+    uint32_t count;  // 0 if they haven't been counted
 };
 
 struct code_instruction {
@@ -28,12 +40,18 @@ struct code {
     uint32_t size;
     uint32_t fingerprint; // the same wherever the linker puts the function and what it refers to
     uint32_t written; // a bit for each of RECORD_SCRATCH_REGISTERS that it or a callee may change
+    struct code_twin twin; // see code_twin_of
     LIST(struct code_instruction) instructions;
     LIST(struct code_range) loops; // from a backward jump's target to the jump; the shortest first
 };
 
 // Each function is read once, and kept. `module` is interned.
 const struct code *code_of(const char *module, uint64_t start);
+
+struct code_twin code_twin_of(const struct code *code);
+// How many functions of the module have this fingerprint, or UINT32_MAX if it can't be read. This
+// reads all of its code, once.
+uint32_t code_count_in_module(const char *module, uint32_t fingerprint);
 
 // The index of the instruction that holds this address of the module, or their count if none does.
 size_t code_index_of(const struct code *code, uint64_t address);

@@ -1,9 +1,9 @@
 // The names of functions in a Go program.
 #include "binary/go.h"
 
-#include <stdbool.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "binary/elf_file.h"
 
 #define MAGIC_1_18 0xfffffff0
@@ -65,11 +65,22 @@ struct go_function go_find_function(const uint8_t *table, size_t size, uint64_t 
     return (struct go_function){0};
 }
 
-struct go_function go_find_in_file(Elf *elf, uint64_t offset) {
+static Elf_Data *table_in(Elf *elf) {
     GElf_Shdr header;
     Elf_Scn *section = elf_file_section(elf, ".gopclntab", &header);
     section = section ? section : elf_file_section(elf, ".data.rel.ro.gopclntab", &header);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    return section ? elf_rawdata(section, NULL) : NULL;
+}
+
+bool go_has_function(Elf *elf, const char *word) {
+    Elf_Data *data = table_in(elf);
+    FREED char *ending = memory_format(".%s", word);
+    return data && memmem(data->d_buf, data->d_size, ending, strlen(ending) + 1);
+}
+
+struct go_function go_find_in_file(Elf *elf, uint64_t offset) {
+    GElf_Shdr header;
+    Elf_Data *data = table_in(elf);
     return data && elf_file_section(elf, ".text", &header)
                ? go_find_function(data->d_buf, data->d_size, header.sh_addr, offset)
                : (struct go_function){0};

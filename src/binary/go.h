@@ -3,6 +3,7 @@
 #pragma once
 
 #include <libelf.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,5 +17,7 @@ struct go_function {
 // function.
 struct go_function go_find_function(const uint8_t *table, size_t size, uint64_t text,
                                     uint64_t address);
-// The same, for any ELF file.
+// Whether the table of an ELF file has a function whose name ends in this word.
+bool go_has_function(Elf *elf, const char *word);
+// As go_find_function, for any ELF file.
 struct go_function go_find_in_file(Elf *elf, uint64_t offset);

@@ -1,13 +1,15 @@
 // Functions' names, made short enough to read.
 #include "binary/names.h"
 
-#include <stdbool.h>
+#include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/quote.h"
 #include "core/text.h"
 
 #define HEX_DIGITS "0123456789abcdef"
+#define PLAIN_NAME_MAX 400
 #define RUST_HASH_DIGITS 16
 
 // The length of a part at the start whose brackets and blanks are only letters of the name.
@@ -78,6 +80,45 @@ char *names_without_templates(const char *function) {
 
 char *names_bare(const char *function) {
     return shorten(function, "", "");
+}
+
+// Without brackets or operators, a name is one word whose colons come in pairs.
+static bool is_plain(const char *name) {
+    for (const char *mark = strchr(name, '#'); mark; mark = strchr(mark + 1, '#'))
+        if (mark == name || mark[-1] == ' ' || !isdigit((unsigned char)mark[1]))
+            return false;
+    FREED char *rest = quote_replace(name, "::", "");
+    FREED char *spaced = memory_format(" %s ", name);
+    return strlen(name) <= PLAIN_NAME_MAX && quote_is_printable(name) && !strpbrk(name, "@?") &&
+           !strstr(spaced, " < ") && !strstr(spaced, "  ") && !strcasestr(name, "+0x") &&
+           (strstr(name, "operator") || (strchr(name, '<') && strchr(name, '>')) ||
+            !strpbrk(rest, " :/<>(),;+\"'"));
+}
+
+// Only a name with parameters or a template can start with a result's type. Any other is left
+// whole, so that a blank in it makes is_plain refuse it.
+static char *strip(const char *function) {
+    FREED char *visible = quote_replace(function, "(anonymous namespace)::", "");
+    char *name = strpbrk(visible, ")>") ? names_bare(visible) : memory_string(visible);
+    // gcc adds suffixes such as .isra.0 to the copies that it makes.
+    if (is_plain(name) && !strchr(name, '<'))
+        name[1 + strcspn(name + 1, ".")] = '\0';
+    return name;
+}
+
+const char *names_plain(const char *function) {
+    FREED char *name = strip(function);
+    FREED char *read_back = strip(name);
+    return is_plain(name) && !strcmp(name, read_back) ? memory_intern(name) : NULL;
+}
+
+bool names_are_same(const char *a, const char *b) {
+    if (!a || !b)
+        return false;
+    const char *longer = strlen(a) > strlen(b) ? a : b;
+    const char *shorter = longer == a ? b : a;
+    size_t extra = strlen(longer) - strlen(shorter);
+    return !strcmp(longer + extra, shorter) && (!extra || longer[extra - 1] == ':');
 }
 
 // "$LT$" is "<", "$u20$" is a blank, and ".." is "::".

@@ -10,6 +10,13 @@ char *names_without_templates(const char *function);
 // Of the same, only "Reader::Parse".
 char *names_bare(const char *function);
 
+// The name that a defect's place holds, interned: "Reader::parse" for "void Reader<T>::parse(int)
+// [clone .cold]". NULL if it couldn't be told from the text around it in a file of known defects.
+const char *names_plain(const char *function);
+
+// Whether two plain names are one function's. Compilers and people may leave out the namespace.
+bool names_are_same(const char *a, const char *b);
+
 // LLVM takes Rust's older names for C++, and leaves their escapes, and a hash that changes with the
 // crate's version. This finishes the work, and leaves any other name as it is.
 char *names_of_rust(const char *function);

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/process.h"
@@ -94,8 +95,12 @@ static void ask_addr2line(struct symbol **symbols, size_t count) {
             dprintf(questions, "0x%" PRIx64 "\n", symbols[i]->offset);
         lseek(questions, 0, SEEK_SET);
         char *argv[] = {(char *)tool, "-aCfi", "-e", (char *)symbols[0]->module, NULL};
+        // A debuginfod server would make it wait for the network, and names differ by machine.
+        string_list environment = environment_copy(environ);
+        environment_set(&environment, "DEBUGINFOD_URLS", NULL);
         pid_t pid = process_start(&(struct process_request){
-            tool, argv, NULL, {questions, fileno(answers), PROCESS_NULL}, true});
+            tool, argv, environment.items, {questions, fileno(answers), PROCESS_NULL}, true});
+        strings_free(&environment);
         if (pid > 0)
             process_wait(pid);
         rewind(answers);
@@ -107,8 +112,6 @@ static void ask_addr2line(struct symbol **symbols, size_t count) {
 }
 
 void symbols_resolve(void) {
-    // A debuginfod server would make addr2line wait for the network, and names differ by machine.
-    unsetenv("DEBUGINFOD_URLS");
     pthread_mutex_lock(&lock);
     LIST_SORT(&unresolved, compare_pointed);
     for (size_t first = 0, end = 0; first < unresolved.count; first = end) {

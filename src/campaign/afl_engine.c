@@ -156,5 +156,8 @@ static enum fuzzer_ending conclude(const struct fuzzer_instance *instance, int s
     return status ? FUZZER_FAILED : FUZZER_DONE;
 }
 
-const struct fuzzer_engine afl_engine = {
-    .name = "afl-fuzz", .open = open_campaign, .words = make_words, .conclude = conclude};
+const struct fuzzer_engine afl_engine = {.name = "afl-fuzz",
+                                         .crash_advice = "AFL_USE_ASAN=1",
+                                         .open = open_campaign,
+                                         .words = make_words,
+                                         .conclude = conclude};

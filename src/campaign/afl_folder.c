@@ -118,13 +118,6 @@ bool afl_folder_command(const char *instance, string_list *command) {
     return true;
 }
 
-int afl_folder_compare_points(const void *a, const void *b) {
-    const struct coverage_point *first = a;
-    const struct coverage_point *second = b;
-    int order = COMPARE(first->time_ms, second->time_ms);
-    return order ? order : COMPARE(second->edges, first->edges);
-}
-
 // The columns are relative_time, in seconds, and further on edges_found.
 void afl_folder_add_plot(const char *instance, coverage_list *points) {
     FREED char *path = memory_format("%s/plot_data", instance);

@@ -1,10 +1,7 @@
 // What AFL++ leaves in its output folder. Any of it may be missing or half-written.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/memory.h"
+#include "report/overview.h"
 
 // afl-fuzz -n can't resume, so each such process gets a folder that names when it started.
 #define AFL_BLIND_FOLDER "blind-%u-from-%" PRIu64
@@ -25,15 +22,6 @@ uint64_t afl_folder_statistic(const char *instance, const char *name);
 
 // The command that was fuzzed. False if it can't be read, which has been said.
 bool afl_folder_command(const char *instance, string_list *command);
-
-struct coverage_point {
-    uint64_t time_ms;
-    uint64_t edges;
-};
-typedef LIST(struct coverage_point) coverage_list;
-
-// For qsort: by time, and at one time the most edges first.
-int afl_folder_compare_points(const void *a, const void *b);
 
 // Adds the whole rows of plot_data.
 void afl_folder_add_plot(const char *instance, coverage_list *points);

@@ -69,7 +69,8 @@ void companion_start(struct companion *companion, unsigned percent, unsigned job
                      const string_list *afl_arguments) {
     struct search *search = &companion->search;
     const struct target *target = search->target;
-    const char *dictionary = target->is_libfuzzer ? libfuzzer_flag(target->command, "dict") : NULL;
+    const char *dictionary =
+        target->guard == &harness_guard ? libfuzzer_flag(target->command, "dict") : NULL;
     if (dictionary)
         stock_read_dictionary(&search->stock, dictionary);
     read_dictionaries(&search->stock, afl_arguments);

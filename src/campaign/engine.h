@@ -38,6 +38,9 @@ enum fuzzer_ending { FUZZER_DONE, FUZZER_AGAIN, FUZZER_FAILED };
 
 struct fuzzer_engine {
     const char *name;
+    const char *crash_advice; // how to build with ASan, for crashes that don't repeat
+    bool starts_afresh; // it needs no seed, takes new ones on a resume, and keeps all crashes in
+                        // one folder
     // Adds to the target's environment, and returns the program's path as a new string. NULL means
     // a failure, which has been said.
     char *(*open)(const struct fuzzer *fuzzer, string_list *environment);

@@ -1,23 +1,42 @@
-// A triage's other files.
+// A triaged campaign's files.
 #include "campaign/folder.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/files.h"
 #include "base/quote.h"
 #include "base/terminal.h"
+#include "campaign/afl_folder.h"
 #include "core/budget.h"
-#include "defects/cause.h"
+#include "report/failures.h"
 
 #define UNREPRODUCED_SHOWN 20
 
-static bool is_unreproduced(const struct ledger_row *row) {
-    return !row->id && afl_folder_is_finding(row->path);
+void folder_note_edge(struct folder_facts *facts, size_t edge, uint64_t time) {
+    if (!facts->edge_times)
+        facts->edge_times = memory_zeroed(RECORD_EDGES_MAX, sizeof *facts->edge_times);
+    if (time && (!facts->edge_times[edge] || time < facts->edge_times[edge]))
+        facts->edge_times[edge] = time;
+    facts->edge_count = budget_max(facts->edge_count, edge + 1);
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(((const struct ledger_row *)a)->path, ((const struct ledger_row *)b)->path);
+void folder_note_edges(void *facts, const struct result *result) {
+    const struct outcome *outcome = &result->outcome;
+    uint64_t time = afl_folder_time_of(result->path) + 1; // 0 for a copy
+    folder_note_edge(facts, outcome->edge_count - 1, 0);
+    for (size_t edge = 0; outcome->verdict == VERDICT_OK && edge < outcome->edge_count; edge++)
+        if (outcome->edges[edge / 8] >> edge % 8 & 1)
+            folder_note_edge(facts, edge, time);
+}
+
+void folder_free_facts(struct folder_facts *facts) {
+    overview_free(&facts->overview);
+    free(facts->edge_times);
+    free(facts->plot.items);
+}
+
+static bool is_unreproduced(const struct result *row) {
+    return !row->finding && afl_folder_is_finding(row->path);
 }
 
 static FILE *create_in(struct files_output *output, const char *folder, const char *name) {
@@ -26,23 +45,25 @@ static FILE *create_in(struct files_output *output, const char *folder, const ch
 }
 
 // The first six columns are released, so the others follow them.
-static bool save_inputs(const char *folder, const struct ledger *ledger) {
+static bool save_inputs(const char *folder, const result_list *results,
+                        const struct settings *settings) {
     struct files_output output;
     FILE *out = create_in(&output, folder, "inputs.csv");
     if (!out)
         return false;
-    struct settings settings = json_get_budget(json_object_get(ledger->header, "budget"));
     fputs("path,size,bytes,time_ns,verdict,failure,resident_bytes", out);
-    EACH_RESOURCE_ON (kind, &settings)
+    EACH_RESOURCE_ON (kind, settings)
         if (resources[kind].is_optional)
             fprintf(out, ",%s", resources[kind].key);
     fputc('\n', out);
-    LIST_EACH (row, &ledger->rows) {
-        FREED char *path = quote_csv(row->path);
+    LIST_EACH (result, results) {
+        const struct outcome *row = &result->outcome;
+        FREED char *path = quote_csv(result->path);
         fprintf(out, "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s,%s,%" PRIu64, path, row->size,
-                row->used[RESOURCE_BYTES], row->used[RESOURCE_TIME], row->verdict,
-                row->id ? row->id : "", row->resident_peak);
-        EACH_RESOURCE_ON (kind, &settings)
+                row->used[RESOURCE_BYTES], row->used[RESOURCE_TIME],
+                outcome_verdict_name(row->verdict), result->finding ? result->finding->id : "",
+                row->resident_peak);
+        EACH_RESOURCE_ON (kind, settings)
             if (resources[kind].is_optional)
                 fprintf(out, ",%" PRIu64, row->used[kind]);
         fputc('\n', out);
@@ -50,21 +71,21 @@ static bool save_inputs(const char *folder, const struct ledger *ledger) {
     return files_commit(&output);
 }
 
-static bool save_coverage(const char *folder, const struct ledger *ledger, uint64_t *covered) {
+static bool save_coverage(const char *folder, const struct folder_facts *facts, uint64_t *covered) {
     struct files_output output;
     if (!create_in(&output, folder, "coverage.csv"))
         return false;
     coverage_list points = {0};
-    for (size_t i = 0; i < ledger->edge_count; i++)
-        if (ledger->edge_times[i])
-            LIST_ADD(&points, {ledger->edge_times[i] - 1, 0});
-    LIST_SORT(&points, afl_folder_compare_points);
+    for (size_t i = 0; i < facts->edge_count; i++)
+        if (facts->edge_times[i])
+            LIST_ADD(&points, {facts->edge_times[i] - 1, 0});
+    LIST_SORT(&points, overview_compare_points);
     for (size_t i = 0; i < points.count; i++)
         points.items[i].edges = i + 1;
-    for (size_t i = 0; !ledger->edge_count && i < ledger->plot.count; i++)
-        LIST_ADD(&points, ledger->plot.items[i]);
+    for (size_t i = 0; !facts->edge_count && i < facts->plot.count; i++)
+        LIST_ADD(&points, facts->plot.items[i]);
     LIST_ADD(&points, {0, 0});
-    LIST_SORT(&points, afl_folder_compare_points);
+    LIST_SORT(&points, overview_compare_points);
     fputs("time, covered_branches\n", output.file);
     *covered = 0;
     LIST_EACH (point, &points)
@@ -75,41 +96,45 @@ static bool save_coverage(const char *folder, const struct ledger *ledger, uint6
     return files_commit(&output);
 }
 
-bool folder_save(const char *folder, struct ledger *ledger, json_t *failures) {
-    LIST_SORT(&ledger->rows, compare_paths);
+bool folder_save(const char *folder, const struct folder_facts *facts,
+                 const struct pipeline *pipeline) {
+    const result_list *results = &pipeline->results;
     FREED char *failures_path = memory_format("%s/failures.json", folder);
     FREED char *summary_path = memory_format("%s/summary.json", folder);
     uint64_t covered;
-    if (!json_save(failures_path, json_incref(failures)) || !save_inputs(folder, ledger) ||
-        !save_coverage(folder, ledger, &covered))
+    if (!json_save(failures_path, failures_json(&pipeline->defects)) ||
+        !save_inputs(folder, results, &facts->overview.budget) ||
+        !save_coverage(folder, facts, &covered))
         return false;
-    json_t *summary = json_copy(ledger->header);
-    json_set_amount(summary, "maxTraceSize", CAUSE_FRAMES_MAX);
-    json_set_amount(summary, "totalBranches", budget_max(ledger->edge_count, covered));
+    json_t *summary = overview_json(&facts->overview);
+    json_set_amount(summary, "maxTraceSize", FINDING_TRACE_MAX);
+    json_set_amount(summary, "totalBranches", budget_max(facts->edge_count, covered));
     json_set_amount(summary, "numberOfCoveredBranches", covered);
-    json_set_amount(summary, "numberOfUniqueFailures", json_array_size(failures));
-    json_set_amount(summary, "totalSavedInputs", ledger->rows.count);
+    json_set_amount(summary, "numberOfUniqueFailures", pipeline->defects.count);
+    json_set_amount(summary, "totalSavedInputs", results->count);
     json_t *unreproduced = json_array();
-    LIST_EACH (row, &ledger->rows)
+    LIST_EACH (row, results)
         if (is_unreproduced(row))
             json_array_append_new(unreproduced, json_text(row->path));
     json_object_set_new(summary, "notReproduced", unreproduced);
     return json_save(summary_path, summary);
 }
 
-void folder_print(FILE *out, const struct ledger *ledger, const json_t *failures) {
+void folder_print_summary(const struct folder_facts *facts, const struct pipeline *pipeline) {
+    const result_list *results = &pipeline->results;
+    FILE *out = pipeline->out;
     size_t findings = 0;
     size_t unreproduced = 0;
-    LIST_EACH (row, &ledger->rows) {
-        findings += row->id != NULL;
+    LIST_EACH (row, results) {
+        findings += row->finding != NULL;
         if (is_unreproduced(row) && unreproduced++ < UNREPRODUCED_SHOWN) {
             FREED char *path = quote_printable(row->path);
             fprintf(out, "did not reproduce: %s\n", path);
         }
     }
-    fprintf(out, "%zu input%s: %zu finding%s, %zu distinct failure%s", ledger->rows.count,
-            plural(ledger->rows.count), findings, plural(findings), json_array_size(failures),
-            plural(json_array_size(failures)));
+    fprintf(out, "%zu input%s: %zu finding%s, %zu distinct failure%s", results->count,
+            plural(results->count), findings, plural(findings), pipeline->defects.count,
+            plural(pipeline->defects.count));
     if (unreproduced)
         fprintf(out, "; %zu did not reproduce (all are in summary.json)", unreproduced);
     fputc('\n', out);
@@ -117,6 +142,10 @@ void folder_print(FILE *out, const struct ledger *ledger, const json_t *failures
         fputs("Nothing reproduced. Unless it has been fixed, check that the command and the budget "
               "are the fuzzer's.\n",
               out);
+    LIST_EACH (warning, &facts->overview.warnings) {
+        FREED char *printable = quote_printable(*warning);
+        fprintf(out, "warning: %s\n", printable);
+    }
 }
 
 bool folder_save_source_coverage(const char *folder, const char *exported) {

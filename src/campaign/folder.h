@@ -1,12 +1,28 @@
-// A triage's other files, and its closing lines.
+// A triaged campaign's files, and its closing lines.
 #pragma once
 
-#include "campaign/ledger.h"
+#include "campaign/pipeline.h"
+#include "report/overview.h"
 
-// Writes failures.json, inputs.csv, coverage.csv and summary.json. It reorders the ledger's rows.
-bool folder_save(const char *folder, struct ledger *ledger, json_t *failures);
+// What a triage has measured besides its results. The files are made from this and those alone, so
+// that shards can be merged to the same files.
+struct folder_facts {
+    struct overview overview;
+    uint64_t *edge_times; // for each edge, when it was first covered, in ms + 1; or 0
+    size_t edge_count;
+    coverage_list plot; // AFL++'s own figures, for a target whose edges can't be read
+};
 
-void folder_print(FILE *out, const struct ledger *ledger, const json_t *failures);
+// `time` is as in `edge_times`. The second is for struct batch, and takes the facts.
+void folder_note_edge(struct folder_facts *facts, size_t edge, uint64_t time);
+void folder_note_edges(void *facts, const struct result *result);
+void folder_free_facts(struct folder_facts *facts);
+
+// Writes failures.json, inputs.csv, coverage.csv and summary.json.
+bool folder_save(const char *folder, const struct folder_facts *facts,
+                 const struct pipeline *pipeline);
+
+void folder_print_summary(const struct folder_facts *facts, const struct pipeline *pipeline);
 
 // Writes source-coverage.csv, from what llvm-cov exported.
 bool folder_save_source_coverage(const char *folder, const char *exported);

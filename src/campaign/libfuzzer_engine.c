@@ -131,5 +131,13 @@ static void close_campaign(void) {
     free(campaign.instances);
 }
 
-const struct fuzzer_engine libfuzzer_engine = {"libFuzzer", open_campaign, make_words,
-                                               conclude,    look,          close_campaign};
+const struct fuzzer_engine libfuzzer_engine = {
+    .name = "libFuzzer",
+    .crash_advice = "-fsanitize=fuzzer,address; an oom- file means a leak",
+    .starts_afresh = true,
+    .open = open_campaign,
+    .words = make_words,
+    .conclude = conclude,
+    .look = look,
+    .close = close_campaign,
+};

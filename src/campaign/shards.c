@@ -1,83 +1,117 @@
-// The ledger of one part of a triage, as the file OUT/shards/I-of-N.json.
+// What one part of a triage has measured.
 #include "campaign/shards.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/fail.h"
 #include "base/files.h"
-#include "defects/signature_json.h"
+#include "campaign/afl_folder.h"
+#include "report/failures.h"
+#include "report/released.h"
 
-static json_t *row_json(const struct ledger_row *row) {
-    json_t *object = json_pack("{ss ss* ss* sO* so*}", "verdict", row->verdict, "id",
-                               row->failure_id, "message", row->message, "details", row->details,
-                               "signature", row->signature ? signature_json(row->signature) : NULL);
-    json_set_path(object, "path", row->path);
-    json_set_amount(object, "size", row->size);
-    json_set_usage(object, JSON_OWN_STYLE, row->used, row->allowed);
-    json_set_amount(object, "resident_bytes", row->resident_peak);
+#define SHARD_VERSION 2
+
+// Every finding is described, because the merge may show any of them.
+static json_t *row_json(const struct result *result, const struct pipeline *pipeline) {
+    const struct outcome *outcome = &result->outcome;
+    json_t *findings = json_array();
+    for (struct finding *finding = result->finding; finding; finding = finding->next) {
+        pipeline_describe(pipeline, finding);
+        json_array_append_new(findings, failures_json_of_finding(finding));
+    }
+    json_t *object = json_pack("{ss so}", "verdict", outcome_verdict_name(outcome->verdict),
+                               "findings", findings);
+    json_set_path(object, "path", result->path);
+    json_set_amount(object, "size", outcome->size);
+    json_set_usage(object, JSON_OWN_STYLE, outcome->used, outcome->allowed);
+    json_set_amount(object, "resident_bytes", outcome->resident_peak);
     return object;
 }
 
-bool shards_save(const struct ledger *ledger, const char *folder, unsigned index, unsigned count) {
+bool shards_save(const char *folder, struct shard shard, const struct folder_facts *facts,
+                 const struct pipeline *pipeline) {
     FREED char *shards = memory_format("%s/shards", folder);
     if (!files_make_folder(shards))
         return false;
+    json_t *header = overview_json(&facts->overview);
     json_t *rows = json_array();
     json_t *edges = json_array();
     json_t *plot = json_array();
-    LIST_EACH (row, &ledger->rows)
-        json_array_append_new(rows, row_json(row));
-    for (size_t i = 0; i < ledger->edge_count; i++)
-        json_array_append_new(edges, json_integer((json_int_t)ledger->edge_times[i]));
-    LIST_EACH (point, &ledger->plot)
+    json_object_set_new(header, "digest", json_sprintf("%016" PRIx64, shard.digest));
+    LIST_EACH (result, &pipeline->results)
+        json_array_append_new(rows, row_json(result, pipeline));
+    for (size_t i = 0; i < facts->edge_count; i++)
+        json_array_append_new(edges, json_integer((json_int_t)facts->edge_times[i]));
+    LIST_EACH (point, &facts->plot)
         json_array_append_new(plot, json_pack("{sI sI}", "time_ms", (json_int_t)point->time_ms,
                                               "edges", (json_int_t)point->edges));
-    FREED char *path = memory_format("%s/%u-of-%u.json", shards, index, count);
-    return json_save(path, json_pack("{si si sO so so so}", "schema_version", JSON_SCHEMA_VERSION,
-                                     "shard", (int)index, "header", ledger->header, "rows", rows,
+    FREED char *path = memory_format("%s/%u-of-%u.json", shards, shard.index, shard.count);
+    return json_save(path, json_pack("{si si so so so so}", "schema_version", SHARD_VERSION,
+                                     "shard", (int)shard.index, "header", header, "rows", rows,
                                      "edges", edges, "plot", plot));
 }
 
-static bool read_row(struct ledger *ledger, const json_t *object) {
-    const char *id = json_get_text(object, "id");
-    json_t *details = json_object_get(object, "details");
-    struct ledger_row row = {.path = json_get_path(object, "path"),
-                             .verdict = memory_intern(json_get_text(object, "verdict")),
-                             .failure_id = *id ? memory_intern(id) : NULL,
-                             .size = json_get_amount(object, "size"),
-                             .resident_peak = json_get_amount(object, "resident_bytes")};
-    if (!row.path)
-        return false;
-    row.message = memory_string(json_get_text(object, "message"));
-    row.details = json_is_object(details) ? json_incref(details) : NULL;
-    json_get_usage(object, JSON_OWN_STYLE, row.used, row.allowed);
-    const json_t *signature = *id ? json_object_get(object, "signature") : NULL;
-    row.signature = signature ? signature_from_json(signature) : NULL;
-    LIST_ADD(&ledger->rows, row);
-    return !signature || row.signature;
+// Returns false if there is none, because it wasn't whole.
+static bool add_finding(struct result *result, struct finding *finding) {
+    struct finding **next = &result->finding;
+    while (*next)
+        next = &(*next)->next;
+    if ((*next = finding)) {
+        finding->marks[MARK_NAME] = finding_mark_of_name(result->path);
+        finding->found_ms = afl_folder_time_of(result->path);
+    }
+    return finding;
 }
 
-static bool read_shard(struct ledger *ledger, const char *path, unsigned index) {
-    json_t *shard = json_read_own(path, JSON_SCHEMA_VERSION);
+static bool read_row(result_list *results, const json_t *row, const json_t *rows) {
+    struct result result = {json_get_path(row, "path"),
+                            {.verdict = outcome_verdict_named(json_get_text(row, "verdict")),
+                             .size = json_get_amount(row, "size"),
+                             .resident_peak = json_get_amount(row, "resident_bytes")},
+                            NULL};
+    json_get_usage(row, JSON_OWN_STYLE, result.outcome.used, result.outcome.allowed);
+    const json_t *findings = json_object_get(row, "findings");
+    bool is_whole = result.path && result.outcome.verdict < VERDICTS;
+    size_t i;
+    json_t *item;
+    json_array_foreach (findings, i, item)
+        is_whole = is_whole && add_finding(&result, failures_finding_from(item));
+    if (is_whole && !findings && result.outcome.verdict != VERDICT_OK)
+        add_finding(&result, released_finding_of_row(row, rows));
+    LIST_ADD(results, result);
+    return is_whole && !result.finding == (result.outcome.verdict == VERDICT_OK);
+}
+
+struct merge {
+    struct folder_facts *facts;
+    result_list *results;
+    json_t *header; // of the first shard
+};
+
+static bool read_shard(struct merge *merge, const char *path, unsigned index) {
+    json_t *shard = json_read_own(path, SHARD_VERSION);
     if (!shard)
         return false;
     json_t *header = json_object_get(shard, "header");
-    bool is_whole = json_get_amount(shard, "shard") == index && json_is_object(header) &&
-                    json_is_array(json_object_get(shard, "rows"));
+    json_t *rows = json_object_get(shard, "rows");
+    bool is_whole =
+        json_get_amount(shard, "shard") == index && json_is_object(header) && json_is_array(rows);
     size_t i;
     json_t *item;
-    if (is_whole && !ledger->header) {
-        ledger->header = json_incref(header);
+    if (is_whole && !merge->header) {
+        merge->header = json_incref(header);
+        merge->facts->overview = overview_from_json(header);
         json_array_foreach (json_object_get(shard, "plot"), i, item)
-            LIST_ADD(&ledger->plot,
+            LIST_ADD(&merge->facts->plot,
                      {json_get_amount(item, "time_ms"), json_get_amount(item, "edges")});
     }
-    json_array_foreach (json_object_get(shard, "rows"), i, item)
-        is_whole = is_whole && read_row(ledger, item);
+    json_array_foreach (rows, i, item)
+        is_whole = is_whole && read_row(merge->results, item, rows);
     json_array_foreach (json_object_get(shard, "edges"), i, item)
-        ledger_note_edge(ledger, i % RECORD_EDGES_MAX, (uint64_t)json_integer_value(item));
-    bool agrees = json_equal(header, ledger->header);
+        folder_note_edge(merge->facts, i % RECORD_EDGES_MAX, (uint64_t)json_integer_value(item));
+    bool agrees = json_equal(header, merge->header);
     json_decref(shard);
     return !is_whole
                ? fail("%s is not the whole of that shard; run that shard again", path)
@@ -110,17 +144,19 @@ static unsigned count_shards(const char *shards) {
     return agree ? (unsigned)count : 0;
 }
 
-bool shards_merge(struct ledger *ledger, const char *folder) {
+bool shards_merge(const char *folder, struct folder_facts *facts, result_list *results) {
+    struct merge merge = {facts, results, NULL};
     FREED char *shards = memory_format("%s/shards", folder);
     unsigned count = count_shards(shards);
     bool is_whole = count > 0;
     for (unsigned i = 1; i <= count; i++) {
         FREED char *path = memory_format("%s/%u-of-%u.json", shards, i, count);
         is_whole &= files_exists("%s", path)
-                        ? read_shard(ledger, path, i)
+                        ? read_shard(&merge, path, i)
                         : fail("shard %u/%u is missing; run it, and merge again", i, count);
     }
-    json_object_del(ledger->header, SHARDS_DIGEST);
-    ledger_group(ledger);
+    json_decref(merge.header);
+    if (is_whole)
+        LIST_SORT(results, outcome_compare_paths);
     return is_whole;
 }

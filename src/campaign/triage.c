@@ -1,19 +1,14 @@
 // From saved inputs to a campaign's files.
 #include "campaign/triage.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/hash.h"
-#include "base/quote.h"
 #include "base/terminal.h"
-#include "campaign/failures.h"
-#include "campaign/folder.h"
-#include "campaign/grown.h"
-#include "campaign/shards.h"
+#include "campaign/afl_folder.h"
 #include "core/budget.h"
 #include "report/page.h"
 #include "run/batch.h"
@@ -42,7 +37,7 @@ bool triage_start(struct triage *triage, const char *folder) {
     triage->folder = realpath(folder, NULL);
     FREED char *summary = memory_format("%s/summary.json", folder);
     return triage->folder && files_can_create(summary) &&
-           gate_open(&triage->gate, &triage->request.gate);
+           pipeline_open(&triage->pipeline, &triage->request.pipeline, triage->target);
 }
 
 // Our own files are no inputs, should the output folder be inside a folder of loose ones.
@@ -54,8 +49,8 @@ static bool is_own_output(const struct triage *triage, const char *path) {
     return rest && text_starts_with_any(rest, names, COUNT_OF(names));
 }
 
-// Takes this shard's share of the inputs, and notes in the header what all shards must agree on.
-static bool gather(const struct triage *triage, result_list *results, json_t *header) {
+// Takes this shard's share of the inputs, and notes what all shards must agree on.
+static bool gather(struct triage *triage, result_list *results) {
     result_list all = {0};
     bool is_read = corpus_add_all(&all, &triage->paths);
     LIST_SORT(&all, outcome_compare_paths);
@@ -66,13 +61,13 @@ static bool gather(const struct triage *triage, result_list *results, json_t *he
             is_own_output(triage, input->path))
             continue;
         hash = hash_bytes(hash, input->path, strlen(input->path) + 1);
-        if (!triage->shard || count++ % triage->shards == triage->shard - 1)
+        if (!triage->shard.index || count++ % triage->shard.count == triage->shard.index - 1)
             LIST_ADD(results, {.path = memory_string(input->path)});
     }
     outcome_free_results(&all);
-    if (triage->shard && files_hash(triage->target->path, &hash))
-        json_object_set_new(header, SHARDS_DIGEST, json_sprintf("%016" PRIx64, hash));
-    return is_read;
+    triage->shard.digest = hash;
+    return is_read &&
+           (!triage->shard.index || files_hash(triage->target->path, &triage->shard.digest));
 }
 
 // If only other inputs were triaged into a campaign's folder, its files would describe those, and
@@ -101,7 +96,7 @@ bool triage_spares_campaign(const struct triage *triage) {
                             triage->folder);
 }
 
-static void describe(const struct triage *triage, struct ledger *ledger) {
+static void describe(const struct triage *triage, struct folder_facts *facts) {
     const struct campaign_file *campaign = &triage->campaign;
     const struct target *target = triage->target;
     string_list instances = {0};
@@ -109,97 +104,82 @@ static void describe(const struct triage *triage, struct ledger *ledger) {
     LIST_EACH (path, &triage->paths)
         afl_folder_find_instances(*path, &instances);
     LIST_EACH (instance, &instances) {
-        afl_folder_add_plot(*instance, &ledger->plot);
+        afl_folder_add_plot(*instance, &facts->plot);
         duration_ms = budget_max(
             duration_ms, budget_multiply(afl_folder_statistic(*instance, "run_time"), 1000));
     }
-    LIST_EACH (point, &ledger->plot)
+    LIST_EACH (point, &facts->plot)
         duration_ms = budget_max(duration_ms, point->time_ms);
-    json_t *configuration = json_pack(
-        "{so}", "testClassName",
-        json_text(campaign->subject ? campaign->subject : files_base_name(target->command[0])));
-    json_set_amount(configuration, "duration", budget_max(campaign->duration_ms, duration_ms));
-    ledger->header = json_header(target->command, &target->budget.settings);
-    json_object_set_new(ledger->header, "configuration", configuration);
-    json_object_set_new(ledger->header, "frameworkClassName",
-                        json_text(campaign->label                           ? campaign->label
-                                  : instances.count && !campaign->directory ? "AFL++"
-                                                                            : "fuzzbudget"));
+    facts->overview = (struct overview){
+        .subject = memory_intern(campaign->subject ? campaign->subject
+                                                   : files_base_name(target->command[0])),
+        .label = memory_intern(campaign->label                           ? campaign->label
+                               : instances.count && !campaign->directory ? "AFL++"
+                                                                         : "fuzzbudget"),
+        .duration_ms = budget_max(campaign->duration_ms, duration_ms),
+        .command = environment_copy(target->command),
+        .budget = target->budget.settings};
     strings_free(&instances);
 }
 
-static bool cover_source(const struct triage *triage, const struct ledger *ledger) {
+static bool cover_source(const struct triage *triage) {
     result_list inputs = {0};
-    LIST_EACH (row, &ledger->rows)
-        if (!row->id)
+    LIST_EACH (row, &triage->pipeline.results)
+        if (!row->finding)
             LIST_ADD(&inputs, {.path = memory_string(row->path)});
-    string_list command = json_get_paths(ledger->header, "command");
+    string_list command = triage->facts.overview.command;
     FREED char *scratch = command.count ? cleanup_make_folder("coverage") : NULL;
     FREED char *exported = scratch ? memory_format("%s/summary.json", scratch) : NULL;
     bool is_done = scratch &&
                    source_coverage_measure(triage->coverage_build, command.items, &inputs,
                                            triage->request.jobs, scratch, exported) &&
                    folder_save_source_coverage(triage->folder, exported);
-    strings_free(&command);
     outcome_free_results(&inputs);
     return is_done;
 }
 
-static bool is_stray_crash(const struct triage *triage, const struct ledger_row *row) {
-    return !row->id && afl_folder_is_latest_crash(row->path) &&
+static bool is_stray_crash(const struct triage *triage, const struct result *row) {
+    return row->outcome.verdict == VERDICT_OK && afl_folder_is_latest_crash(row->path) &&
            afl_folder_time_of(row->path) >= triage->crashes_since_ms &&
            !(strstr(files_base_name(row->path), "sig:06") &&
-             fuzzer_log_has_report(triage->log, row->size));
+             fuzzer_log_has_report(triage->log, row->outcome.size));
 }
 
 // A crash that the library didn't cause, and that one run alone doesn't repeat, depended on the
 // iterations before it. It may be a real defect, so it gets a warning. Returns whether there is
 // any.
-static bool warn_of_stray_crashes(struct triage *triage, const struct ledger *ledger) {
+static bool warn_of_stray_crashes(struct triage *triage) {
     size_t count = 0;
-    LIST_EACH (row, &ledger->rows)
+    LIST_EACH (row, &triage->pipeline.results)
         count += is_stray_crash(triage, row);
-    bool is_libfuzzer = triage->target->is_libfuzzer;
     if (count)
         LIST_ADD(&triage->campaign.warnings,
                  memory_format("%s saved %zu crash%s that fuzzbudget didn't cause and that one "
                                "run alone doesn't repeat; that usually means heap corruption, or "
                                "state kept between iterations, so fuzz a build with ASan "
                                "(%s)",
-                               is_libfuzzer ? "libFuzzer" : "AFL++", count, count == 1 ? "" : "es",
-                               is_libfuzzer ? "-fsanitize=fuzzer,address; an oom- file means a leak"
-                                            : "AFL_USE_ASAN=1"));
+                               triage->engine->name, count, count == 1 ? "" : "es",
+                               triage->engine->crash_advice));
     return count;
 }
 
-static enum triage_result conclude(struct triage *triage, struct ledger *ledger) {
-    json_t *failures = failures_from(ledger);
-    struct gate *gate = &triage->gate;
-    FILE *out = gate_stream(gate);
-    grown_attach_saved(failures);
-    gate_judge(gate, ledger, failures);
+static enum status save_and_print(struct triage *triage) {
+    struct pipeline *pipeline = &triage->pipeline;
+    pipeline->program = triage->facts.overview.subject;
+    pipeline_judge(pipeline);
     FREED char *page = memory_format("%s/report.html", triage->folder);
-    bool is_saved =
-        triage->shard
-            ? shards_save(ledger, triage->folder, triage->shard, triage->shards)
-            : folder_save(triage->folder, ledger, failures) && page_save(triage->folder, page);
-    gate_print_defects(out, gate);
-    folder_print(out, ledger, failures);
-    string_list warnings = json_get_paths(ledger->header, "warnings");
-    LIST_EACH (warning, &warnings) {
-        FREED char *printable = quote_printable(*warning);
-        fprintf(out, "warning: %s\n", printable);
-    }
-    strings_free(&warnings);
-    gate_print_baseline(out, gate);
-    fflush(out);
-    is_saved = is_saved && gate_save_junit(gate, ledger) && gate_write_known(gate);
-    json_decref(failures);
-    if (!is_saved || (triage->coverage_build && !cover_source(triage, ledger)))
-        return TRIAGE_FAILED;
-    inform(triage->shard ? "the shard is in %s/shards" : "the report is %s/report.html",
+    bool is_saved = triage->shard.index
+                        ? shards_save(triage->folder, triage->shard, &triage->facts, pipeline)
+                        : folder_save(triage->folder, &triage->facts, pipeline) &&
+                              page_save(triage->folder, page);
+    pipeline_print_defects(pipeline);
+    folder_print_summary(&triage->facts, pipeline);
+    enum status status = pipeline_finish(pipeline, is_saved);
+    if (status == STATUS_FAILED || (triage->coverage_build && !cover_source(triage)))
+        return STATUS_FAILED;
+    inform(triage->shard.index ? "the shard is in %s/shards" : "the report is %s/report.html",
            triage->folder);
-    return gate->new_count ? TRIAGE_FOUND : TRIAGE_CLEAN;
+    return status;
 }
 
 // A mistyped command finds nothing, and would erase what the campaign has found.
@@ -209,63 +189,49 @@ static bool may_replace_results(const struct triage *triage, const result_list *
            fail("the results in %s are left as they are", triage->folder);
 }
 
-// Adds the warnings to the header. A shard leaves out its count of partly guarded inputs, because
-// the headers of all shards must be equal for them to merge.
-static void add_warnings(struct triage *triage, const result_list *results, json_t *header) {
-    string_list warnings = {0};
+// A shard leaves out its count of partly guarded inputs, because the overviews of all shards must
+// be equal for them to merge.
+static void add_warnings(struct triage *triage, const result_list *results) {
+    string_list *warnings = &triage->facts.overview.warnings;
     LIST_EACH (warning, &triage->campaign.warnings)
-        LIST_ADD(&warnings, memory_string(*warning));
+        LIST_ADD(warnings, memory_string(*warning));
     size_t count = 0;
     LIST_EACH (result, results) {
         count += result->outcome.is_incomplete;
         triage->has_gaps |= result->outcome.was_unguarded;
     }
-    if (count && !triage->shard)
-        LIST_ADD(&warnings,
+    if (count && !triage->shard.index)
+        LIST_ADD(warnings,
                  memory_format("%zu input%s passed with a part of the execution not guarded", count,
                                plural(count)));
-    if (warnings.count)
-        json_set_paths(header, "warnings", warnings.items);
-    strings_free(&warnings);
 }
 
-enum triage_result triage_run(struct triage *triage) {
-    const struct target *target = triage->target;
-    struct ledger ledger = {0};
-    result_list results = {0};
-    struct batch batch = {.target = triage->target, .jobs = triage->request.jobs};
-    batch.note_edges = ledger_note_edges;
-    batch.context = &ledger;
-    describe(triage, &ledger);
-    enum triage_result status = TRIAGE_FAILED;
-    if (gather(triage, &results, ledger.header) && batch_run(&batch, &results) &&
-        may_replace_results(triage, &results)) {
-        ledger_add_results(&ledger, &results, target, triage->shard ? LEDGER_SHARD : LEDGER_INPUTS);
-        bool has_strays = triage->log && warn_of_stray_crashes(triage, &ledger);
-        add_warnings(triage, &results, ledger.header);
-        triage->gate.has_read_nothing = !batch_has_read_any(&results);
-        status = conclude(triage, &ledger);
-        status = status == TRIAGE_CLEAN && has_strays ? TRIAGE_FOUND : status;
-    }
-    outcome_free_results(&results);
-    ledger_free(&ledger);
-    return status;
+enum status triage_run(struct triage *triage) {
+    result_list *results = &triage->pipeline.results;
+    struct batch batch = {triage->target, triage->request.jobs, .note_edges = folder_note_edges,
+                          .context = &triage->facts};
+    describe(triage, &triage->facts);
+    if (!gather(triage, results) || !batch_run(&batch, results) ||
+        !may_replace_results(triage, results))
+        return STATUS_FAILED;
+    bool has_strays = triage->log && warn_of_stray_crashes(triage);
+    add_warnings(triage, results);
+    enum status status = save_and_print(triage);
+    return status == STATUS_CLEAN && has_strays ? STATUS_FOUND : status;
 }
 
-enum triage_result triage_merge(struct triage *triage) {
-    struct ledger ledger = {0};
-    enum triage_result status =
-        shards_merge(&ledger, triage->paths.items[0]) && gate_can_judge(&triage->gate, &ledger)
-            ? conclude(triage, &ledger)
-            : TRIAGE_FAILED;
-    ledger_free(&ledger);
-    return status;
+enum status triage_merge(struct triage *triage) {
+    triage->pipeline.target = NULL;
+    return shards_merge(triage->paths.items[0], &triage->facts, &triage->pipeline.results)
+               ? save_and_print(triage)
+               : STATUS_FAILED;
 }
 
 void triage_free(struct triage *triage) {
     campaign_file_free(&triage->campaign);
     strings_free(&triage->paths);
-    gate_free(&triage->gate);
+    pipeline_free(&triage->pipeline);
+    folder_free_facts(&triage->facts);
     free(triage->folder);
     free(triage->coverage_build);
 }

@@ -1,22 +1,19 @@
 // The work that `triage` and `fuzz` share: from saved inputs to a campaign's files.
 #pragma once
 
-#include "base/json.h"
 #include "campaign/campaign_file.h"
+#include "campaign/engine.h"
 #include "campaign/fuzzer_log.h"
-#include "campaign/gate.h"
-#include "run/target.h"
+#include "campaign/shards.h"
 
 // What the user has asked for. Each may be NULL or 0.
 struct triage_request {
-    struct gate_request gate;
+    struct pipeline_request pipeline;
     const char *coverage_build;
     const char *subject;
     const char *label;
     unsigned jobs;
 };
-
-enum triage_result { TRIAGE_CLEAN, TRIAGE_FOUND, TRIAGE_FAILED };
 
 struct triage {
     struct target *target;
@@ -24,11 +21,12 @@ struct triage {
     struct campaign_file campaign; // what is known of it
     string_list paths;             // absolute
     char *folder;                  // for the output; absolute
-    struct gate gate;
+    struct pipeline pipeline;
+    struct folder_facts facts;
     char *coverage_build;
-    unsigned shard; // from 1; or 0 for all inputs
-    unsigned shards;
+    struct shard shard; // its index is 0 for all inputs
     // After `fuzz`: what the library said meanwhile, and when it began, if crashes/ has older ones.
+    const struct fuzzer_engine *engine;
     const struct fuzzer_log *log;
     uint64_t crashes_since_ms;
     bool has_gaps; // set if a pass was partly unguarded
@@ -42,7 +40,7 @@ bool triage_start(struct triage *triage, const char *folder);
 bool triage_spares_campaign(const struct triage *triage);
 
 // The first needs the target prepared.
-enum triage_result triage_run(struct triage *triage);
-enum triage_result triage_merge(struct triage *triage);
+enum status triage_run(struct triage *triage);
+enum status triage_merge(struct triage *triage);
 
 void triage_free(struct triage *triage);

@@ -208,8 +208,7 @@ static bool calibrate(struct options *options, result_list *results,
     struct batch batch = {.target = &options->target, .jobs = own.jobs};
     const struct settings *settings = &options->target.budget.settings;
     widen_defaults(&options->target.budget, &options->flags);
-    options->target.optional_kinds =
-        own.all ? 0 : 1U << RESOURCE_WRITTEN | (unsigned)batch.target->is_traced << RESOURCE_STACK;
+    options->target.optional_kinds = own.all ? 0 : target_unsure_kinds(batch.target);
     if (!files_can_create(own.output) || !files_can_create(own.page) ||
         !corpus_add_all(results, &options->paths) || !batch_prepare(batch.target) ||
         !batch_run(&batch, results))
@@ -217,7 +216,7 @@ static bool calibrate(struct options *options, result_list *results,
     size_t rejected = 0;
     unsigned unmeasured = 0;
     LIST_EACH (result, results) {
-        FREED char *headline = finding_headline(&result->outcome, settings);
+        FREED char *headline = outcome_headline(&result->outcome, settings);
         if (result->outcome.verdict == VERDICT_OK)
             LIST_ADD(&calibration->good, result);
         else

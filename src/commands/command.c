@@ -113,7 +113,7 @@ static error_t parse_guard_option(int key, char *argument, struct argp_state *st
         options->target.allows_unguarded = options->target.is_unguarded_given = true;
         return 0;
     case OPTION_TRACE:
-        options->target.is_traced = true;
+        options->target.guard = &tracer_guard;
         return 0;
     case OPTION_LIBRARY:
         options->target.library = argument;
@@ -218,12 +218,6 @@ bool command_parse(const struct command *command, int argc, char **argv, struct 
         argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &(struct parsing){command, options});
     free(own.items);
     return !error && (!has_target || settle_budget(options, NULL));
-}
-
-int command_triage_status(enum triage_result result) {
-    return result == TRIAGE_CLEAN   ? STATUS_CLEAN
-           : result == TRIAGE_FOUND ? STATUS_FOUND
-                                    : STATUS_FAILED;
 }
 
 int command_failure(const struct options *options) {

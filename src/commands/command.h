@@ -1,14 +1,9 @@
 // What the commands share: their common options, and how they end.
 #pragma once
 
+#include "base/terminal.h"
 #include "campaign/triage.h"
 #include "run/batch.h"
-
-enum status {
-    STATUS_CLEAN = 0,
-    STATUS_FOUND = 1,
-    STATUS_FAILED = SETTINGS_EXIT_STATUS,
-};
 
 // What every command has.
 struct options {
@@ -41,7 +36,7 @@ struct own_option {
 #define OPTION_JSON(variable) \
     {"json", 0, "FILE", "Also write the result as JSON", .text = (variable)}
 
-// For `replay`, `triage` and `fuzz`; `request` is a struct gate_request.
+// For `replay`, `triage` and `fuzz`; `request` is a struct pipeline_request.
 #define OPTIONS_OF_GATE(request) \
     {"known", 0, "FILE", "Exit 1 only for defects that this file doesn't list", \
      .text = &(request).known}, \
@@ -50,11 +45,11 @@ struct own_option {
     {"baseline", 0, "FILE", "Exit 1 only for defects that aren't in this failures.json", \
      .text = &(request).baseline}, \
     {"junit", 0, "FILE", "Also write the result as JUnit XML", .text = &(request).junit}, \
-    {"quiet", 'q', NULL, "Print only the findings and the summary", .is_on = &(request).is_quiet}
+    {"quiet", 'q', NULL, "Print only the findings and the summary", .is_on = &terminal_is_quiet}
 
 // For `triage` and `fuzz`; `request` is a struct triage_request.
 #define OPTIONS_OF_TRIAGE(request) \
-    OPTIONS_OF_GATE((request).gate), \
+    OPTIONS_OF_GATE((request).pipeline), \
     {"coverage-build", 0, "PROGRAM", \
      "Also write source-coverage.csv, from this source-coverage build of the target", \
      .text = &(request).coverage_build}, \
@@ -93,9 +88,6 @@ bool command_adopt_budget(struct options *options, const char *path);
 
 bool command_parse_number(const char *flag, const char *text, unsigned least, unsigned most,
                           unsigned *number);
-
-// The exit status for what a triage came to.
-int command_triage_status(enum triage_result result);
 
 // The exit status after something has failed.
 int command_failure(const struct options *options);

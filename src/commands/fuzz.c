@@ -120,7 +120,7 @@ static bool sort_seeds(const struct triage *triage, const char *given, struct fu
     FREED char *source = is_resumed ? NULL : realpath(given, NULL);
     FREED char *inside = memory_format("%s/", triage->folder);
     bool is_well = corpus_add(&seeds, is_resumed ? triage->folder : source ? source : given);
-    if (!is_resumed && !triage->target->is_libfuzzer &&
+    if (!is_resumed && !fuzzer->engine->starts_afresh &&
         files_is_folder("%s/campaign/default/queue", triage->folder))
         inform("afl-fuzz goes on from its queue, so the seeds are only checked");
     // Without seeds the queue takes their place. The campaign's own findings are kept already.
@@ -137,7 +137,7 @@ static bool sort_seeds(const struct triage *triage, const char *given, struct fu
         bool is_good = outcome->verdict == VERDICT_OK;
         if (!is_good && text_after(seed->path, inside))
             continue;
-        FREED char *headline = finding_headline(outcome, &triage->target->budget.settings);
+        FREED char *headline = outcome_headline(outcome, &triage->target->budget.settings);
         if (!is_good)
             inform("the seed %s is kept as a finding: %s", seed->path, headline);
         else
@@ -162,8 +162,7 @@ static void choose_mode(struct fuzzer *fuzzer) {
     const struct target *target = fuzzer->target;
     const struct budget *budget = &target->budget;
     bool is_given = budget->given[SETTING_INDEX_fork_server];
-    fuzzer->engine = target->is_libfuzzer ? &libfuzzer_engine : &afl_engine;
-    if (target->is_libfuzzer || target_is_instrumented(target) ||
+    if (fuzzer->engine != &afl_engine || target_is_instrumented(target) ||
         (!is_given && (has_binary_only_mode(fuzzer->arguments) ||
                        environment_value(&target->environment, "AFL_SKIP_BIN_CHECK"))))
         return;
@@ -200,7 +199,9 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     size_t usable = 0;
     if (!batch_prepare(triage->target))
         return false;
-    if (triage->target->is_libfuzzer && own.afl_arguments.count)
+    triage->engine = fuzzer->engine =
+        triage->target->guard == &harness_guard ? &libfuzzer_engine : &afl_engine;
+    if (fuzzer->engine != &afl_engine && own.afl_arguments.count)
         return fail("%s is fuzzed by its own libFuzzer, so it takes no --afl-arg; put libFuzzer's "
                     "flags, such as -dict=FILE, after its name",
                     triage->target->path);
@@ -209,7 +210,7 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
         (!usable && own.seeds && has_queue(triage) && !sort_seeds(triage, NULL, fuzzer, &usable)) ||
         (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, stored)))
         return false;
-    if (!usable && !triage->target->is_libfuzzer) { // which can start from nothing
+    if (!usable && !fuzzer->engine->starts_afresh) {
         tell("nothing is fuzzed, because every seed is a finding or empty");
         return *is_worth_triage = files_is_folder("%s/failing-seeds", triage->folder);
     }
@@ -219,7 +220,7 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     bool is_well = fuzz_and_grow(fuzzer, log, is_worth_triage);
     triage->log = log;
     triage->crashes_since_ms =
-        fuzzer->mode == FUZZER_BLIND || fuzzer->target->is_libfuzzer ? fuzzer->earlier_ms : 0;
+        fuzzer->mode == FUZZER_BLIND || fuzzer->engine->starts_afresh ? fuzzer->earlier_ms : 0;
     strings_free(&campaign->warnings);
     LIST_EACH (gap, &log->gaps)
         LIST_ADD(&campaign->warnings, memory_string(*gap));
@@ -233,7 +234,7 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
 
 static bool check_usage(const struct options *options) {
     const struct settings *settings = &options->target.budget.settings;
-    if (options->target.is_traced)
+    if (options->target.guard == &tracer_guard)
         return fail(
             "fuzz can't take --trace, because the fuzzer starts the target itself; search "
             "with 'fuzzbudget grow --trace SEEDS -- COMMAND' and 'fuzzbudget probe --trace "
@@ -276,8 +277,6 @@ static bool adopt_placeholder(char **command) {
 
 static int run(struct options *options) {
     struct triage triage = {.target = &options->target, .request = own.request};
-    if (own.request.gate.is_quiet)
-        terminal_be_quiet();
     struct fuzzer_log log = {0};
     struct fuzzer fuzzer = {.target = &options->target,
                             .arguments = &own.afl_arguments,
@@ -297,8 +296,7 @@ static int run(struct options *options) {
     size_t warning_count = triage.campaign.warnings.count;
     // A gap that only a fuzzed input shows must not cost the campaign its report.
     options->target.allows_unguarded = true;
-    int status = is_worth_triage && !interrupt_signal() ? command_triage_status(triage_run(&triage))
-                                                        : STATUS_FAILED;
+    int status = is_worth_triage && !interrupt_signal() ? (int)triage_run(&triage) : STATUS_FAILED;
     if (triage.has_gaps && !options->target.is_unguarded_given)
         status = STATUS_FAILED;
     if (triage.campaign.warnings.count > warning_count &&

@@ -11,10 +11,11 @@
 #include "base/period.h"
 #include "base/quote.h"
 #include "base/terminal.h"
-#include "campaign/grown.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "grow/given.h"
+#include "report/failures.h"
+#include "run/replay_line.h"
 
 #define DEFAULT_FOLDER "fuzzbudget-grown"
 #define DEFAULT_DURATION_NS (60 * UNITS_SECOND)
@@ -22,14 +23,13 @@
 
 static struct {
     const char *output;
-    const char *json;
     uint64_t duration_ns;
     unsigned jobs;
     string_list dictionaries;
     unsigned random_seed;
     bool stops_at_first;
     bool checks;
-    struct gate_request gate;
+    struct pipeline_request request;
 } own;
 
 static const struct own_option own_options[] = {
@@ -44,8 +44,8 @@ static const struct own_option own_options[] = {
      .number = &own.random_seed, .most = UINT_MAX},
     {"check", 0, NULL, "Don't search, but measure the patterns in PATH again",
      .is_on = &own.checks},
-    OPTION_JSON(&own.json),
-    OPTIONS_OF_GATE(own.gate),
+    OPTION_JSON(&own.request.json),
+    OPTIONS_OF_GATE(own.request),
     {0},
 };
 
@@ -86,7 +86,7 @@ static bool can_write_to(const char *folder) {
     return can_write;
 }
 
-static bool find(struct options *options, struct search *search, json_t *notes) {
+static bool find(struct options *options, struct search *search, note_list *notes) {
     bool is_ready = can_write_to(search->folder);
     LIST_EACH (path, &own.dictionaries)
         is_ready = is_ready && stock_read_dictionary(&search->stock, *path);
@@ -97,15 +97,12 @@ static bool find(struct options *options, struct search *search, json_t *notes) 
     return true;
 }
 
-static void print_notes(FILE *out, const json_t *notes) {
-    size_t i;
-    json_t *note;
-    json_array_foreach (notes, i, note) {
-        FREED char *line =
-            memory_format("%s %s", json_get_text(note, "path"), json_get_text(note, "summary"));
+static void print_notes(FILE *out, const note_list *notes) {
+    LIST_EACH (note, notes) {
+        FREED char *line = memory_format("%s %s", note->path, note->text);
         FREED char *printable = quote_printable(line);
-        if (!terminal_is_quiet() || json_is_true(json_object_get(note, "isDefect")))
-            fprintf(out, "%s\n%s", printable, i + 1 == json_array_size(notes) ? "\n" : "");
+        if (!terminal_is_quiet || note->is_defect)
+            fprintf(out, "%s\n%s", printable, note == notes->items + notes->count - 1 ? "\n" : "");
     }
 }
 
@@ -113,12 +110,12 @@ static bool has_stopped_early(const struct search *search) {
     return search->has_failed || interrupt_signal();
 }
 
-static void print_summary(FILE *out, const struct search *search, const json_t *notes) {
+static void print_summary(FILE *out, const struct search *search, const note_list *notes) {
     size_t seeds = search->stock.seeds.count;
     size_t found = search->found.count;
     if (own.checks)
-        fprintf(out, "%zu pattern%s checked: %zu still bad\n", json_array_size(notes),
-                plural(json_array_size(notes)), found);
+        fprintf(out, "%zu pattern%s checked: %zu still bad\n", notes->count, plural(notes->count),
+                found);
     else if (seeds)
         fprintf(out, "%" PRIu64 " executions from %zu seed%s in %s%s%s\n",
                 (uint64_t)search->executions, seeds, plural(seeds),
@@ -129,34 +126,59 @@ static void print_summary(FILE *out, const struct search *search, const json_t *
                     : ": no super-linear growth was found");
 }
 
-static int conclude(const struct search *search, json_t *notes, struct gate *gate) {
-    const struct target *target = search->target;
-    struct grown grown;
-    grown_judge(&grown, &search->found, target, gate);
-    FILE *out = command_results_stream(own.json) == stdout ? gate_stream(gate) : stderr;
-    print_notes(out, notes);
-    gate_print_defects(out, gate);
-    print_summary(out, search, notes);
-    gate_print_baseline(out, gate);
-    fflush(out);
-    json_t *result = json_header(target->command, &target->budget.settings);
+// The pipeline takes over the growth's finding. A growth without an input has its evidence from a
+// run under a limit that we chose. That run's message would mislead, so the summary replaces it.
+static void add_growth(struct pipeline *pipeline, struct growth *growth) {
+    struct finding *finding = growth->finding;
+    FREED char *input = files_absolute(growth->path);
+    finding->growth = summary_of(growth);
+    finding->found_ms = growth->found_ms;
+    finding->replay = growth->input_count
+                          ? replay_line_for(&growth->judge, input)
+                          : replay_line_for_pattern(pipeline->target, growth->pattern_path);
+    if (!growth->input_count) {
+        free(finding->message);
+        finding->message = memory_string(finding->growth->text);
+    }
+    LIST_ADD(&pipeline->results, {memory_string(growth->path), .finding = finding});
+    growth->finding = NULL;
+}
+
+static bool save_json(const struct search *search, const note_list *notes,
+                      const struct pipeline *pipeline) {
+    json_t *result = json_header(search->target->command, &search->target->budget.settings);
     if (!own.checks) {
         json_set_amount(result, "executions", search->executions);
         json_object_set_new(result, "stoppedEarly", json_boolean(has_stopped_early(search)));
-        json_set_paths(result, "unconfirmed",
-                       search->unconfirmed.count ? search->unconfirmed.items : (char *[]){NULL});
+        json_set_paths(result, "unconfirmed", search->unconfirmed.items);
     }
-    json_object_set(result, "defects", grown.failures);
-    json_object_set(result, own.checks ? "patterns" : "explained", notes);
-    bool is_saved = (!own.json || json_save(own.json, json_incref(result))) &&
-                    (own.checks ? grown_save_junit(&grown, notes, own.gate.junit)
-                                : gate_save_junit(gate, &grown.ledger)) &&
-                    gate_write_known(gate);
-    json_decref(result);
-    grown_free(&grown);
-    return !is_saved || search->has_failed ? STATUS_FAILED
-           : gate->new_count               ? STATUS_FOUND
-                                           : STATUS_CLEAN;
+    json_t *array = json_array();
+    LIST_EACH (note, notes) {
+        json_t *object =
+            json_pack("{so sb so*}", "summary", json_text(note->text), "isDefect", note->is_defect,
+                      "growth", note->growth ? summary_json(note->growth) : NULL);
+        json_set_path(object, "path", note->path);
+        json_array_append_new(array, object);
+    }
+    json_object_set_new(result, "defects", failures_json(&pipeline->defects));
+    json_object_set_new(result, own.checks ? "patterns" : "explained", array);
+    return json_save(own.request.json, result);
+}
+
+static int report(struct search *search, const note_list *notes, struct pipeline *pipeline) {
+    LIST_EACH (growth, &search->found)
+        add_growth(pipeline, growth);
+    LIST_EACH (note, notes)
+        if (own.checks && !note->is_defect)
+            LIST_ADD(&pipeline->results, {.path = memory_string(note->path)});
+    LIST_SORT(&pipeline->results, outcome_compare_paths);
+    pipeline_judge(pipeline);
+    print_notes(pipeline->out, notes);
+    pipeline_print_defects(pipeline);
+    print_summary(pipeline->out, search, notes);
+    enum status status =
+        pipeline_finish(pipeline, !own.request.json || save_json(search, notes, pipeline));
+    return search->has_failed ? STATUS_FAILED : (int)status;
 }
 
 static bool check_usage(const struct settings *settings) {
@@ -169,32 +191,36 @@ static bool check_usage(const struct settings *settings) {
                 "--random-seed");
 }
 
-static bool is_new(void *gate, const struct signature *defect) {
-    return gate_is_surely_new(gate, defect);
+static bool is_new(void *gate, const struct finding *finding) {
+    return gate_is_surely_new(gate, finding);
 }
 
 static int run(struct options *options) {
     struct target *target = &options->target;
-    struct gate gate = {0};
+    struct pipeline pipeline = {.has_test_for_each_input = own.checks};
     struct search search = {.target = target,
                             .folder = own.output ? own.output : DEFAULT_FOLDER,
                             .jobs = batch_job_count(own.jobs),
                             .kinds = SIZES_ANY,
                             .is_last = own.stops_at_first ? is_new : NULL,
-                            .context = &gate,
+                            .context = &pipeline.gate,
                             .dice = {own.random_seed}};
-    json_t *notes = json_array();
-    if (own.gate.is_quiet)
-        terminal_be_quiet();
+    note_list notes = {0};
     search_open(&search);
-    bool has_run = command_adopt_budget(options, options->paths.items[0]) &&
-                   check_usage(&target->budget.settings) && gate_open(&gate, &own.gate) &&
-                   files_can_create(own.json) && batch_prepare(target) &&
-                   (own.checks ? given_check_patterns(target, &options->paths, &search.found, notes)
-                               : find(options, &search, notes));
-    int status = has_run ? conclude(&search, notes, &gate) : command_failure(options);
-    json_decref(notes);
-    gate_free(&gate);
+    bool has_run =
+        command_adopt_budget(options, options->paths.items[0]) &&
+        check_usage(&target->budget.settings) && pipeline_open(&pipeline, &own.request, target) &&
+        batch_prepare(target) &&
+        (own.checks ? given_check_patterns(target, &options->paths, &search.found, &notes)
+                    : find(options, &search, &notes));
+    int status = has_run ? report(&search, &notes, &pipeline) : command_failure(options);
+    LIST_EACH (note, &notes) {
+        free(note->path);
+        free(note->text);
+        free(note->growth);
+    }
+    free(notes.items);
+    pipeline_free(&pipeline);
     search_free(&search);
     return status;
 }

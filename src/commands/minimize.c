@@ -9,13 +9,10 @@
 #include "base/quote.h"
 #include "base/shrink.h"
 #include "base/terminal.h"
-#include "binary/symbols.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
-#include "defects/blame.h"
-#include "defects/grouping.h"
-#include "report/outcome_text.h"
+#include "defects/finding.h"
 #include "run/execute.h"
 
 #define INPUT_MAX (64 * BUDGET_MIB)
@@ -39,8 +36,7 @@ struct shrinking {
     struct target *target;
     const char *input;
     enum verdict verdict;
-    struct signature *original;
-    const char *id;     // of the smallest so far
+    const char *id;     // of the defect
     double least_share; // that will do without a margin: the original's, if it has none itself
     uint64_t started_ns;
     uint64_t duration_ns;
@@ -51,11 +47,17 @@ struct shrinking {
     bool has_failed;
 };
 
-static void remember(struct shrinking *shrinking, const struct outcome *outcome, const char *id) {
+static void remember(struct shrinking *shrinking, const struct outcome *outcome) {
     free(shrinking->headline);
-    shrinking->headline = finding_headline_and_reach(outcome, &shrinking->target->budget.settings);
+    shrinking->headline = outcome_headline_and_reach(outcome, &shrinking->target->budget.settings);
     shrinking->size = outcome->size;
-    shrinking->id = id;
+}
+
+static const char *defect_id_of(const struct shrinking *shrinking, const struct outcome *outcome) {
+    struct finding *finding = finding_of(outcome, &shrinking->target->budget.settings);
+    const char *id = finding->id;
+    finding_free(finding);
+    return id;
 }
 
 static enum shrink_answer is_same_defect(void *context, const char *data, size_t size) {
@@ -73,16 +75,12 @@ static enum shrink_answer is_same_defect(void *context, const char *data, size_t
     bool is_same =
         outcome.verdict == shrinking->verdict &&
         (outcome_has_margin(&outcome) || outcome_share(&outcome) >= shrinking->least_share);
-    if (is_same)
-        symbols_resolve();
-    struct signature *signature = is_same ? blame_finding(&outcome) : NULL;
-    is_same = is_same && grouping_is_same(shrinking->original, signature);
+    is_same = is_same && defect_id_of(shrinking, &outcome) == shrinking->id;
     enum shrink_answer answer = shrinking->has_failed || shrinking->is_cut_short ? SHRINK_STOP
                                 : is_same                                        ? SHRINK_ACCEPTED
                                                                                  : SHRINK_REJECTED;
     if (answer == SHRINK_ACCEPTED)
-        remember(shrinking, &outcome, signature->id);
-    signature_free(signature);
+        remember(shrinking, &outcome);
     outcome_free(&outcome);
     return answer;
 }
@@ -98,15 +96,14 @@ static bool learn_defect(struct shrinking *shrinking, const char *data, size_t s
     if (outcome.verdict == VERDICT_OK)
         return fail("%s is within the budget and doesn't crash, so there is nothing to keep",
                     shrinking->input);
-    symbols_resolve();
     shrinking->verdict = outcome.verdict;
-    shrinking->original = blame_finding(&outcome);
+    shrinking->id = defect_id_of(shrinking, &outcome);
     shrinking->least_share = outcome_has_margin(&outcome) ? INFINITY : outcome_share(&outcome);
     if (!outcome_has_margin(&outcome))
         tell("%s is only just over its budget, so it may not be a finding elsewhere; the result "
              "will be no nearer to it",
              shrinking->input);
-    remember(shrinking, &outcome, shrinking->original->id);
+    remember(shrinking, &outcome);
     outcome_free(&outcome);
     return true;
 }
@@ -149,7 +146,6 @@ static int run(struct options *options) {
         return command_failure(options);
     bool is_done = minimize(&shrinking, input);
     free(shrinking.headline);
-    signature_free(shrinking.original);
     return is_done ? STATUS_CLEAN : command_failure(options);
 }
 

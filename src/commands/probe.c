@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/quote.h"
 #include "base/terminal.h"
+#include "binary/calls.h"
 #include "binary/symbols.h"
 #include "commands/command.h"
 #include "core/budget.h"
@@ -104,7 +105,7 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
                                          (uint32_t)hash_bytes(HASH_START, data, size),
                                          files_base_name(probe->path));
         FREED char *shown = quote_printable(path);
-        FREED char *headline = finding_headline_and_reach(&outcome, settings);
+        FREED char *headline = outcome_headline_and_reach(&outcome, settings);
         probe->has_failed = !files_write(path, data, size);
         probe->has_found = true;
         progress_clear();
@@ -118,7 +119,7 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
         print_mended(probe, changes, count);
         symbols_resolve();
         json_array_append_new(json_object_get(probe->result, "written"),
-                              finding_json(path, &outcome, settings));
+                              outcome_json(path, &outcome, settings));
     }
     outcome_free(&outcome);
     return is_confirmed;
@@ -156,7 +157,7 @@ static void report_field(struct probe *probe, const struct field *field, const u
                          bool is_at_fault) {
     struct trace trace = find_stack(probe, field);
     FREED char *description = field_describe(field, original);
-    FREED char *place = finding_callers(&trace);
+    FREED char *place = calls_text(&trace);
     progress_clear();
     fprintf(probe->out, "  %s%s, at %s\n", is_at_fault ? "at fault: " : "", description,
             *place ? place : "an unknown place");
@@ -164,7 +165,7 @@ static void report_field(struct probe *probe, const struct field *field, const u
         "{sI sI si ss sf sb ss so}", "offset", (json_int_t)field->offset, "length",
         (json_int_t)field->length, "first_bit", field->shift, "encoding", field_encoding(field),
         field->kind == FIELD_EXPONENT ? "doubles_every" : "bytes_per_unit", field->unit, "at_fault",
-        is_at_fault, "description", description, "stack", finding_trace_json(&trace));
+        is_at_fault, "description", description, "stack", outcome_json_of_trace(&trace));
     if (field->kind <= FIELD_BIG)
         json_set_amount(entry, "bits", field->bits);
     json_set_amount(entry, "value", field_get(field, original));

@@ -55,7 +55,7 @@ static uint64_t size_of_named_files(const struct target *target, bool *names_a_f
 // size, and can't be changed once ASan has started.
 static bool needs_size_early(const struct target *target) {
     return target->budget.settings.clock == SETTINGS_WALL ||
-           (!target->is_traced && binary_contains(target->path, "__asan_init"));
+           (!target->guard->is_outside && binary_contains(target->path, "__asan_init"));
 }
 
 // libFuzzer takes only a regular file, so a pipe is copied to one.
@@ -80,7 +80,7 @@ static bool prepare_input(const struct target *target, bool is_debugged,
     if (target->takes_path && !settings->input)
         return fail("@@ stands for the input file; name that with --input FILE");
     execution->input = settings->input;
-    if (target->is_libfuzzer && !settings->input) {
+    if (target->guard == &harness_guard && !settings->input) {
         // It may be about to fuzz, and then the sizes aren't known.
         execution->input_size = RELAY_SIZE_MAX;
         return libfuzzer_operand(target->command) || libfuzzer_flag(target->command, "runs") ||
@@ -163,7 +163,7 @@ static int run(struct options *options) {
         fail("only one of --gdb, --gdbserver and --json can be given");
         return STATUS_FAILED;
     }
-    if (is_debugged && target->is_traced) {
+    if (is_debugged && target->guard == &tracer_guard) {
         fail("a debugger can't attach to a program under --trace; its report has the stack");
         return STATUS_FAILED;
     }
@@ -173,7 +173,7 @@ static int run(struct options *options) {
     if (!files_can_create(own.json) || !target_prepare(target) ||
         !prepare_input(target, is_debugged, &execution))
         return command_failure(options);
-    if (target->is_libfuzzer && !target->budget.given[SETTING_INDEX_format])
+    if (target->guard == &harness_guard && !target->budget.given[SETTING_INDEX_format])
         target_set(target, SETTING_INDEX_format, "libfuzzer");
     if (is_debugged) {
         debug(options, &execution);
@@ -181,9 +181,7 @@ static int run(struct options *options) {
     }
 
     tell_verbosely(settings, NULL);
-    if (target->is_traced) // the kernel ends all that is traced when we end
-        cleanup_adopt_orphans();
-    else
+    if (!target->guard->is_outside) // the kernel ends all that is traced when we end
         cleanup_start();
     struct outcome outcome;
     if (!execute(target, &execution, &outcome))
@@ -196,12 +194,12 @@ static int run(struct options *options) {
             cleanup_kill_descendants();
         symbols_resolve();
         advice_on_lines(&outcome);
-        finding_print(stderr, &outcome, settings);
+        outcome_print(stderr, &outcome, settings);
     }
     tell_verbosely(settings, &outcome);
     if (own.json) {
         json_t *result = json_header(target->command, settings);
-        json_object_update_new(result, finding_json(NULL, &outcome, settings));
+        json_object_update_new(result, outcome_json(NULL, &outcome, settings));
         status = json_save(own.json, result) ? status : STATUS_FAILED;
     }
     outcome_free(&outcome);

@@ -8,7 +8,6 @@
 #include "base/quote.h"
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
-#include "campaign/ledger.h"
 #include "campaign/shards.h"
 #include "campaign/triage.h"
 #include "commands/command.h"
@@ -34,7 +33,7 @@ static const struct own_option own_options[] = {
 };
 
 static bool parse_shard(struct triage *triage) {
-    const struct gate_request *gate = &own.request.gate;
+    const struct pipeline_request *gate = &own.request.pipeline;
     if (!own.shard)
         return true;
     if (own.merges || gate->baseline || gate->known || gate->write_known || gate->junit ||
@@ -46,8 +45,10 @@ static bool parse_shard(struct triage *triage) {
     if (!slash)
         return fail("--shard takes I/N, as in 1/4, not '%s'", text);
     *slash = '\0';
-    return command_parse_number("the N of --shard", slash + 1, 1, SHARDS_MAX, &triage->shards) &&
-           command_parse_number("the I of --shard", text, 1, triage->shards, &triage->shard);
+    return command_parse_number("the N of --shard", slash + 1, 1, SHARDS_MAX,
+                                &triage->shard.count) &&
+           command_parse_number("the I of --shard", text, 1, triage->shard.count,
+                                &triage->shard.index);
 }
 
 static bool find_paths(struct triage *triage, const string_list *paths) {
@@ -98,9 +99,8 @@ static int triage_or_merge(struct options *options, struct triage *triage) {
                 : fail("--merge takes one folder; the command, --subject and --label "
                        "go with the shards");
         cleanup_start();
-        return is_ready && triage_spares_campaign(triage)
-                   ? command_triage_status(triage_merge(triage))
-                   : STATUS_FAILED;
+        return is_ready && triage_spares_campaign(triage) ? (int)triage_merge(triage)
+                                                          : STATUS_FAILED;
     }
     FREED char *campaign = campaign_file_find(first);
     bool is_campaign = is_alone && campaign && !strcmp(campaign, first);
@@ -112,13 +112,11 @@ static int triage_or_merge(struct options *options, struct triage *triage) {
         !triage_spares_campaign(triage) || !find_command(triage) ||
         !batch_prepare(&options->target))
         return command_failure(options);
-    return command_triage_status(triage_run(triage));
+    return (int)triage_run(triage);
 }
 
 static int run(struct options *options) {
     struct triage triage = {.target = &options->target, .request = own.request};
-    if (own.request.gate.is_quiet)
-        terminal_be_quiet();
     int status = triage_or_merge(options, &triage);
     triage_free(&triage);
     return status;

@@ -1,27 +1,99 @@
-// From a finding's evidence to its signature.
+// Chooses how a finding is blamed, and blames a crash or a hang.
 #include "defects/blame.h"
 
-// A crash or a hang has one stack, and its five frames are the place.
-static struct place blame_stack(const struct outcome *outcome, struct signature *signature) {
-    struct cause cause = cause_of(outcome);
-    if (cause.depth && cause.frames->is_whole_function)
-        return blame_recursion(&cause, signature);
-    struct chain chain = {.depth = cause.depth};
-    for (size_t i = 0; i < cause.depth; i++)
-        chain.frames[cause.depth - 1 - i] = cause.frames[i];
-    signature_add_route(signature, &chain, cause.depth, STEP_INSTRUCTION, STEP_INSTRUCTION, 1);
-    return place_of_route(signature->routes.items, 0);
+#include <pthread.h>
+#include <signal.h>
+
+#include "binary/runtime.h"
+#include "core/budget.h"
+#include "defects/place.h"
+
+#define CRASH_FRAMES 5
+#define OVERFLOW_REPEATS 1000 // a crash under this many recursive frames is the recursion's
+
+static void (*const blamers[])(const struct evidence *, struct blame *) = {
+#define RESOURCE(name, gauge, tracer_gauge, blamer, ...) blamer,
+#include "core/resources.def"
+};
+
+void blame_add_path(struct blame *blame, frame_list frames, size_t inside, double share) {
+    struct path path = {.share = share};
+    for (size_t i = 0; i < frames.count; i++) {
+        struct frame frame = frames.items[i];
+        const struct symbol *next = i ? frames.items[i - 1].symbol : NULL;
+        struct frame unseen;
+        if (next != frame.symbol && (!frame.pin.is_set || frame.pin.range.high != UINT32_MAX) &&
+            frame_of_unseen_callee(frame.symbol, next, &unseen)) {
+            frame_identify(&unseen, CODE_WHOLE);
+            LIST_ADD(&path.frames, unseen);
+        }
+        if (!frame.pin.is_set)
+            frame_identify(&frame, frame_instruction(&frame));
+        frame.is_inlined_into = i && next == frame.symbol;
+        LIST_ADD(&path.frames, frame);
+        path.inside = i < inside ? path.frames.count : path.inside;
+    }
+    free(frames.items);
+    LIST_ADD(&blame->paths, path);
 }
 
-struct signature *blame_finding(const struct outcome *outcome) {
-    struct signature *signature = memory_zeroed(1, sizeof *signature);
-    signature->type = memory_intern(outcome_type(outcome));
-    struct place place =
-        outcome->verdict == VERDICT_BYTES  ? blame_requests(outcome->evidence, signature)
-        : outcome->verdict == VERDICT_TIME ? blame_loops(outcome->evidence, signature)
-                                           : blame_stack(outcome, signature);
-    signature->place = place_format(&place);
-    signature->id = place_id(signature->type, &place);
-    free(place.steps.items);
-    return signature;
+// Of a long place, the innermost frames and the outermost are kept.
+void blame_add_to_place(struct blame *blame, const struct frame *frame) {
+    frame_list *place = &blame->place;
+    place->count -= place->count == PLACE_FRAMES_MAX;
+    struct frame added = *frame;
+    added.is_inlined_into = place->count && place->items[place->count - 1].symbol == frame->symbol;
+    if (added.name || !added.is_inlined_into)
+        LIST_ADD(place, added);
+}
+
+void blame_nothing(const struct evidence *evidence, struct blame *blame) {
+    (void)evidence, (void)blame;
+}
+
+static void blame_stack(const struct evidence *evidence, struct blame *blame) {
+    frame_list frames = frame_list_own(&evidence->trace);
+    size_t inside = budget_min(frames.count, CRASH_FRAMES);
+    for (size_t i = 0; i < inside; i++) {
+        frame_identify(&frames.items[i], frame_instruction(&frames.items[i]));
+        blame_add_to_place(blame, &frames.items[i]);
+    }
+    blame_add_path(blame, frames, inside, 1);
+}
+
+static void blame_evidence(const struct outcome *outcome, struct blame *blame) {
+    const struct evidence *evidence = outcome->evidence;
+    enum resource kind = outcome_resource_of(outcome->verdict);
+    if (outcome_is_too_deep(outcome) ||
+        (evidence->signal == SIGSEGV && evidence->trace.repeats >= OVERFLOW_REPEATS))
+        (evidence->trace.repeats ? blame_recursion : blame_stack)(evidence, blame);
+    else
+        (kind < RESOURCES ? blamers[kind] : blame_stack)(evidence, blame);
+}
+
+struct blame blame_outcome(const struct outcome *outcome) {
+    // What is known of machine code is kept in tables that have no lock of their own.
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct blame blame = {0};
+    pthread_mutex_lock(&lock);
+    if (outcome->evidence)
+        blame_evidence(outcome, &blame);
+    pthread_mutex_unlock(&lock);
+    return blame;
+}
+
+void blame_free(struct blame *blame) {
+    LIST_EACH (path, &blame->paths)
+        free(path->frames.items);
+    free(blame->paths.items);
+    free(blame->place.items);
+}
+
+const char *blame_doubt(const struct blame *blame) {
+    if (!blame->place.count)
+        return "no stack tells where it is, " BLAME_DOUBT_ENDING;
+    LIST_EACH (frame, &blame->place)
+        if (!frame->module || !runtime_is_interpreter(frame->module))
+            return NULL;
+    return "the frames are only an interpreter's, " BLAME_DOUBT_ENDING;
 }

@@ -1,17 +1,21 @@
-// Which requests a finding of bytes is blamed on. A request's place reaches from the allocator out
-// to the function that chose its size, and for a repeated request on to the loop that repeats it.
+// Which request a finding of bytes is blamed on. It is the call site that requested most. Its place
+// reaches from there out to the function that chose the size, and for a repeated request on to the
+// loop that repeats it.
 #include <string.h>
 
 #include "binary/flow.h"
-#include "binary/frames.h"
+#include "binary/runtime.h"
 #include "core/budget.h"
 #include "core/text.h"
 #include "defects/blame.h"
-#include "defects/buffers.h"
+#include "defects/place.h"
 
 #define HELPER_SIZE_MAX 1024 // bytes of code
 #define WRAPPER_SIZE_MAX 320 // where the code can't be decoded
 #define GUESSED_FRAMES_MAX 8
+// Small requests are sampled 256 times. Two sites that request the same then differ by less than
+// this in 99 runs of 100.
+#define SAMPLED_TIE 0.7
 
 // What is known of a request while its stack is followed outwards.
 struct request {
@@ -23,13 +27,24 @@ struct request {
     bool is_foreign;
 };
 
+// A site, with its frames.
+struct candidate {
+    const struct site *site;
+    frame_list frames;
+    size_t first; // the place is the frames from `first` to `last`
+    size_t last;
+    bool has_fixed_size;
+    const char *key;
+    double bytes; // of all sites with this key
+};
+
 static struct request request_of(const struct site *site) {
     struct symbol *const *frames = site->trace.frames.items;
     const char *call = site->call;
     bool is_by_new = frames[0]->linker_name && text_after(frames[0]->linker_name, "_Zn");
     // The request may come from a method of the runtime, such as resize. Its first argument is the
     // container, so the size is the second.
-    bool is_by_method = frames[is_by_new] && frames_is_runtime(frames[is_by_new]);
+    bool is_by_method = frames[is_by_new] && runtime_has(frames[is_by_new]);
     unsigned arguments = FLOW_ARGUMENT(1);
     if (!strcmp(call, "posix_memalign") || !strcmp(call, "mremap"))
         arguments = FLOW_ARGUMENT(3);
@@ -43,12 +58,19 @@ static struct request request_of(const struct site *site) {
                             .callee = frames[0]};
 }
 
-// Whether a caller uses the result of the function at `index`. A function that returns nothing may
-// still leave a block's address in the register for results, so only its callers show whether it
-// returns the block.
-static bool is_result_read(const struct chain *chain, size_t index) {
-    while (index--) {
-        enum flow_use use = flow_of(chain->frames[index].symbol)->use;
+// Whether this is the outermost of the frames that were compiled into one function.
+static bool ends_function(const frame_list *frames, size_t index) {
+    return index + 1 == frames->count ||
+           frames->items[index + 1].symbol != frames->items[index].symbol;
+}
+
+// Whether the function at `index` returns the block, as xmalloc does. One that returns nothing may
+// still leave its address in the register for results, so only the callers show that.
+static bool returns_block(const frame_list *frames, size_t index) {
+    if (!flow_of(frames->items[index].symbol)->returns_result)
+        return false;
+    while (++index < frames->count) {
+        enum flow_use use = flow_of(frames->items[index].symbol)->use;
         if (use != FLOW_LEFT)
             return use == FLOW_READ;
     }
@@ -64,39 +86,76 @@ static unsigned arguments_of_unseen_callee(const struct symbol *frame, const str
                : flow_arguments_used(code_of(frame->module, target));
 }
 
-// Whether this frame only passes on a size that its caller chose. It also moves `request` out to
+// Whether this function only passes on a size that its caller chose. It also moves `request` out to
 // that caller. A large function that takes only a factor from its caller, such as the number of
 // channels, and the rest from the input, is no wrapper.
-static bool is_wrapper(const struct chain_frame *frame, struct request *request) {
-    const struct flow *flow = flow_of(frame->symbol);
-    const struct step *step = step_of(frame, STEP_INSTRUCTION);
-    bool is_small = step->code->size <= HELPER_SIZE_MAX;
+static bool is_wrapper(const struct symbol *symbol, struct request *request) {
+    const struct flow *flow = flow_of(symbol);
+    uint32_t size = code_of(symbol->module, symbol->function_start)->size;
+    bool is_small = size <= HELPER_SIZE_MAX;
     unsigned origins = 0;
-    request->size_arguments |= arguments_of_unseen_callee(frame->symbol, request->callee);
-    request->callee = frame->symbol;
+    request->size_arguments |= arguments_of_unseen_callee(symbol, request->callee);
+    request->callee = symbol;
     for (size_t i = 0; i < COUNT_OF(flow->sources); i++)
         origins |= request->size_arguments >> i & 1 ? flow->sources[i] : 0;
     request->is_constant = flow->is_known && !origins;
     request->is_foreign = origins & FLOW_FOREIGN;
     // In a stripped program the code of std::vector has no name, and passes sizes by reference.
-    if (request->is_new && !step->function && is_small && !(origins & FLOW_ARGUMENTS))
+    if (request->is_new && !symbol->linker_name && is_small && !(origins & FLOW_ARGUMENTS))
         origins |= flow->used & FLOW_ARGUMENT(2);
     request->size_arguments = origins & FLOW_ARGUMENTS;
-    if (step_sounds_like_allocator(step->function))
-        return true;
     if (!flow->is_known)
-        return step->code->size <= WRAPPER_SIZE_MAX;
+        return size <= WRAPPER_SIZE_MAX;
     return request->size_arguments && (is_small || !(origins & FLOW_FOREIGN));
 }
 
-// A decoder may pass each count to a callback from several places, one for each width of number.
-// The defect is in the callback, which trusts the count, so those places must not tell findings
-// apart. An allocator that is called through a pointer doesn't count as a callback.
-static bool is_callback(const struct chain *chain, size_t index) {
-    const struct chain_frame *frame = &chain->frames[index];
-    return code_instruction_at(frame[-1].symbol).is_callback &&
-           !step_sounds_like_allocator(step_of(frame, STEP_INSTRUCTION)->function) &&
-           !(flow_of(frame->symbol)->returns_result && is_result_read(chain, index));
+// Sets `last` to the outermost frame that has a say in the size, and `first` to the one after the
+// wrappers that return the block. Those are left out, because another build may have no frame for
+// them.
+static void follow_size(struct candidate *candidate) {
+    frame_list *frames = &candidate->frames;
+    struct request request = request_of(candidate->site);
+    size_t foreign = SIZE_MAX;
+    bool is_passed_back = true;
+    for (size_t i = 0; i < frames->count; i++) {
+        if (!ends_function(frames, i))
+            continue;
+        candidate->last = i;
+        if (!is_wrapper(frames->items[i].symbol, &request) || i + 1 == frames->count)
+            break;
+        bool is_allocator = returns_block(frames, i);
+        is_passed_back &= is_allocator;
+        candidate->first = is_passed_back ? i + 1 : candidate->first;
+        // A decoder may pass each count to a callback from several places, one for each width of
+        // number. The defect is in the callback, which trusts the count.
+        if (!is_allocator && code_instruction_at(frames->items[i + 1].symbol).is_callback)
+            return;
+        foreign = request.is_foreign && !is_allocator ? i : foreign;
+    }
+    // If the last frame only passes a constant, one further in that adds data of its own decides.
+    candidate->has_fixed_size = request.is_constant && foreign == SIZE_MAX;
+    if (request.is_constant && foreign != SIZE_MAX)
+        candidate->last = foreign;
+}
+
+// The containers and constructors of Go's own library, as in "bytes.(*Buffer).Write" and
+// "image.NewRGBA".
+static bool is_helper_of_go(const struct frame *frame) {
+    static const char *const packages[] = {"bytes.", "strings.", "slices.",  "reflect.",
+                                           "bufio.", "io.",      "image.New"};
+    return frame->symbol->is_go &&
+           text_starts_with_any(frame->function, packages, COUNT_OF(packages));
+}
+
+// In Go, and in a static program that is stripped, we don't know which register has the size. So
+// the place goes on past Go's helpers, and past frames without a name, which may be libc's.
+static void guess_size(struct candidate *candidate) {
+    const struct frame *frames = candidate->frames.items;
+    size_t last = 0;
+    while (last + 1 < budget_min(candidate->frames.count, GUESSED_FRAMES_MAX) &&
+           (!frames[last].function || is_helper_of_go(&frames[last])))
+        last++;
+    candidate->last = last;
 }
 
 // A runtime that is seen only at its system calls may make several for one request.
@@ -104,125 +163,85 @@ static bool is_repeated(const struct site *site) {
     return site->largest < site->bytes / 4 * 3 && strcmp(site->call, RECORD_CALL_UNSEEN) != 0;
 }
 
-// Whether this is the outermost of the functions that were compiled into one.
-static bool is_compiled(const struct chain *chain, size_t index) {
-    return !index || chain->frames[index - 1].symbol != chain->frames[index].symbol;
+static bool repeats(const frame_list *frames, size_t index) {
+    const struct frame *frame = &frames->items[index];
+    return ends_function(frames, index) && (frame->is_recursive || code_is_in_loop(frame->symbol));
 }
 
-static bool repeats(const struct chain_frame *frame) {
-    return frame->is_recursive || code_is_in_loop(frame->symbol);
-}
-
-// The index of the outermost frame that has a say in the size. If that frame only passes a
-// constant, and a function further in has added data of its own, the index is that function's.
-static size_t find_chooser(struct chain *chain, const struct site *site) {
-    struct request request = request_of(site);
-    size_t foreign = 0;
-    for (size_t last = chain->depth; last--;) {
-        if (!is_compiled(chain, last))
-            continue;
-        if (!is_wrapper(&chain->frames[last], &request) || !last)
-            return request.is_constant && foreign ? foreign : last;
-        if (is_callback(chain, last)) {
-            chain->frames[last - 1].is_whole_function = true;
-            return last - 1;
-        }
-        bool is_allocator =
-            step_sounds_like_allocator(step_of(&chain->frames[last], STEP_INSTRUCTION)->function);
-        foreign = request.is_foreign && !is_allocator ? last : foreign;
+static void set_place(struct blame *blame, struct candidate *candidate) {
+    for (size_t i = candidate->first; i <= candidate->last && i < candidate->frames.count; i++) {
+        struct frame *frame = &candidate->frames.items[i];
+        frame_identify(frame, frame_instruction(frame));
+        blame_add_to_place(blame, frame);
     }
-    return 0;
 }
 
-// Go's constructors and containers, as in "image::NewRGBA" and "bytes::Buffer::Write".
-static bool sounds_like_go_helper(const char *function) {
-    static const char *const packages[] = {
-        "bytes::", "strings::", "slices::", "reflect::", "bufio::", "io::"};
-    return text_starts_with_any(function, packages, COUNT_OF(packages)) ||
-           strstr(function, "::New");
+static struct candidate candidate_of(const struct site *site) {
+    struct candidate candidate = {.site = site, .frames = frame_list_own(&site->trace)};
+    if (candidate.frames.count)
+        (strcmp(site->call, RECORD_CALL_UNSEEN) ? follow_size : guess_size)(&candidate);
+    while (is_repeated(site) && candidate.last + 1 < candidate.frames.count &&
+           !repeats(&candidate.frames, candidate.last))
+        candidate.last++;
+    struct blame own = {0};
+    set_place(&own, &candidate);
+    candidate.key = place_key(&own.place);
+    blame_free(&own);
+    return candidate;
 }
 
-// In Go, and in a static program that is stripped, we don't know which register has the size. So
-// this skips the functions whose names sound like allocators. It also skips frames without a name,
-// which may be libc's, up to a limit.
-static size_t guess_chooser(const struct chain *chain) {
-    size_t last = chain->depth - 1;
-    for (; last && chain->depth - last < GUESSED_FRAMES_MAX; last--) {
-        const char *function = step_of(&chain->frames[last], STEP_INSTRUCTION)->function;
-        if (function && !step_sounds_like_allocator(function) && !sounds_like_go_helper(function))
-            break;
+// A single request of a fixed size, such as a buffer that every input gets, is blamed only if it is
+// the one that broke the budget.
+static double bytes_to_blame(const struct candidate *candidate, uint64_t last_request) {
+    const struct site *site = candidate->site;
+    return candidate->has_fixed_size && !is_repeated(site) && site->largest != last_request
+               ? 0
+               : (double)site->bytes;
+}
+
+// Of single requests with the same size the first is chosen, because a larger count breaks the
+// budget there. Of repeated ones that sampling can't tell apart, it is the one with the lowest key.
+static struct candidate *choose(struct candidate *candidates, size_t count) {
+    struct candidate *heaviest = candidates;
+    for (struct candidate *other = candidates; other < candidates + count; other++) {
+        int order = COMPARE(other->bytes, heaviest->bytes);
+        if (order > 0 ||
+            (!order && other->key != heaviest->key && other->site->order < heaviest->site->order))
+            heaviest = other;
     }
-    return last;
+    struct candidate *chosen = heaviest;
+    for (struct candidate *other = candidates; other < candidates + count; other++)
+        if (is_repeated(heaviest->site) && is_repeated(other->site) &&
+            other->bytes >= SAMPLED_TIE * heaviest->bytes && strcmp(other->key, chosen->key) < 0)
+            chosen = other;
+    return chosen;
 }
 
-static void add_site(struct signature *signature, const struct site *site) {
-    struct chain chain;
-    chain_follow(&site->trace, SIZE_MAX, &chain);
-    size_t chooser = !chain.depth                              ? 0
-                     : !strcmp(site->call, RECORD_CALL_UNSEEN) ? guess_chooser(&chain)
-                                                               : find_chooser(&chain, site);
-    size_t last = chooser;
-    while (last && is_repeated(site) &&
-           (!is_compiled(&chain, last) || !repeats(&chain.frames[last])))
-        last--;
-    signature_add_route(signature, &chain, chain.depth - last, STEP_INSTRUCTION, STEP_INSTRUCTION,
-                        site->bytes);
-    signature->routes.items[signature->routes.count - 1].sized =
-        is_repeated(site) ? chain.depth - chooser : 0;
-}
-
-// The place with the most bytes names the defect. But if several buffers are sized by one count,
-// the first of them does: with a larger count the budget trips before the others are requested, and
-// the name must not depend on that.
-static size_t choose_main_route(const struct signature *signature) {
-    const struct route *routes = signature->routes.items;
-    size_t heaviest = 0;
-    for (size_t i = 0; i < signature->routes.count; i++) {
-        double lead = signature_weight_at(signature, &routes[i]) -
-                      signature_weight_at(signature, &routes[heaviest]);
-        // Of one place's requests the largest is the buffer. A smaller one may be the allocator's
-        // own bookkeeping, whose size says nothing about the count.
-        if (lead > 0 || (lead == 0 && routes[i].weight > routes[heaviest].weight))
-            heaviest = i;
-    }
-    for (size_t i = 0; i < heaviest; i++)
-        if (buffers_share_count(&routes[i], &routes[heaviest]))
-            return i;
-    return heaviest;
-}
-
-static int compare_order(const void *a, const void *b) {
-    return COMPARE(((const struct site *)a)->order, ((const struct site *)b)->order);
-}
-
-static bool is_in_go(const struct trace *trace) {
-    return trace->frames.count && frames_first_own(trace)->is_go;
-}
-
-struct place blame_requests(const struct evidence *evidence, struct signature *signature) {
-    LIST(struct site) sites = {0};
-    uint64_t request = evidence->finding.request;
-    bool has_request = false;
+void blame_requests(const struct evidence *evidence, struct blame *blame) {
+    const struct record_finding *finding = &evidence->finding;
+    const struct symbol *first = runtime_first_own(&evidence->trace);
+    struct site last = {evidence->trace, finding->request, finding->request,
+                        first && first->is_go ? RECORD_CALL_UNSEEN : finding->call, SIZE_MAX};
+    LIST(struct candidate) candidates = {0};
+    bool has_last = false;
     LIST_EACH (site, &evidence->sites) {
-        LIST_ADD(&sites, *site);
-        has_request |= site->largest >= request;
+        LIST_ADD(&candidates, candidate_of(site));
+        has_last |= site->largest >= finding->request;
     }
     // The table of sites may have been full, and the C API samples none.
-    if (!sites.count || (!has_request && request > evidence->finding.before))
-        LIST_ADD(&sites, {evidence->trace, request, request,
-                          is_in_go(&evidence->trace) ? RECORD_CALL_UNSEEN : evidence->finding.call,
-                          SIZE_MAX});
-    LIST_SORT(&sites, compare_order);
-    LIST_EACH (site, &sites)
-        add_site(signature, site);
-    signature->main_route = choose_main_route(signature);
-    free(sites.items);
-    const struct route *route = &signature->routes.items[signature->main_route];
-    // Wrappers such as xmalloc are left out of the place, because another build may have no frame
-    // for them.
-    size_t first = 0;
-    while (first + 1 < route->inside &&
-           step_sounds_like_allocator(route->steps.items[first]->function))
-        first++;
-    return place_of_route(route, first);
+    if (!candidates.count || (!has_last && finding->request > finding->before))
+        LIST_ADD(&candidates, candidate_of(&last));
+    LIST_EACH (candidate, &candidates)
+        LIST_EACH (other, &candidates)
+            candidate->bytes +=
+                other->key == candidate->key ? bytes_to_blame(other, finding->request) : 0;
+    struct candidate *chosen = choose(candidates.items, candidates.count);
+    set_place(blame, chosen);
+    blame->trace = chosen->site == &last ? NULL : &chosen->site->trace;
+    blame->request = is_repeated(chosen->site) ? 0 : chosen->site->largest;
+    blame_add_path(blame, chosen->frames, chosen->last + 1, 1);
+    LIST_EACH (candidate, &candidates)
+        if (candidate != chosen)
+            free(candidate->frames.items);
+    free(candidates.items);
 }

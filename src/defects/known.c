@@ -8,7 +8,11 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/quote.h"
+#include "defects/match.h"
+#include "defects/place.h"
 
+#define MARKS_KEPT 8 // one is enough to follow a defect that has moved
+#define MARK_DIGITS 12
 #define BLANKS " \t"
 #define TYPE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 #define HEADING                                                                     \
@@ -31,23 +35,31 @@ static const char *type_named(const char *word) {
                : NULL;
 }
 
-char *known_add(struct known *known, const char *type, const char *place, const char *comment) {
-    struct known_entry entry = {.type = memory_intern(type),
-                                .text = memory_intern(place),
-                                .comment = memory_intern(comment),
-                                .line = known->lines.count - 1};
-    char *problem = place_parse(place, &entry.place);
-    if (problem)
-        free(entry.place.steps.items);
-    else
-        LIST_ADD(&known->entries, entry);
-    return problem;
-}
-
 static char *trim(char *text) {
     for (char *end = strchr(text, '\0'); end > text && strchr(BLANKS, end[-1]);)
         *--end = '\0';
     return text + strspn(text, BLANKS);
+}
+
+// Cuts "[inputs: ...]" off the place, if it has that. Returns NULL, or what is wrong as a new
+// string.
+static char *parse_marks(char *place, struct known_entry *entry) {
+    char *only = strcasestr(place, "[only inputs:");
+    char *open = only ? only : strcasestr(place, "[inputs:");
+    if (!open)
+        return NULL;
+    entry->is_for_inputs = only;
+    char *at = strchr(open, ':') + 1;
+    *open = '\0';
+    for (; strspn(at += strspn(at, BLANKS), "0123456789abcdefABCDEF") == MARK_DIGITS;
+         at += MARK_DIGITS) {
+        FREED char *mark = memory_format("%012llx", strtoull(at, NULL, 16));
+        LIST_ADD(&entry->marks, memory_intern(mark));
+    }
+    return entry->marks.count && !strcmp(trim(at), "]")
+               ? NULL
+               : memory_string("the inputs aren't as in [inputs: 5e1f09c2a41c]; copy them whole, "
+                               "or leave them out");
 }
 
 static bool parse_line(void *context, const char *where, char *line) {
@@ -71,8 +83,12 @@ static bool parse_line(void *context, const char *where, char *line) {
     if (!type_named(word))
         return fail("%s: '%.80s' isn't a type; a line starts with one such as %s, %s or SIGSEGV",
                     where, word, resources[RESOURCE_BYTES].type, resources[RESOURCE_TIME].type);
-    FREED char *problem =
-        known_add(known, type_named(word), trim(place), comment ? trim(comment) : "");
+    struct known_entry entry = {.type = memory_intern(type_named(word)),
+                                .comment = memory_intern(comment ? trim(comment) : ""),
+                                .line = known->lines.count - 1};
+    FREED char *problem = parse_marks(place, &entry);
+    problem = problem ? problem : place_parse(trim(place), &entry.place);
+    LIST_ADD(&known->entries, entry);
     return !problem || fail("%s: %s", where, problem);
 }
 
@@ -86,117 +102,104 @@ bool known_read(struct known *known, const char *path) {
     return text && known_parse(known, path, text, length);
 }
 
-static bool has_pin(const struct place *place) {
-    LIST_EACH (part, &place->steps)
-        if (part->is_pinned)
-            return true;
-    return false;
+static void add_mark(struct known_entry *entry, const char *mark) {
+    LIST_EACH (earlier, &entry->marks)
+        if (*earlier == mark)
+            return;
+    if (mark && (entry->is_for_inputs || entry->marks.count < MARKS_KEPT))
+        LIST_ADD(&entry->marks, mark);
 }
 
-struct matching {
-    struct known *known;
-    const struct signature *const *defects;
-    const struct known_entry **excuses;
-    size_t count;
-    enum place_match *matches; // for each defect, those of all entries
-    bool *is_tried;
-};
-
-// Each entry excuses only one defect, so that a second defect in the same function is new. This is
-// a bipartite matching: if the entry that fits is taken, we try to move its defect to another entry
-// that fits it equally well.
-static bool find_excuse(struct matching *matching, size_t defect, enum place_match match) {
-    struct known_entry *entries = matching->known->entries.items;
-    size_t count = entries ? matching->known->entries.count : 0;
-    for (size_t i = 0; i < count; i++) {
-        if (matching->matches[defect * count + i] != match || matching->is_tried[i])
-            continue;
-        matching->is_tried[i] = true;
-        size_t holder = 0;
-        while (holder < matching->count && matching->excuses[holder] != &entries[i])
-            holder++;
-        if (holder < matching->count &&
-            !find_excuse(matching, holder, matching->matches[holder * count + i]))
-            continue;
-        matching->excuses[defect] = &entries[i];
-        entries[i].seen = matching->defects[defect];
-        entries[i].has_changed = match == PLACE_BY_NAME && has_pin(&entries[i].place);
-        return true;
+struct known_entry known_entry_of(const struct defect *defect) {
+    const struct finding *shown = defect->shown;
+    struct known_entry entry = {shown->type, shown->blame.place, .is_for_inputs = shown->doubt,
+                                .comment = ""};
+    LIST_EACH (finding, &defect->findings) {
+        const char *const *marks = (*finding)->marks;
+        add_mark(&entry, marks[MARK_PATTERN]);
+        add_mark(&entry, marks[MARK_CONTENT]);
+        if (shown->doubt && !marks[MARK_PATTERN] && !marks[MARK_CONTENT])
+            add_mark(&entry, marks[MARK_NAME]);
     }
-    return false;
+    return entry;
 }
 
-// Findings of one request can fall into two groups, if their inputs differ in what else they
-// request. Both then have the same place, and the entry that excuses one excuses the other too.
-static const struct known_entry *find_same_request(const struct known *known,
-                                                   const struct signature *defect) {
-    LIST_EACH (entry, &known->entries)
-        if (entry->seen && entry->seen->id == defect->id &&
-            signature_is_of(defect, RESOURCE_BYTES) && !strchr(defect->place, '?') &&
-            !strcmp(entry->seen->place, defect->place))
-            return entry;
-    return NULL;
-}
-
-void known_match(struct known *known, const struct signature *const *defects, size_t count,
-                 const struct known_entry **excuses) {
-    size_t width = known->entries.count;
-    FREED enum place_match *matches = memory_zeroed(count * width + 1, sizeof *matches);
-    FREED bool *is_tried = memory_zeroed(width + 1, sizeof *is_tried);
-    struct matching matching = {known, defects, excuses, count, matches, is_tried};
-    for (size_t i = 0; i < count; i++) {
-        excuses[i] = NULL;
-        for (size_t j = 0; defects[i] && j < width; j++)
-            if (!strcasecmp(known->entries.items[j].type, defects[i]->type))
-                matches[i * width + j] = place_match(&known->entries.items[j].place, defects[i]);
+static char *format(const struct known_entry *entry, bool is_whole) {
+    struct memory_stream stream;
+    FILE *out = memory_open(&stream);
+    FREED char *place = place_format(&entry->place);
+    fprintf(out, "%s%s%s", entry->type, *place ? " " : "",
+            is_whole ? place : place_key(&entry->place));
+    if (is_whole && entry->marks.count) {
+        fputs(entry->is_for_inputs ? " [only inputs:" : " [inputs:", out);
+        LIST_EACH (mark, &entry->marks)
+            fprintf(out, " %s", *mark);
+        fputc(']', out);
     }
-    for (enum place_match match = PLACE_EXACTLY; match > PLACE_ELSEWHERE; match--)
-        for (size_t i = 0; i < count; i++) {
-            memset(is_tried, 0, width);
-            if (!excuses[i])
-                find_excuse(&matching, i, match);
-        }
-    for (size_t i = 0; i < count; i++)
-        if (!excuses[i] && defects[i])
-            excuses[i] = find_same_request(known, defects[i]);
+    if (*entry->comment)
+        fprintf(out, "  # %s", entry->comment);
+    return memory_close(&stream);
 }
 
-static void write_entry(FILE *out, const struct signature *defect, const char *comment) {
-    fprintf(out, "%s%s%s%s%s\n", defect->type, *defect->place ? " " : "", defect->place,
-            *comment ? "  # " : "", comment);
+char *known_title(const struct known_entry *entry) {
+    FREED char *title = format(entry, false);
+    return quote_printable(title);
 }
 
-size_t known_write(FILE *out, struct known *known, const struct signature *const *defects,
-                   size_t count) {
-    FREED const struct known_entry **excuses = memory_zeroed(count + 1, sizeof(void *));
-    known_match(known, defects, count, excuses);
+// A line that remembers nothing, and has no pin, was written by hand and is left as it is.
+static bool is_ours(const struct known_entry *entry) {
+    return entry->marks.count || (entry->place.count && entry->place.items->pin.is_set) ||
+           strstr(entry->comment, BLAME_DOUBT_ENDING);
+}
+
+// `earlier` is the line that this one replaces, or NULL.
+static void write_entry(FILE *out, const struct defect *defect, const struct known_entry *earlier) {
+    struct known_entry entry = known_entry_of(defect);
+    const struct frame *frame = entry.place.items;
+    FREED char *module =
+        quote_printable(frame && frame->module ? files_base_name(frame->module) : "");
+    FREED char *stripped = memory_format("in %s, which is stripped", module);
+    entry.comment = earlier                   ? earlier->comment
+                    : defect->shown->doubt    ? defect->shown->doubt
+                    : *module && !frame->name ? stripped
+                                              : "";
+    for (size_t i = 0; earlier && i < earlier->marks.count; i++)
+        add_mark(&entry, earlier->marks.items[i]);
+    FREED char *line = format(&entry, true);
+    fprintf(out, "%s\n", line);
+    free(entry.marks.items);
+}
+
+size_t known_write(FILE *out, struct known *known, const defect_list *defects) {
+    FREED const struct known_entry **excuses = match_all(known, defects);
+    FREED bool *is_written = memory_zeroed(defects->count, sizeof *is_written);
     if (!known->lines.count)
         fputs(HEADING, out);
     for (size_t line = 0, next = 0; line < known->lines.count; line++) {
         bool has_entry = next < known->entries.count && known->entries.items[next].line == line;
         const struct known_entry *entry = has_entry ? &known->entries.items[next++] : NULL;
-        if (entry && entry->has_changed)
-            write_entry(out, entry->seen, entry->comment);
-        else
+        const struct defect *defect = entry && is_ours(entry) ? entry->defect : NULL;
+        if (defect && !is_written[defect - defects->items]) {
+            write_entry(out, defect, entry);
+            is_written[defect - defects->items] = true;
+        } else {
             fprintf(out, "%s\n", known->lines.items[line]);
+        }
     }
     size_t added = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (excuses[i] || !defects[i])
-            continue;
-        const struct route *route = &defects[i]->routes.items[defects[i]->main_route];
-        FREED char *module = quote_printable(route->inside ? route->steps.items[0]->module : "");
-        FREED char *stripped = memory_format("in %s, which is stripped", module);
-        const char *doubt = signature_doubt(defects[i]);
-        write_entry(out, defects[i], doubt ? doubt : *defects[i]->place == '?' ? stripped : "");
-        added++;
-    }
+    for (size_t i = 0; i < defects->count; i++)
+        if (!is_written[i] && (!excuses[i] || is_ours(excuses[i]))) {
+            write_entry(out, &defects->items[i], NULL);
+            added++;
+        }
     return added;
 }
 
 void known_free(struct known *known) {
-    LIST_EACH (entry, &known->entries)
-        free(entry->place.steps.items);
+    LIST_EACH (entry, &known->entries) {
+        free(entry->place.items);
+        free(entry->marks.items);
+    }
     free(known->entries.items);
     strings_free(&known->lines);
 }

@@ -7,8 +7,6 @@
 
 #define CONFIRM_TRIES 3
 #define CONFIRM_OVERSHOOT 3
-#define STAND_IN_WRITTEN "16M"
-#define STAND_IN_STACK "32M" // for one so large that it never overflowed
 
 static void prepare_judge(const struct runner *runner, struct growth *growth) {
     enum resource kind = growth->kind;
@@ -18,10 +16,7 @@ static void prepare_judge(const struct runner *runner, struct growth *growth) {
     if (kind == RESOURCE_STACK && growth->outcome.verdict == VERDICT_CRASH)
         return;
     growth->has_stand_in = true;
-    target_set(&growth->judge, resources[kind].floor,
-               kind == RESOURCE_WRITTEN ? STAND_IN_WRITTEN
-               : kind == RESOURCE_STACK ? STAND_IN_STACK
-                                        : settings_table[resources[kind].floor].fallback);
+    target_set(&growth->judge, resources[kind].floor, growth_rules[kind].stand_in);
 }
 
 // Confirms a crash, a hang or a leap in cost, none of which has a curve. A leap must go far past
@@ -37,7 +32,7 @@ static bool confirm_cutoff(struct runner *runner, struct growth *growth) {
         outcome_free(&outcome);
         return false;
     }
-    growth_adopt(growth, &outcome);
+    growth_adopt(growth, &outcome, &growth->judge);
     growth->input_count = count;
     return true;
 }
@@ -97,7 +92,7 @@ static bool confirm_by_input(struct runner *runner, struct growth *growth) {
         bool is_doubtful = !has_margin || !agrees || (is_time && curve_is_heavy(&growth->curve));
         bool holds = is_sure ? agrees : !is_doubtful || confirm_by_curve(runner, growth);
         if (holds && has_margin) {
-            growth_adopt(growth, &outcome);
+            growth_adopt(growth, &outcome, &growth->judge);
             growth->input_count = count;
             return true;
         }

@@ -6,7 +6,6 @@
 
 #include "core/budget.h"
 
-#define KIB 1024.0
 #define WINDOW_MIN 4
 #define LEAP 16
 #define JUMP 0.4 // what one step may add to the exponent
@@ -16,30 +15,34 @@
 #define EXPONENTIAL 7 // an exponent from here up is taken for that
 #define HEAVY_BYTES (2 * BUDGET_MIB)
 
+#define MEMBERS(...) __VA_ARGS__
+const struct growth_rule growth_rules[RESOURCES] = {
+#define RESOURCE(name, gauge, tracer_gauge, blamer, growth, ...) {MEMBERS growth},
+#include "core/resources.def"
+};
+
 // Identical runs differ up to twofold in time, and tables that double do the same to bytes. Over a
 // sixteenfold span neither can make a straight line look like a curve.
 static const struct rule {
-    double least;  // a smaller cost is lost in noise or rounding
-    double enough; // for the largest size
-    double span;   // from the least cost in the window to the largest
+    double span; // from the least cost in the window to the largest
     double exponent;
     double smooth;  // the least exponent without the steepest step
     double step;    // and of the last step, or of each
     double rising;  // the exponent that is worth following
     bool is_strict; // `step` is for each, and `smooth` for the flattest two
-} rules[RESOURCES] = {
-    [RESOURCE_TIME] = {0.5 * UNITS_MS, 40.0 * UNITS_MS, 16, 1.5, 1.45, 1.3, 1.15, false},
-    [RESOURCE_BYTES] = {64 * KIB, 32 * KIB *KIB, 16, 1.5, 1.4, 1.3, 1.15, false},
-    [RESOURCE_WRITTEN] = {4 * KIB, 4 * KIB *KIB, 16, 1.5, 1.4, 1.3, 1.15, false},
-    // A stack is small and has no rate, so it is a finding if it grows at all.
-    [RESOURCE_STACK] = {8 * KIB, 48 * KIB, 4, 0.7, 0.6, 0.4, 0.4, false},
+} rules[] = {
+    [CURVE_SUPER_LINEAR] =
+        {.span = 16, .exponent = 1.5, .smooth = 1.4, .step = 1.3, .rising = 1.15},
+    [CURVE_SUPER_LINEAR_AND_NOISY] =
+        {.span = 16, .exponent = 1.5, .smooth = 1.45, .step = 1.3, .rising = 1.15},
+    [CURVE_ANY_RISE] = {.span = 4, .exponent = 0.7, .smooth = 0.6, .step = 0.4, .rising = 0.4},
 };
 
 // Linear work gets ten times slower or more as its data outgrows the caches, mostly within two
 // doublings of the size. So where much memory is in use, growth has to show over a wider span, and
 // in every step.
 static const struct rule heavy_rule = {
-    0.5 * UNITS_MS, 40.0 * UNITS_MS, 200, 1.7, 1.6, 1.4, 1.15, true};
+    .span = 200, .exponent = 1.7, .smooth = 1.6, .step = 1.4, .is_strict = true};
 
 bool curve_is_heavy(const struct curve *curve) {
     return curve_top(curve)->resident > curve->base.resident + HEAVY_BYTES;
@@ -107,13 +110,14 @@ static double slope_between(const struct curve *curve, const struct reading *low
 // that is in every reading of time, so the threshold rises with it.
 static bool counts(const struct curve *curve, const struct reading *reading, enum resource kind) {
     double noise = kind == RESOURCE_TIME ? (double)curve->base.used[kind] / 4 : 0;
-    return (double)curve_net(curve, reading, kind) >= fmax(rules[kind].least, noise);
+    return (double)curve_net(curve, reading, kind) >= fmax((double)growth_rules[kind].noise, noise);
 }
 
 static bool is_high_enough(const struct curve *curve, const struct reading *reading,
                            enum resource kind) {
     double noise = kind == RESOURCE_TIME ? (double)curve->base.used[kind] * 8 : 0;
-    return (double)curve_net(curve, reading, kind) >= fmax(rules[kind].enough, noise);
+    return (double)curve_net(curve, reading, kind) >=
+           fmax((double)growth_rules[kind].enough, noise);
 }
 
 bool curve_is_high_enough(const struct curve *curve, enum resource kind) {
@@ -171,8 +175,9 @@ static bool is_even(const struct slope_point *points, size_t count, const struct
 }
 
 struct trend curve_trend(const struct curve *curve, enum resource kind) {
-    const struct rule *rule =
-        kind == RESOURCE_TIME && curve_is_heavy(curve) ? &heavy_rule : &rules[kind];
+    const struct rule *rule = kind == RESOURCE_TIME && curve_is_heavy(curve)
+                                  ? &heavy_rule
+                                  : &rules[growth_rules[kind].shape];
     struct trend trend = {0};
     struct slope_point points[CURVE_WINDOW_MAX];
     trend.is_known = choose_window(curve, kind, rule, &trend, points) &&
@@ -210,7 +215,8 @@ bool curve_is_rising(const struct curve *curve, enum resource kind) {
         return false;
     bool is_rising = curve->points.count < 2;
     for (size_t back = 1; back <= 2 && back < curve->points.count; back++)
-        is_rising |= slope_between(curve, top - back, top, kind) >= rules[kind].rising;
+        is_rising |=
+            slope_between(curve, top - back, top, kind) >= rules[growth_rules[kind].shape].rising;
     return is_rising;
 }
 
@@ -227,7 +233,7 @@ uint64_t curve_missing_count(const struct curve *curve, enum resource kind) {
     LIST_EACH (high, &curve->points) {
         const struct reading *low = high > lowest ? high - 1 : &curve->base;
         double ratio = point_of(curve, high, kind).cost /
-                       fmax(point_of(curve, low, kind).cost, rules[kind].least / 2);
+                       fmax(point_of(curve, low, kind).cost, (double)growth_rules[kind].noise / 2);
         if (counts(curve, high, kind) && ratio > widest && count_between(low->count, high->count)) {
             widest = ratio;
             count = count_between(low->count, high->count);

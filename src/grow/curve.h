@@ -11,6 +11,31 @@
 
 #define CURVE_WINDOW_MAX 12
 
+// What kind of curve is a defect.
+enum curve_shape {
+    CURVE_SUPER_LINEAR = 1,
+    CURVE_SUPER_LINEAR_AND_NOISY,
+    CURVE_ANY_RISE, // for a resource that is small and has no rate
+};
+
+// How one resource's growth is judged. The values are in core/resources.def.
+struct growth_rule {
+    const char *noun;
+    enum curve_shape shape;
+    uint64_t noise;  // a smaller cost is lost in noise or rounding
+    uint64_t enough; // what the largest size must cost to be judged by
+    // A run is worth a second one if it costs this much, and this much for each byte.
+    uint64_t noticeable;
+    double noticeable_per_byte;
+    // A search keeps the machine safe with the first if the user has set no limit, and otherwise
+    // with at least the second.
+    uint64_t limit;
+    uint64_t least_limit;
+    const char *stand_in; // the floor that confirms a growth, if the user has set none
+};
+
+extern const struct growth_rule growth_rules[RESOURCES];
+
 struct reading {
     uint64_t count; // n
     uint64_t size;

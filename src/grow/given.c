@@ -10,7 +10,6 @@
 #include "base/terminal.h"
 #include "grow/notation.h"
 #include "grow/repetition.h"
-#include "grow/summary.h"
 #include "run/batch.h"
 #include "run/corpus.h"
 
@@ -24,41 +23,30 @@ static const char *extension_of(const struct target *target, const char *path) {
                : NULL;
 }
 
-// Takes over the summary. `growth` may be NULL.
-static void add_note(json_t *notes, const char *path, char *summary, json_t *growth,
-                     bool is_defect) {
-    json_t *note = json_object();
-    json_set_path(note, "path", path);
-    json_object_update_new(note, json_pack("{so sb so*}", "summary", json_text(summary), "isDefect",
-                                           is_defect, "growth", growth));
-    json_array_append_new(notes, note);
-    free(summary);
-}
-
 static bool explain(struct search *search, struct runner *runner, const struct result *seed,
-                    json_t *notes) {
+                    note_list *notes) {
     size_t size;
     FREED char *data = files_read(seed->path, PATTERN_INPUT_MAX, &size);
     const char *type = outcome_type(&seed->outcome);
     struct growth growth = {0};
     uint64_t count = data ? repetition_find(data, size, &growth.pattern) : 0;
     if (!count) {
-        add_note(notes, seed->path,
-                 memory_format("is a finding already (%s), but not a repetition", type), NULL,
-                 false);
+        LIST_ADD(notes,
+                 {memory_string(seed->path),
+                  .text = memory_format("is a finding already (%s), but not a repetition", type)});
         return data;
     }
     growth.pattern.extension = extension_of(search->target, seed->path);
     if (sizes_climb_to_top(runner, &growth.pattern, &growth.curve)) {
         bool is_defect = growth_judge(&growth, &search->target->budget.settings, SIZES_ANY);
-        json_t *described = summary_json(&growth);
+        struct growth_summary *summary = summary_of(&growth);
         is_defect = is_defect && search_follow(search, runner, &growth);
-        add_note(notes, seed->path,
-                 memory_format("is a finding already (%s), and a repetition of %s with n = %" PRIu64
-                               ": %s",
-                               type, json_get_text(described, "pattern"), count,
-                               json_get_text(described, "summary")),
-                 described, is_defect);
+        LIST_ADD(notes,
+                 {memory_string(seed->path),
+                  memory_format(
+                      "is a finding already (%s), and a repetition of %s with n = %" PRIu64 ": %s",
+                      type, summary->pattern, count, summary->text),
+                  summary, is_defect});
     }
     growth_free(&growth);
     return !runner->has_failed;
@@ -88,7 +76,7 @@ static bool has_no_pattern(const result_list *seeds) {
 }
 
 bool given_sort_seeds(struct search *search, struct target *target, const string_list *paths,
-                      json_t *notes) {
+                      note_list *notes) {
     result_list seeds = {0};
     bool is_well =
         corpus_add_all(&seeds, paths) && has_no_pattern(&seeds) &&
@@ -109,7 +97,7 @@ bool given_sort_seeds(struct search *search, struct target *target, const string
         tell("warning: the command exited non-zero on every seed; if it rejects them, little of it "
              "is searched");
     outcome_free_results(&seeds);
-    return is_well && (search->stock.seeds.count || json_array_size(notes) || interrupt_signal() ||
+    return is_well && (search->stock.seeds.count || notes->count || interrupt_signal() ||
                        fail("every seed is empty"));
 }
 
@@ -150,7 +138,7 @@ static bool reads_input(struct runner *runner, struct target *target,
 
 // Returns false if it couldn't be measured.
 static bool check(struct runner *runner, struct target *target, struct growth *growth,
-                  json_t *notes) {
+                  note_list *notes) {
     if (!reads_input(runner, target, &growth->pattern) ||
         !sizes_climb_to_top(runner, &growth->pattern, &growth->curve))
         return false;
@@ -158,17 +146,20 @@ static bool check(struct runner *runner, struct target *target, struct growth *g
     if (is_defect && !growth_name(runner, growth))
         return !runner_is_over(runner) &&
                fail("%s shows a defect that a further run didn't repeat; try again", growth->path);
-    FREED char *summary = summary_text(growth);
+    struct growth_summary *summary = summary_of(growth);
+    LIST_ADD(notes, {memory_string(growth->path),
+                     memory_format("%s: %s", is_defect ? "FAILS" : "passes", summary->text),
+                     summary, is_defect});
     if (!is_defect && curve_trend(&growth->curve, RESOURCE_TIME).is_unclear)
-        return fail("%s: %s; try again on a quieter machine", growth->path, summary);
-    add_note(notes, growth->path, memory_format("%s: %s", is_defect ? "FAILS" : "passes", summary),
-             summary_json(growth), is_defect);
+        return fail("%s: %s; try again on a quieter machine", growth->path, summary->text);
+    if (is_defect)
+        growth_mark(growth);
     return true;
 }
 
 // One at a time, so that they don't disturb each other's times.
 bool given_check_patterns(struct target *target, const string_list *paths, growth_list *growths,
-                          json_t *notes) {
+                          note_list *notes) {
     growth_list all = {0};
     bool is_well = true;
     LIST_EACH (path, paths)
@@ -179,7 +170,7 @@ bool given_check_patterns(struct target *target, const string_list *paths, growt
     LIST_EACH (growth, &all) {
         progress_show("of the patterns measured", (uint64_t)(growth - all.items), all.count);
         is_well = is_well && check(&runner, target, growth, notes);
-        if (growth->signature)
+        if (growth->finding)
             LIST_ADD(growths, *growth);
         else
             growth_free(growth);

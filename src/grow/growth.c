@@ -2,55 +2,50 @@
 #include "grow/growth.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <string.h>
 
+#include "base/files.h"
+#include "base/hash.h"
 #include "base/machine.h"
 #include "binary/symbols.h"
 #include "core/budget.h"
-#include "defects/blame.h"
-#include "defects/grouping.h"
 #include "grow/forecast.h"
 #include "grow/trim.h"
-#include "report/outcome_text.h"
 
 #define TRIM_COST_NS (8 * UNITS_MS)
 
-// What is known of machine code is kept in tables that have no lock of their own.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-bool growth_is_same(const struct signature *a, const struct signature *b) {
-    pthread_mutex_lock(&lock);
-    bool is_same = a->id == b->id || grouping_is_same(a, b);
-    pthread_mutex_unlock(&lock);
-    return is_same;
-}
-
 // Output has no place of its own, but the run may have been stopped as it wrote.
-static char *hot_function(const struct signature *signature, const struct outcome *outcome) {
-    const struct route *route = &signature->routes.items[signature->main_route];
-    if (!route->steps.count)
-        return outcome_has_place(outcome) ? finding_callers(&outcome->evidence->trace) : NULL;
-    const struct step *inner = route->steps.items[0];
-    const struct step *named = inner;
-    for (size_t i = 1; !named->function && i < route->steps.count; i++)
-        named = route->steps.items[i];
-    if (inner->function)
-        return memory_format("%s (%s)", inner->function, inner->file ? inner->file : inner->module);
-    return memory_format("%s+0x%" PRIx64 "%s%s", inner->module, inner->start,
-                         named->function ? ", under " : "", named->function ? named->function : "");
+static char *hot_function(const struct blame *blame, const struct outcome *outcome) {
+    const struct frame *inner = blame->place.items;
+    if (!inner)
+        return outcome_has_place(outcome) ? calls_text(&outcome->evidence->trace) : NULL;
+    if (inner->name)
+        return memory_format("%s (%s)", inner->name,
+                             files_base_name(inner->file ? inner->file : inner->module));
+    const char *named = NULL;
+    LIST_EACH (frame, &blame->paths.items->frames)
+        named = named ? named : frame->name;
+    return memory_format("%s+0x%" PRIx64 "%s%s", files_base_name(inner->module),
+                         inner->symbol->function_start, named ? ", under " : "",
+                         named ? named : "");
 }
 
-void growth_adopt(struct growth *growth, const struct outcome *outcome) {
+void growth_adopt(struct growth *growth, const struct outcome *outcome,
+                  const struct target *target) {
     outcome_free(&growth->outcome);
-    signature_free(growth->signature);
+    finding_free(growth->finding);
     growth->outcome = *outcome;
-    pthread_mutex_lock(&lock);
-    symbols_resolve();
-    growth->signature = blame_finding(outcome);
-    FREED char *hot = hot_function(growth->signature, outcome);
+    growth->finding = finding_of(outcome, &target->budget.settings);
+    FREED char *hot = hot_function(&growth->finding->blame, outcome);
     growth->hot = hot ? memory_intern(hot) : growth->hot;
-    pthread_mutex_unlock(&lock);
+}
+
+// A pattern's file may be saved again in other ways, so its mark is made from what it means.
+void growth_mark(const struct growth *growth) {
+    finding_set_input(growth->finding, growth->path);
+    growth->finding->marks[MARK_PATTERN] = hash_id(pattern_hash(&growth->pattern));
+    if (!growth->input_count)
+        growth->finding->marks[MARK_CONTENT] = NULL;
 }
 
 // Chooses which of the resources that grow is reported. One that the pattern's file names comes
@@ -104,7 +99,7 @@ bool growth_name(struct runner *runner, struct growth *growth) {
     if (!runner_provoke(runner, &growth->pattern, count, kind, limit, &outcome) ||
         outcome.verdict == VERDICT_OK)
         return false;
-    growth_adopt(growth, &outcome);
+    growth_adopt(growth, &outcome, runner->original);
     return true;
 }
 
@@ -145,9 +140,9 @@ static enum shrink_answer test_shorter(void *context, const struct pattern *patt
         if (!screen(shrinking, pattern).kinds)
             return SHRINK_REJECTED;
     struct growth growth = {.pattern = pattern_copy(pattern)};
-    bool is_same = !shrinking->is_careful ||
-                   (shows_defect(shrinking, &growth) &&
-                    growth_is_same(shrinking->original->signature, growth.signature));
+    bool is_same =
+        !shrinking->is_careful || (shows_defect(shrinking, &growth) &&
+                                   shrinking->original->finding->id == growth.finding->id);
     growth_free(&growth);
     return is_same ? SHRINK_ACCEPTED : SHRINK_REJECTED;
 }
@@ -190,7 +185,7 @@ void growth_free(struct growth *growth) {
     pattern_free(&growth->pattern);
     curve_free(&growth->curve);
     outcome_free(&growth->outcome);
-    signature_free(growth->signature);
+    finding_free(growth->finding);
     target_free(&growth->judge);
     free(growth->path);
     free(growth->pattern_path);

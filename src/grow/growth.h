@@ -1,7 +1,7 @@
 // From a pattern's curve to a defect: what grows, where, and the shortest pattern that shows it.
 #pragma once
 
-#include "defects/signature.h"
+#include "defects/finding.h"
 #include "grow/sizes.h"
 
 struct growth {
@@ -11,7 +11,7 @@ struct growth {
 
     // Set by growth_name, and again by confirm_growth.
     struct outcome outcome;
-    struct signature *signature;
+    struct finding *finding;
     const char *hot; // the function that most of the cost comes from; interned, or NULL
 
     // Set by confirm_growth.
@@ -38,10 +38,11 @@ bool growth_name(struct runner *runner, struct growth *growth);
 bool growth_shrink(struct runner *runner, const struct growth *growth, bool is_careful,
                    uint64_t duration_ns, struct growth *shorter);
 
-// Takes over the outcome, as the evidence of where the cost comes from.
-void growth_adopt(struct growth *growth, const struct outcome *outcome);
+// Takes over the outcome of a run of this target, as the evidence of where the cost comes from.
+void growth_adopt(struct growth *growth, const struct outcome *outcome,
+                  const struct target *target);
 
-// As grouping_is_same, but any thread may call it.
-bool growth_is_same(const struct signature *a, const struct signature *b);
+// Gives the finding the marks of the growth's pattern and input, once it has its path.
+void growth_mark(const struct growth *growth);
 
 void growth_free(struct growth *growth);

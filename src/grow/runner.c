@@ -13,10 +13,6 @@
 #include "core/budget.h"
 #include "run/execute.h"
 
-#define BYTES_LIMIT (768 * BUDGET_MIB)
-#define WRITTEN_LIMIT (256 * BUDGET_MIB)
-#define STACK_LIMIT (64 * BUDGET_MIB)
-#define TIME_LIMIT_NS (10 * UNITS_SECOND) // where the user has set none
 #define SERVED_EMPTY_NS (50 * UNITS_MS)
 #define PROVOKED_OVERSHOOT 3
 #define SERVERS_MAX 4
@@ -40,18 +36,9 @@ static void set_floor(struct target *target, enum resource kind, uint64_t limit)
 }
 
 static uint64_t usual_limit(const struct runner *runner, enum resource kind) {
-    const struct settings *given = &runner->original->budget.settings;
-    switch (kind) {
-    case RESOURCE_BYTES: // a runtime that reserves much needs a larger budget anyway
-        return given->bytes == BUDGET_NONE ? BYTES_LIMIT : budget_max(BYTES_LIMIT, given->bytes);
-    case RESOURCE_WRITTEN:
-        return WRITTEN_LIMIT;
-    case RESOURCE_STACK:
-        return given->stack_bytes == BUDGET_NONE ? STACK_LIMIT : given->stack_bytes;
-    default:
-        return given->time_ns == BUDGET_NONE ? TIME_LIMIT_NS
-                                             : budget_max(given->time_ns, UNITS_SECOND / 2);
-    }
+    uint64_t given = settings_number(&runner->original->budget.settings, resources[kind].floor);
+    return given == BUDGET_NONE ? growth_rules[kind].limit
+                                : budget_max(given, growth_rules[kind].least_limit);
 }
 
 void runner_open(struct runner *runner) {
@@ -65,11 +52,9 @@ void runner_open(struct runner *runner) {
         if (resources[kind].rate < SETTINGS_COUNT)
             target_set(&runner->target, resources[kind].rate, kind == RESOURCE_TIME ? "0s" : "0");
     }
-    if (!resource_is_on(&runner->original->budget.settings, RESOURCE_WRITTEN))
-        runner->target.optional_kinds |= 1U << RESOURCE_WRITTEN;
-    if (runner->target.is_traced &&
-        !resource_is_on(&runner->original->budget.settings, RESOURCE_STACK))
-        runner->target.optional_kinds |= 1U << RESOURCE_STACK;
+    EACH_RESOURCE (kind)
+        if (!resource_is_on(&runner->original->budget.settings, kind))
+            runner->target.optional_kinds |= target_unsure_kinds(&runner->target) & 1U << kind;
 }
 
 void runner_close(struct runner *runner) {

@@ -9,9 +9,7 @@
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/period.h"
-#include "binary/symbols.h"
 #include "core/budget.h"
-#include "defects/signature_json.h"
 #include "grow/candidates.h"
 #include "grow/confirm.h"
 #include "grow/summary.h"
@@ -38,7 +36,6 @@ void search_open(struct search *search) {
     pthread_mutex_init(&search->lock, NULL);
     search->tried = memory_zeroed(TRIED_BITS / 8, 1);
     search->started_ns = machine_now_ns();
-    symbols_resolve(); // its first call changes the environment, which threads must not
 }
 
 struct runner search_open_runner(struct search *search, bool wants_server) {
@@ -101,42 +98,38 @@ static struct pattern draw(struct search *search) {
     return pattern;
 }
 
-// Returns a copy that stands for the defect from now on; or NULL if another has it already.
-static struct signature *claim(struct search *search, const struct signature *signature) {
+// A thread claims a defect's id, so that no other works on it too. Returns the id; or NULL if
+// another has it already.
+static const char *claim(struct search *search, const char *id) {
     pthread_mutex_lock(&search->lock);
-    bool is_new = true;
     LIST_EACH (earlier, &search->claims)
-        is_new = is_new && !(*earlier && growth_is_same(*earlier, signature));
-    json_t *object = is_new ? signature_json(signature) : NULL;
-    struct signature *copy = object ? signature_from_json(object) : NULL;
-    json_decref(object);
-    if (copy)
-        LIST_ADD(&search->claims, copy);
+        id = *earlier == id ? NULL : id;
+    if (id)
+        LIST_ADD(&search->claims, id);
     pthread_mutex_unlock(&search->lock);
-    return copy;
+    return id;
 }
 
-static void give_up_claim(struct search *search, struct signature *signature) {
+static void give_up_claim(struct search *search, const char *id) {
     pthread_mutex_lock(&search->lock);
     LIST_EACH (earlier, &search->claims)
-        *earlier = *earlier == signature ? NULL : *earlier;
+        *earlier = *earlier == id ? NULL : *earlier;
     pthread_mutex_unlock(&search->lock);
-    signature_free(signature);
 }
 
 static void announce(const struct growth *growth) {
-    FREED char *summary = summary_text(growth);
-    FREED char *pattern = summary_pattern(growth);
-    inform("found after %s: %s, for %s", period_format(growth->found_ms).text, summary, pattern);
+    FREED struct growth_summary *summary = summary_of(growth);
+    inform("found after %s: %s, for %s", period_format(growth->found_ms).text, summary->text,
+           summary->pattern);
 }
 
 // Keeps a confirmed growth. It is compared with those that were found once more, because the
-// confirming run has given it a new signature, which may be that of an earlier defect.
+// confirming run has given it a new id, which may be that of an earlier defect.
 static void keep(struct search *search, struct growth *growth) {
     pthread_mutex_lock(&search->lock);
     bool is_new = !search->is_called_off;
     LIST_EACH (earlier, &search->found)
-        is_new = is_new && !growth_is_same(earlier->signature, growth->signature);
+        is_new = is_new && earlier->finding->id != growth->finding->id;
     growth->found_ms = elapsed_ms(search);
     // A campaign's report takes the time from the name, as it does for AFL++'s files.
     FREED char *tag = memory_format(",time:%" PRIu64, growth->found_ms);
@@ -144,8 +137,9 @@ static void keep(struct search *search, struct growth *growth) {
         search->has_failed |=
             !summary_save(growth, search->folder, search->restock ? tag : "", true);
         announce(growth);
+        growth_mark(growth);
         search->is_called_off =
-            search->is_last && search->is_last(search->context, growth->signature);
+            search->is_last && search->is_last(search->context, growth->finding);
         LIST_ADD(&search->found, *growth);
         *growth = (struct growth){0};
         search->found_count++;
@@ -167,15 +161,15 @@ static void keep_unconfirmed(struct search *search, struct growth *growth) {
 // Shrinks the pattern. The first try asks only that it still grows, which is quick but may end at
 // another defect. That is accepted if nobody has claimed the other defect; otherwise a careful try
 // follows. Returns the claim that goes with the growth afterwards.
-static struct signature *shorten(struct search *search, struct runner *runner,
-                                 struct growth *growth, struct signature *claimed) {
+static const char *shorten(struct search *search, struct runner *runner, struct growth *growth,
+                           const char *claimed) {
     struct growth shorter;
     for (int is_careful = 0; is_careful < 2 && !search->is_ending; is_careful++) {
         if (!growth_shrink(runner, growth, is_careful, SHRINK_NS + 100 * runner->start_ns,
                            &shorter))
             break;
-        struct signature *own =
-            growth_is_same(claimed, shorter.signature) ? claimed : claim(search, shorter.signature);
+        const char *own =
+            claimed == shorter.finding->id ? claimed : claim(search, shorter.finding->id);
         growth_free(own ? growth : &shorter);
         if (!own)
             continue;
@@ -190,7 +184,7 @@ static struct signature *shorten(struct search *search, struct runner *runner,
 bool search_follow(struct search *search, struct runner *runner, struct growth *growth) {
     growth->measured_ms = elapsed_ms(search);
     bool is_real = growth_name(runner, growth);
-    struct signature *claimed = is_real ? claim(search, growth->signature) : NULL;
+    const char *claimed = is_real ? claim(search, growth->finding->id) : NULL;
     if (claimed) {
         claimed = shorten(search, runner, growth, claimed);
         is_real = confirm_growth(runner, growth);
@@ -278,8 +272,6 @@ void search_finish(struct search *search) {
 void search_free(struct search *search) {
     LIST_EACH (growth, &search->found)
         growth_free(growth);
-    LIST_EACH (signature, &search->claims)
-        signature_free(*signature);
     LIST_EACH (dull, &search->dull)
         free(dull->text);
     free(search->found.items);

@@ -20,7 +20,7 @@ struct search {
     unsigned jobs;
     unsigned kinds; // what counts as a finding; see SIZES_ANY
                     // If it is set, it says whether the search is to end with this defect.
-    bool (*is_last)(void *context, const struct signature *defect);
+    bool (*is_last)(void *context, const struct finding *finding);
     void *context; // also for `restock`
     struct stock stock;
     struct dice dice;
@@ -46,7 +46,7 @@ struct search {
     uint64_t started_ns;
     uint64_t restocked_ns;
     unsigned char *tried; // a bit for each hash
-    LIST(struct signature *) claims;
+    LIST(const char *) claims;
     LIST(struct dull_piece) dull;
 };
 

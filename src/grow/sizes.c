@@ -22,16 +22,10 @@ static uint64_t screening_limit_ns(const struct runner *runner, const struct rea
 
 // What is worth a second run, above the cost of an empty input.
 static uint64_t noticeable(enum resource kind, const struct reading *idle, uint64_t size) {
-    switch (kind) {
-    case RESOURCE_TIME:
-        return budget_max(3 * UNITS_MS / 2, idle->used[kind] / 2);
-    case RESOURCE_BYTES:
-        return budget_max(BUDGET_MIB / 2, 32 * size);
-    case RESOURCE_WRITTEN:
-        return 8 * size + 4096;
-    default:
-        return size / 2 + 16384;
-    }
+    const struct growth_rule *rule = &growth_rules[kind];
+    uint64_t noise = rule->shape == CURVE_SUPER_LINEAR_AND_NOISY ? idle->used[kind] / 2 : 0;
+    return budget_max(budget_max(rule->noticeable, noise),
+                      (uint64_t)(rule->noticeable_per_byte * (double)size));
 }
 
 // Four times the size costs four times as much if that is linear, and sixteen if it is quadratic.
@@ -39,7 +33,8 @@ static unsigned steep_kinds(const struct reading *base, const struct reading *lo
                             const struct reading *high, unsigned kinds) {
     EACH_RESOURCE (kind)
         if (budget_subtract(high->used[kind], base->used[kind]) <=
-            (kind == RESOURCE_STACK ? 2 : 6) * budget_subtract(low->used[kind], base->used[kind]))
+            (growth_rules[kind].shape == CURVE_ANY_RISE ? 2 : 6) *
+                budget_subtract(low->used[kind], base->used[kind]))
             kinds &= ~(1U << kind);
     return kinds;
 }

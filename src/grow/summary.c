@@ -1,4 +1,4 @@
-// A growth in words and in JSON, and its files.
+// A growth in words and figures, and its files.
 #include "grow/summary.h"
 
 #include <inttypes.h>
@@ -12,19 +12,13 @@
 #include "run/corpus.h"
 
 #define SHOWN_TEXT_MAX 60
-#define FIT_STEPS 8
-
-static const char *const nouns[RESOURCES] = {[RESOURCE_BYTES] = "allocation",
-                                             [RESOURCE_TIME] = "time",
-                                             [RESOURCE_WRITTEN] = "output",
-                                             [RESOURCE_STACK] = "the stack"};
 
 static void write_trend(FILE *out, const struct curve *curve, enum resource kind) {
     struct trend trend = curve_trend(curve, kind);
     if (trend.factor > 0)
-        fprintf(out, "%s grows exponentially, as %.2f^n", nouns[kind], trend.factor);
+        fprintf(out, "%s grows exponentially, as %.2f^n", growth_rules[kind].noun, trend.factor);
     else
-        fprintf(out, "%s grows as n^%.1f", nouns[kind], trend.exponent);
+        fprintf(out, "%s grows as n^%.1f", growth_rules[kind].noun, trend.exponent);
 }
 
 static void write_cutoff(FILE *out, const struct curve *curve) {
@@ -34,7 +28,7 @@ static void write_cutoff(FILE *out, const struct curve *curve) {
     if (kind == RESOURCE_TIME)
         fputs("it hangs, busy", out);
     else if (kind < RESOURCES)
-        fprintf(out, "%s leaps to %s", nouns[kind],
+        fprintf(out, "%s leaps to %s", growth_rules[kind].noun,
                 resource_format_used(kind, cutoff->used[kind]).text);
     else
         fputs(cutoff->verdict == VERDICT_HANG ? "it hangs, idle" : "it crashes", out);
@@ -55,13 +49,13 @@ static void write_absence(FILE *out, const struct growth *growth) {
                 curve_is_heavy(curve) ? "as it does where data outgrows the caches"
                                       : "not all along");
     if (kind < RESOURCES && kind != RESOURCE_TIME)
-        fprintf(out, "; a larger input reached the limit for %s", nouns[kind]);
+        fprintf(out, "; a larger input reached the limit for %s", growth_rules[kind].noun);
     else if (top->count == pattern_count_max(&growth->pattern, PATTERN_INPUT_MAX))
         fprintf(out, "; n can't pass %" PRIu64 ", because a count in the pattern would overflow",
                 top->count);
 }
 
-char *summary_text(const struct growth *growth) {
+static char *describe_trend(const struct growth *growth) {
     const struct curve *curve = &growth->curve;
     struct memory_stream stream;
     FILE *out = memory_open(&stream);
@@ -79,10 +73,6 @@ char *summary_text(const struct growth *growth) {
             write_trend(out, curve, kind);
         }
     return memory_close(&stream);
-}
-
-char *summary_pattern(const struct growth *growth) {
-    return notation_format(&growth->pattern, SHOWN_TEXT_MAX);
 }
 
 static char *describe_window(const struct curve *curve, enum resource kind) {
@@ -113,83 +103,57 @@ static char *describe_budget(const struct growth *growth) {
                              : "; no input with a margin could be made, or run in a few seconds");
 }
 
-static json_t *text_of(char *text) {
-    json_t *value = json_text(text);
+// It frees the text.
+static const char *kept(char *text) {
+    const char *interned = memory_intern(text);
     free(text);
-    return value;
+    return interned;
 }
 
-static json_t *reading_json(const struct reading *reading) {
-    json_t *object = json_object();
-    json_set_amount(object, "n", reading->count);
-    json_set_amount(object, "size", reading->size);
-    EACH_RESOURCE (kind)
-        if (!(reading->unmeasured >> kind & 1))
-            json_set_amount(object, resources[kind].failure_key, reading->used[kind]);
-    return object;
-}
-
-static double rounded(double number) {
-    return round(number * 100) / 100;
-}
-
-// The line of the fit, from the smallest size that it rests on to the input that breaks the budget.
-static json_t *fit_json(const struct growth *growth, const struct trend *trend) {
-    json_t *line = json_array();
-    double first = (double)trend->window[trend->window_count - 1]->count;
-    double last = (double)budget_max(growth->input_count, trend->window[0]->count);
-    for (int step = 0; step <= FIT_STEPS; step++) {
-        uint64_t count = (uint64_t)round(first * pow(last / first, (double)step / FIT_STEPS));
-        json_t *point = json_object();
-        json_set_amount(point, "size", pattern_size(&growth->pattern, count));
-        json_set_amount(point, "cost",
-                        (uint64_t)fmin(curve_predict(&growth->curve, growth->kind, count), 1e15));
-        json_array_append_new(line, point);
-    }
-    return line;
-}
-
-static void add_trend(json_t *object, const struct growth *growth) {
+// The line of the fit goes from the smallest size that it rests on to the input that breaks the
+// budget.
+static void add_trend(struct growth_summary *summary, const struct growth *growth) {
     struct trend trend = curve_trend(&growth->curve, growth->kind);
-    json_object_update_new(
-        object, json_pack("{ss sf so}", "resource", resources[growth->kind].verdict,
-                          trend.factor > 0 ? "factor" : "exponent",
-                          rounded(trend.factor > 0 ? trend.factor : trend.exponent), "measured",
-                          text_of(describe_window(&growth->curve, growth->kind))));
-    json_object_set_new(object, "fit", fit_json(growth, &trend));
-    if (!growth->judge.path)
-        return;
-    json_object_set_new(object, "budget", text_of(describe_budget(growth)));
-    if (growth->break_size)
-        json_set_amount(object, "breakSize", growth->break_size);
+    summary->factor = round(trend.factor * 100) / 100;
+    summary->exponent = round(trend.exponent * 100) / 100;
+    summary->measured = kept(describe_window(&growth->curve, growth->kind));
+    summary->budget = growth->judge.path ? kept(describe_budget(growth)) : NULL;
+    double first = (double)trend.window[trend.window_count - 1]->count;
+    double last = (double)budget_max(growth->input_count, trend.window[0]->count);
+    for (; summary->fit_count < SUMMARY_FIT_POINTS; summary->fit_count++) {
+        uint64_t count = (uint64_t)round(
+            first * pow(last / first, (double)summary->fit_count / (SUMMARY_FIT_POINTS - 1)));
+        summary->fit[summary->fit_count] = (struct summary_point){
+            pattern_size(&growth->pattern, count),
+            (uint64_t)fmin(curve_predict(&growth->curve, growth->kind, count), 1e15)};
+    }
 }
 
-json_t *summary_json(const struct growth *growth) {
+struct growth_summary *summary_of(const struct growth *growth) {
     const struct curve *curve = &growth->curve;
-    json_t *points = json_array();
-    if (curve->base.runs)
-        json_array_append_new(points, reading_json(&curve->base));
-    LIST_EACH (point, &curve->points)
-        json_array_append_new(points, reading_json(point));
-    json_t *object = json_pack("{so so}", "pattern", text_of(summary_pattern(growth)), "summary",
-                               text_of(summary_text(growth)));
+    struct growth_summary *summary =
+        memory_zeroed(1, sizeof *summary + (curve->points.count + 1) * sizeof *summary->points);
+    *summary = (struct growth_summary){
+        kept(notation_format(&growth->pattern, SHOWN_TEXT_MAX)),
+        kept(describe_trend(growth)),
+        .hot = growth->hot,
+        .pattern_file = growth->found_ms ? memory_intern(growth->pattern_path) : NULL,
+        .kind = growth->kind,
+        .break_size = growth->break_size,
+        .count = growth->input_count,
+        .measured_ms = growth->measured_ms};
     if (growth->kind < RESOURCES)
-        add_trend(object, growth);
-    if (growth->hot)
-        json_object_set_new(object, "hotFunction", json_text(growth->hot));
-    if (growth->found_ms)
-        json_set_path(object, "patternFile", growth->pattern_path);
-    if (growth->input_count)
-        json_set_amount(object, "n", growth->input_count);
-    if (growth->found_ms)
-        json_set_amount(object, "measuredTime", growth->measured_ms);
-    json_object_set_new(object, "points", points);
-    return object;
+        add_trend(summary, growth);
+    if (curve->base.runs)
+        summary->points[summary->point_count++] = curve->base;
+    LIST_EACH (point, &curve->points)
+        summary->points[summary->point_count++] = *point;
+    return summary;
 }
 
 static bool save_pattern(const struct growth *growth, bool is_confirmed) {
     struct files_output output;
-    FREED char *summary = summary_text(growth);
+    FREED char *summary = describe_trend(growth);
     FREED char *comment = memory_format("%s%s", is_confirmed ? "" : "Not confirmed: ", summary);
     struct pattern pattern = growth->pattern;
     pattern.resource = growth->kind < RESOURCES ? resources[growth->kind].verdict : NULL;
@@ -217,7 +181,8 @@ bool summary_save(struct growth *growth, const char *folder, const char *tag, bo
         return true;
     size_t size;
     FREED char *data = pattern_render(&growth->pattern, growth->input_count, &size);
-    json_t *object = summary_json(growth);
+    FREED struct growth_summary *summary = summary_of(growth);
+    json_t *object = summary_json(summary);
     json_set_amount(object, "schema_version", JSON_SCHEMA_VERSION);
     return json_save(json_path, object) && files_write(growth->path, data, size);
 }

@@ -8,8 +8,8 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/table.h"
-#include "campaign/failures.h"
 #include "core/budget.h"
+#include "report/failures.h"
 
 #define NAME_SHOWN_MAX 60
 
@@ -33,33 +33,27 @@ static char *read_table(const char *folder, const char *name, const struct table
 
 static bool read_summary(struct campaign *campaign) {
     FREED char *path = memory_format("%s/summary.json", campaign->folder);
-    campaign->summary = files_size(path, &(uint64_t){0}) ? json_read(path) : NULL;
-    const json_t *configuration = json_object_get(campaign->summary, "configuration");
-    campaign->subject = memory_intern(json_get_text(configuration, "testClassName"));
-    campaign->label = memory_intern(json_get_text(campaign->summary, "frameworkClassName"));
-    campaign->duration_ms = json_get_amount(configuration, "duration");
-    return *campaign->subject && *campaign->label;
+    json_t *object = files_size(path, &(uint64_t){0}) ? json_read(path) : NULL;
+    campaign->overview = overview_from_json(object);
+    json_decref(object);
+    return *campaign->overview.subject && *campaign->overview.label;
 }
 
 static bool read_failures(struct campaign *campaign) {
     FREED char *path = memory_format("%s/failures.json", campaign->folder);
-    campaign->failures = files_size(path, &(uint64_t){0}) ? failures_read(path) : NULL;
-    size_t i;
-    json_t *failure;
-    json_array_foreach (campaign->failures, i, failure) {
-        json_set_amount(failure, "inputCount",
-                        json_array_size(json_object_get(failure, "inducingInputs")));
-        campaign->duration_ms =
-            budget_max(campaign->duration_ms, json_get_amount(failure, "firstTime"));
-        json_object_del(failure, "inducingInputs");
-    }
-    return campaign->failures;
+    bool is_read =
+        files_size(path, &(uint64_t){0}) && failures_read(path, &campaign->defects, NULL);
+    LIST_EACH (defect, &campaign->defects)
+        campaign->overview.duration_ms =
+            budget_max(campaign->overview.duration_ms, defect->first_ms);
+    campaign->keys = memory_zeroed(campaign->defects.count, sizeof *campaign->keys);
+    return is_read;
 }
 
 static const char *add_point(void *context, const struct table_cell *cells) {
     struct campaign *campaign = context;
     LIST_ADD(&campaign->coverage, {cells[0].number, cells[1].number});
-    campaign->duration_ms = budget_max(campaign->duration_ms, cells[0].number);
+    campaign->overview.duration_ms = budget_max(campaign->overview.duration_ms, cells[0].number);
     return NULL;
 }
 
@@ -67,7 +61,7 @@ static char *read_coverage(struct campaign *campaign) {
     static const struct table_column columns[] = {{"time", true}, {"covered_branches", true}};
     char *problem = read_table(campaign->folder, "coverage.csv", columns, COUNT_OF(columns),
                                add_point, campaign);
-    LIST_SORT(&campaign->coverage, afl_folder_compare_points);
+    LIST_SORT(&campaign->coverage, overview_compare_points);
     for (size_t i = 1; i < campaign->coverage.count; i++)
         campaign->coverage.items[i].edges =
             budget_max(campaign->coverage.items[i].edges, campaign->coverage.items[i - 1].edges);
@@ -76,8 +70,9 @@ static char *read_coverage(struct campaign *campaign) {
 
 static void free_campaign(struct campaign *campaign) {
     free(campaign->folder);
-    json_decref(campaign->summary);
-    json_decref(campaign->failures);
+    overview_free(&campaign->overview);
+    defects_free(&campaign->defects);
+    free(campaign->keys);
     free(campaign->coverage.items);
 }
 
@@ -94,10 +89,8 @@ static void read_campaign(struct campaigns *campaigns, const char *folder) {
         return;
     }
     LIST_ADD(&campaigns->list, campaign);
-    string_list warnings = json_get_paths(campaign.summary, "warnings");
-    LIST_EACH (warning, &warnings)
+    LIST_EACH (warning, &campaign.overview.warnings)
         LIST_ADD(&campaigns->problems, memory_format("%s: %s", folder, *warning));
-    strings_free(&warnings);
 }
 
 // Returns whether there is a campaign in it, whole or not.
@@ -132,39 +125,46 @@ static bool search(struct campaigns *campaigns, const char *folder, unsigned dep
 static int compare(const void *a, const void *b) {
     const struct campaign *first = a;
     const struct campaign *second = b;
-    int order = strcmp(first->subject, second->subject);
+    int order = strcmp(first->overview.subject, second->overview.subject);
     if (!order)
-        order = strcmp(first->label, second->label);
+        order = strcmp(first->overview.label, second->overview.label);
     return order ? order : strcmp(first->folder, second->folder);
 }
 
-// A defect is known by its id. Zeugma and release 0.1.0 write no place, so one of their failures is
-// the defect with the same five frames, if a campaign has that.
-static void give_keys(const struct campaigns *campaigns, bool with_place, json_t *keys_by_frames) {
-    size_t i;
-    json_t *failure;
+static const char *hash_of_trace(const struct finding *finding) {
+    uint64_t hash = hash_bytes(HASH_START, finding->type, strlen(finding->type));
+    LIST_EACH (frame, &finding->trace) {
+        FREED char *text = frame_text(frame);
+        hash = hash_bytes(hash, text, strlen(text));
+    }
+    return hash_id(hash);
+}
+
+// A defect is known by its id. The ids of Zeugma and of earlier releases are made in other ways, so
+// one of their failures is the defect with the same five frames, if a campaign has that.
+static void give_keys(const struct campaigns *campaigns, bool are_converted,
+                      json_t *keys_by_trace) {
     LIST_EACH (campaign, &campaigns->list)
-        json_array_foreach (campaign->failures, i, failure) {
-            if (with_place != (json_object_get(failure, "place") != NULL))
+        for (size_t i = 0; i < campaign->defects.count; i++) {
+            const struct finding *finding = campaign->defects.items[i].shown;
+            if (finding->is_converted != are_converted)
                 continue;
-            FREED char *cause = json_dumps(json_object_get(failure, "failure"), JSON_SORT_KEYS);
-            const char *frames = hash_id(hash_bytes(HASH_START, cause, strlen(cause)));
-            const char *key = with_place ? json_get_text(failure, "id")
-                              : json_object_get(keys_by_frames, frames)
-                                  ? json_get_text(keys_by_frames, frames)
-                                  : frames;
-            json_object_set_new(failure, "key", json_string(key));
-            json_object_set_new(keys_by_frames, frames, json_string(key));
+            const char *trace = hash_of_trace(finding);
+            const char *key = are_converted ? json_get_interned(keys_by_trace, trace) : NULL;
+            bool has_pins = finding->blame.place.count && finding->blame.place.items->pin.is_set;
+            campaign->keys[i] = key ? key : has_pins || !are_converted ? finding->id : trace;
+            if (!are_converted)
+                json_object_set_new(keys_by_trace, trace, json_string(finding->id));
         }
 }
 
 void campaigns_read(struct campaigns *campaigns, const char *path) {
     search(campaigns, path, 0);
     LIST_SORT(&campaigns->list, compare);
-    json_t *keys_by_frames = json_object();
-    give_keys(campaigns, true, keys_by_frames);
-    give_keys(campaigns, false, keys_by_frames);
-    json_decref(keys_by_frames);
+    json_t *keys_by_trace = json_object();
+    give_keys(campaigns, false, keys_by_trace);
+    give_keys(campaigns, true, keys_by_trace);
+    json_decref(keys_by_trace);
 }
 
 enum { PATH, SIZE, VERDICT, FIRST_AMOUNT };
@@ -193,13 +193,12 @@ void campaigns_read_inputs(struct campaigns *campaigns, const struct campaign *c
                            struct dots dots[RESOURCES]) {
     struct table_column columns[FIRST_AMOUNT + RESOURCES] = {
         {"path", false}, {"size", true}, {"verdict", false}};
-    struct reading reading = {dots, json_get_budget(json_object_get(campaign->summary, "budget"))};
+    struct reading reading = {dots, campaign->overview.budget};
     size_t count = FIRST_AMOUNT;
     EACH_RESOURCE_ON (kind, &reading.settings)
         columns[count++] = (struct table_column){resources[kind].key, true};
     // Zeugma writes none.
-    if (!files_exists("%s/inputs.csv", campaign->folder) &&
-        !json_object_get(campaign->summary, "fuzzbudget_version"))
+    if (!files_exists("%s/inputs.csv", campaign->folder) && !campaign->overview.release)
         return;
     FREED char *cause =
         read_table(campaign->folder, "inputs.csv", columns, count, add_dots, &reading);

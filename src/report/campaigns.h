@@ -1,19 +1,17 @@
 // Reads triaged campaign folders, ours or Zeugma's.
 #pragma once
 
-#include "base/json.h"
-#include "campaign/afl_folder.h"
+#include "defects/defect.h"
 #include "report/dots.h"
+#include "report/overview.h"
 
 #define CAMPAIGNS_DEPTH_MAX 4
 
 struct campaign {
     char *folder;
-    const char *subject; // interned
-    const char *label;   // interned
-    uint64_t duration_ms;
-    json_t *summary;
-    json_t *failures;       // each also has "key", the same in every campaign, and "inputCount"
+    struct overview overview; // its duration is that of the last thing that happened, if later
+    defect_list defects;
+    const char **keys;      // for each defect, what it is called in every campaign; interned
     coverage_list coverage; // in order of time
 };
 

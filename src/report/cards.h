@@ -1,14 +1,21 @@
-// A card for each failure: what it is, how bad, and how to replay it.
+// A card for each defect: what it is, how bad, and how to replay it.
 #pragma once
 
-#include "base/json.h"
+#include "defects/defect.h"
 
-// A new array of the same failures, worst first.
-json_t *cards_sorted(const json_t *failures);
+struct card {
+    const struct defect *defect;
+    const char *key; // as in struct campaign
+};
+typedef LIST(struct card) card_list;
+
+// Worst first.
+void cards_sort(card_list *cards);
 
 // "allocation-budget-exceeded in read_rows (image.c:88)", as a new string.
-char *cards_title(const json_t *failure);
+char *cards_title(const struct defect *defect);
 
-// The first `most`, and a word on the rest. The first `open_count` show their stacks.
-void cards_write(FILE *out, const json_t *sorted, const json_t *budget, size_t most,
+// The first `most`, and a word on the rest. The first `open_count` show their stacks. `budget` may
+// be NULL.
+void cards_write(FILE *out, card_list cards, const struct settings *budget, size_t most,
                  size_t open_count);

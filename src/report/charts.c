@@ -17,18 +17,19 @@ static json_t *number(uint64_t value) {
 }
 
 // The budget's line, as page.js takes it: a floor, a rate per input byte and a ceiling.
-static json_t *line_of(const json_t *budget, enum resource kind) {
-    struct settings settings = json_get_budget(budget);
-    uint64_t floor = resource_allowed(&settings, kind, 0);
-    uint64_t ceiling = resource_allowed(&settings, kind, BUDGET_NONE);
-    double rate = (double)resource_rate(&settings, kind) / (double)resource_rate_size(kind);
-    return !budget || floor == BUDGET_NONE ? NULL
-                                           : json_pack("{sf sf sf}", "floor", (double)floor, "rate",
-                                                       rate, "ceiling", (double)ceiling);
+static json_t *line_of(const struct settings *budget, enum resource kind) {
+    if (!budget)
+        return NULL;
+    uint64_t floor = resource_allowed(budget, kind, 0);
+    uint64_t ceiling = resource_allowed(budget, kind, BUDGET_NONE);
+    double rate = (double)resource_rate(budget, kind) / (double)resource_rate_size(kind);
+    return floor == BUDGET_NONE ? NULL
+                                : json_pack("{sf sf sf}", "floor", (double)floor, "rate", rate,
+                                            "ceiling", (double)ceiling);
 }
 
-static void chart_cost(FILE *out, struct dots *dots, const json_t *budget, enum resource kind,
-                       size_t most) {
+static void chart_cost(FILE *out, struct dots *dots, const struct settings *budget,
+                       enum resource kind, size_t most) {
     dots_thin(dots, most);
     json_t *sets[] = {json_array(), json_array()};
     LIST_EACH (dot, &dots->kept)
@@ -46,7 +47,8 @@ static void chart_cost(FILE *out, struct dots *dots, const json_t *budget, enum 
                          sets[0], "over", sets[1], "budget", line_of(budget, kind)));
 }
 
-void charts_costs(FILE *out, struct dots dots[RESOURCES], const json_t *budget, size_t most) {
+void charts_costs(FILE *out, struct dots dots[RESOURCES], const struct settings *budget,
+                  size_t most) {
     fputs("<div class=\"pair\">", out);
     EACH_RESOURCE (kind) {
         if (dots[kind].count)
@@ -56,31 +58,21 @@ void charts_costs(FILE *out, struct dots dots[RESOURCES], const json_t *budget, 
     fputs("</div>\n", out);
 }
 
-void charts_growth(FILE *out, const json_t *growth, const json_t *budget) {
-    enum resource kind =
-        outcome_resource_of(outcome_verdict_named(json_get_text(growth, "resource")));
-    const json_t *points = json_object_get(growth, "points");
-    if (kind == RESOURCES || json_array_size(points) < 2)
+void charts_growth(FILE *out, const struct growth_summary *growth, const struct settings *budget) {
+    enum resource kind = growth->kind;
+    if (kind == RESOURCES || growth->point_count < 2)
         return;
     json_t *sets[] = {json_array(), json_array()};
-    for (size_t i = 1; i < budget_min(json_array_size(points), CURVE_STEPS_MAX); i++) {
-        const json_t *point = json_array_get(points, i);
-        if (json_object_get(point, resources[kind].failure_key))
+    for (const struct reading *point = growth->points + 1;
+         point < growth->points + growth->point_count; point++)
+        if (!(point->unmeasured >> kind & 1))
             json_array_append_new(
-                sets[0], json_pack("[oo]", number(json_get_amount(point, "size")),
-                                   number(json_get_amount(point, resources[kind].failure_key))));
-    }
-    size_t i;
-    json_t *point;
-    json_array_foreach (json_object_get(growth, "fit"), i, point)
-        if (i < CURVE_STEPS_MAX)
-            json_array_append_new(sets[1], json_pack("[oo]", number(json_get_amount(point, "size")),
-                                                     number(json_get_amount(point, "cost"))));
-    double factor = json_number_value(json_object_get(growth, "factor"));
-    FREED char *slope = factor > 0
-                            ? memory_format("Fit: %.2f^n", factor)
-                            : memory_format("Fit: slope %.1f",
-                                            json_number_value(json_object_get(growth, "exponent")));
+                sets[0], json_pack("[oo]", number(point->size), number(point->used[kind])));
+    for (size_t i = 0; i < growth->fit_count; i++)
+        json_array_append_new(
+            sets[1], json_pack("[oo]", number(growth->fit[i].size), number(growth->fit[i].cost)));
+    FREED char *slope = growth->factor > 0 ? memory_format("Fit: %.2f^n", growth->factor)
+                                           : memory_format("Fit: slope %.1f", growth->exponent);
     FREED char *caption =
         memory_format("%s against the size of this pattern's inputs", resources[kind].title);
     html_chart(out, caption,
@@ -98,14 +90,12 @@ void charts_coverage(FILE *out, const struct campaign *campaign) {
         json_array_append_new(curve, json_pack("[oo]", number(campaign->coverage.items[i].time_ms),
                                                number(campaign->coverage.items[i].edges)));
     json_array_append_new(
-        curve, json_pack("[oo]", number(campaign->duration_ms),
-                         number(campaigns_coverage_at(campaign, campaign->duration_ms))));
-    for (size_t i = 0; i < budget_min(json_array_size(campaign->failures), MARKS_MAX); i++) {
-        const json_t *failure = json_array_get(campaign->failures, i);
-        uint64_t time_ms = json_get_amount(failure, "firstTime");
-        FREED char *name =
-            memory_format("%.60s %.16s", json_get_text(json_object_get(failure, "failure"), "type"),
-                          json_get_text(failure, "id"));
+        curve, json_pack("[oo]", number(campaign->overview.duration_ms),
+                         number(campaigns_coverage_at(campaign, campaign->overview.duration_ms))));
+    for (size_t i = 0; i < budget_min(campaign->defects.count, MARKS_MAX); i++) {
+        const struct defect *defect = &campaign->defects.items[i];
+        uint64_t time_ms = defect->first_ms;
+        FREED char *name = memory_format("%.60s %.16s", defect->shown->type, defect->shown->id);
         json_array_append_new(marks, json_pack("[ooo]", number(time_ms),
                                                number(campaigns_coverage_at(campaign, time_ms)),
                                                html_label(name)));
@@ -130,13 +120,13 @@ static json_t *band_of(const struct campaign *campaigns, size_t count, uint64_t 
                               json_pack("[offf]", number(time_ms), least,
                                         statistics_median((struct sample){values, count}), most));
     }
-    return json_pack("{so so}", "label", html_label(campaigns->label), "steps", steps);
+    return json_pack("{so so}", "label", html_label(campaigns->overview.label), "steps", steps);
 }
 
 void charts_bands(FILE *out, const struct campaign *campaigns, size_t count, uint64_t end_ms) {
     json_t *bands = json_array();
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (++end < count && campaigns[end].label == campaigns[first].label)
+        while (++end < count && campaigns[end].overview.label == campaigns[first].overview.label)
             continue;
         json_array_append_new(bands, band_of(campaigns + first, end - first, end_ms));
     }

@@ -32,11 +32,9 @@ enum measure { COVERAGE_EARLY, COVERAGE_AT_END, FAILURE_COUNT, TIME_TO_FIND };
 
 static double time_to_find(const struct campaign *campaign, const char *key) {
     double first = INFINITY;
-    size_t i;
-    json_t *failure;
-    json_array_foreach (campaign->failures, i, failure)
-        if (!key || !strcmp(key, json_get_text(failure, "key")))
-            first = fmin(first, (double)json_get_amount(failure, "firstTime"));
+    for (size_t i = 0; i < campaign->defects.count; i++)
+        if (!key || key == campaign->keys[i])
+            first = fmin(first, (double)campaign->defects.items[i].first_ms);
     return first;
 }
 
@@ -47,7 +45,7 @@ static void measure(const struct comparison *comparison, struct side *side, enum
     for (size_t i = 0; i < side->sample.count; i++)
         side->sample.values[i] = what == TIME_TO_FIND ? time_to_find(&side->campaigns[i], key)
                                  : what == FAILURE_COUNT
-                                     ? (double)json_array_size(side->campaigns[i].failures)
+                                     ? (double)side->campaigns[i].defects.count
                                      : (double)campaigns_coverage_at(&side->campaigns[i], time_ms);
 }
 
@@ -79,7 +77,7 @@ static void write_medians(const struct comparison *comparison) {
                period_format(comparison->end_ms / EARLY_DIVISOR).text,
                period_format(comparison->end_ms).text);
     LIST_EACH (side, &comparison->sides) {
-        html_write(comparison->out, "<tr><th>%s<td>%zu", side->campaigns->label,
+        html_write(comparison->out, "<tr><th>%s<td>%zu", side->campaigns->overview.label,
                    side->sample.count);
         for (enum measure what = COVERAGE_EARLY; what < TIME_TO_FIND; what++) {
             measure(comparison, side, what, NULL);
@@ -90,17 +88,17 @@ static void write_medians(const struct comparison *comparison) {
     fputs("</table></div>\n", comparison->out);
 }
 
-static void write_rates(const struct comparison *comparison, const json_t *failures, size_t count) {
+static void write_rates(const struct comparison *comparison, const card_list *cards, size_t count) {
     fputs("<h3>Detection rate, and median time in the campaigns that found it</h3><div "
           "class=\"wide\"><table><tr><th>Defect",
           comparison->out);
     LIST_EACH (side, &comparison->sides)
-        html_write(comparison->out, "<th colspan=\"2\">%s", side->campaigns->label);
+        html_write(comparison->out, "<th colspan=\"2\">%s", side->campaigns->overview.label);
     for (size_t i = 0; i < count; i++) {
-        FREED char *title = cards_title(json_array_get(failures, i));
+        FREED char *title = cards_title(cards->items[i].defect);
         html_write(comparison->out, "\n<tr><th>%zu. %s", i + 1, title);
         LIST_EACH (side, &comparison->sides)
-            write_detection(comparison, side, json_get_text(json_array_get(failures, i), "key"));
+            write_detection(comparison, side, cards->items[i].key);
     }
     fputs("</table></div>\n", comparison->out);
 }
@@ -121,8 +119,10 @@ static void write_test(const struct comparison *comparison, const char *title, c
         size++;
     html_write(
         comparison->out, "<tr class=\"%s\"><th>%s<td>%s<td>%s<td>%s<td>%g%s<td>%s %g, %s\n",
-        p < comparison->level ? "sure" : "", title, a->campaigns->label, b->campaigns->label,
-        fabs(effect - reversed) < 1e-12 ? "neither" : (effect > reversed ? a : b)->campaigns->label,
+        p < comparison->level ? "sure" : "", title, a->campaigns->overview.label,
+        b->campaigns->overview.label,
+        fabs(effect - reversed) < 1e-12 ? "neither"
+                                        : (effect > reversed ? a : b)->campaigns->overview.label,
         p, p < comparison->level ? " *" : "", is_odds ? "odds ratio" : "A12", better, sizes[size]);
 }
 
@@ -148,7 +148,7 @@ static void test_pairs(const struct comparison *comparison, const char *title, e
         }
 }
 
-static void write_tests(struct comparison *comparison, const json_t *failures, size_t count,
+static void write_tests(struct comparison *comparison, const card_list *cards, size_t count,
                         size_t most) {
     static const char *const titles[] = {"Coverage early", "Coverage at the end", "Defects",
                                          "Time to the first finding"};
@@ -164,7 +164,7 @@ static void write_tests(struct comparison *comparison, const json_t *failures, s
             html_write(out,
                        "<p class=\"note\">No test is possible for %s: it takes four campaigns, and "
                        "it has %zu.</p>\n",
-                       side->campaigns->label, side->sample.count);
+                       side->campaigns->overview.label, side->sample.count);
     if (comparison->sides.count < 2)
         fputs("<p class=\"note\">No test is possible with only one fuzzer.</p>\n", out);
     size_t pairs = testable * (testable - 1) / 2;
@@ -193,23 +193,22 @@ static void write_tests(struct comparison *comparison, const json_t *failures, s
     for (size_t i = 0; i < 2 * count; i++) {
         FREED char *title =
             memory_format("%s defect %zu", i % 2 ? "Time to" : "Rate of", i / 2 + 1);
-        test_pairs(comparison, title, TIME_TO_FIND,
-                   json_get_text(json_array_get(failures, i / 2), "key"), i % 2 == 0);
+        test_pairs(comparison, title, TIME_TO_FIND, cards->items[i / 2].key, i % 2 == 0);
     }
     fputs("</table></div></details>\n", out);
 }
 
 void comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
-                      const json_t *failures, size_t most) {
+                      const card_list *cards, size_t most) {
     struct comparison comparison = {.out = out};
     FREED double *values = memory_zeroed(count, sizeof *values);
     uint64_t shortest_ms = BUDGET_NONE;
     for (size_t i = 0; i < count; i++) {
-        if (!i || campaigns[i].label != campaigns[i - 1].label)
+        if (!i || campaigns[i].overview.label != campaigns[i - 1].overview.label)
             LIST_ADD(&comparison.sides, {&campaigns[i], {&values[i], 0}});
         comparison.sides.items[comparison.sides.count - 1].sample.count++;
-        comparison.end_ms = budget_max(comparison.end_ms, campaigns[i].duration_ms);
-        shortest_ms = budget_min(shortest_ms, campaigns[i].duration_ms);
+        comparison.end_ms = budget_max(comparison.end_ms, campaigns[i].overview.duration_ms);
+        shortest_ms = budget_min(shortest_ms, campaigns[i].overview.duration_ms);
     }
     if (shortest_ms < comparison.end_ms / 5 * 4)
         html_write(
@@ -218,12 +217,12 @@ void comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
             period_format(shortest_ms).text, period_format(comparison.end_ms).text);
     write_medians(&comparison);
     charts_bands(out, campaigns, count, comparison.end_ms);
-    size_t shown = budget_min(json_array_size(failures), most / (comparison.sides.count + 2));
+    size_t shown = budget_min(cards->count, most / (comparison.sides.count + 2));
     if (shown)
-        write_rates(&comparison, failures, shown);
-    if (shown < json_array_size(failures))
+        write_rates(&comparison, cards, shown);
+    if (shown < cards->count)
         html_write(out, "<p class=\"note\">%zu more defects are left out here.</p>\n",
-                   json_array_size(failures) - shown);
-    write_tests(&comparison, failures, shown, most);
+                   cards->count - shown);
+    write_tests(&comparison, cards, shown, most);
     free(comparison.sides.items);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "report/campaigns.h"
+#include "report/cards.h"
 
-// `failures` are the subject's distinct ones. The tables about them get about `most` cells.
+// `cards` are for the subject's distinct defects. The tables about them get about `most` cells.
 void comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
-                      const json_t *failures, size_t most);
+                      const card_list *cards, size_t most);

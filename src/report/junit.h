@@ -1,19 +1,10 @@
 // JUnit XML. A new defect is a failed test, and a known one is a skipped test.
 #pragma once
 
-#include "base/json.h"
+#include "defects/defect.h"
 
-struct junit_case {
-    const char *name;
-    uint64_t time_ns;
-    const json_t *defect; // as in failures.json; NULL for a pass, which needs none of the rest
-    const char *type;
-    const char *message;
-    const char *report;
-};
-
-// `defects` are those of the cases that will follow, and may hold NULL.
-void junit_begin(FILE *out, const char *program, size_t case_count, const json_t *const *defects,
-                 size_t defect_count);
-void junit_write_case(FILE *out, const char *program, const struct junit_case *test);
-void junit_end(FILE *out);
+// A test for each input. `settings` are those that they ran under.
+void junit_write_inputs(FILE *out, const char *program, const result_list *results,
+                        const struct settings *settings);
+// A test for each defect, and one for all inputs that passed, so that there is always one.
+void junit_write_defects(FILE *out, const char *program, const defect_list *defects);

@@ -8,53 +8,16 @@
 #include "base/files.h"
 #include "base/quote.h"
 #include "base/terminal.h"
-#include "binary/frames.h"
 #include "binary/names.h"
 #include "core/budget.h"
 #include "core/message.h"
 #include "core/units.h"
-#include "report/recursion.h"
+#include "report/failures.h"
 
 #define SITES_SHOWN 4
-#define SITE_CALLERS_SHOWN 2
 
-char *finding_headline(const struct outcome *outcome, const struct settings *settings) {
-    const struct evidence *evidence = outcome->evidence;
-    char buffer[1024];
-    struct text text = TEXT_IN(buffer);
-    if (outcome_breaks_budget(outcome)) {
-        message_add_headline(&text, &evidence->finding, &evidence->input, settings);
-        return quote_printable(buffer);
-    }
-    switch (outcome->verdict) {
-    case VERDICT_HANG:
-        return memory_format("hang: still running after %s of wall time (time budget %s)",
-                             units_duration(evidence->waited_ns).text,
-                             units_duration(outcome->allowed[RESOURCE_TIME]).text);
-    case VERDICT_CRASH:
-        text_format(&text, "crash: %s", outcome_type(outcome));
-        return quote_printable(buffer);
-    case VERDICT_STATUS_DIFFERS:
-        return memory_string("the exit status differed between two runs");
-    case VERDICT_OUTPUT_DIFFERS:
-        return memory_string("stdout differed between two runs");
-    case VERDICT_BOTH_DIFFER:
-        return memory_string("the exit status and stdout differed between two runs");
-    default:
-        return memory_string("within budget");
-    }
-}
-
-char *finding_headline_and_reach(const struct outcome *outcome, const struct settings *settings) {
-    FREED char *headline = finding_headline(outcome, settings);
-    enum resource kind = outcome_resource_of(outcome->verdict);
-    if (kind == RESOURCES || outcome->used[kind] / 51 * 50 <= outcome->evidence->finding.used)
-        return memory_string(headline);
-    return memory_format("%s, and went on to %s", headline,
-                         resource_format_used(kind, outcome->used[kind]).text);
-}
-
-char *finding_place(const struct symbol *symbol, const struct source_line *line, bool short_paths) {
+char *outcome_text_of_place(const struct symbol *symbol, const struct source_line *line,
+                            bool short_paths) {
     const char *path = line->file          ? line->file
                        : symbol->module[0] ? symbol->module
                                            : "<unknown module>";
@@ -71,7 +34,7 @@ static void print_trace(FILE *out, const struct trace *trace) {
     unsigned number = 0;
     LIST_EACH (frame, &trace->frames)
         LIST_EACH (line, &(*frame)->lines) {
-            FREED char *place = finding_place(*frame, line, false);
+            FREED char *place = outcome_text_of_place(*frame, line, false);
             fprintf(out, "    #%u 0x%" PRIx64 " %s\n", number++, (*frame)->offset, place);
         }
     char buffer[64];
@@ -80,38 +43,29 @@ static void print_trace(FILE *out, const struct trace *trace) {
     fputs(buffer, out);
 }
 
-char *finding_callers(const struct trace *trace) {
-    struct memory_stream stream;
-    FILE *out = memory_open(&stream);
-    unsigned shown = 0;
-    LIST_EACH (frame, &trace->frames)
-        LIST_EACH (line, &(*frame)->lines)
-            if (shown <= SITE_CALLERS_SHOWN && !frames_is_runtime(*frame) &&
-                !frames_is_runtime_line(line)) {
-                FREED char *place =
-                    line->file ? memory_format("%s:%u", files_base_name(line->file), line->line)
-                               : memory_format("%s+0x%" PRIx64, files_base_name((*frame)->module),
-                                               (*frame)->offset);
-                FREED char *name = names_without_templates(line->function ? line->function : "");
-                fprintf(out, "%s%s%s(%s)", shown++ ? ", from " : "", name, *name ? " " : "", place);
-            }
-    FREED char *callers = memory_close(&stream);
-    return quote_printable(callers);
-}
-
 // A site isn't printed as numbered frames, because other tools that read a report expect only one
 // stack in it.
 static void print_site(FILE *out, const struct site *site) {
-    FREED char *callers = finding_callers(&site->trace);
+    FREED char *callers = calls_text(&site->trace);
     fprintf(out, "  %12s  %s\n", units_size(site->bytes).text, callers);
 }
 
-void finding_print(FILE *out, const struct outcome *outcome, const struct settings *settings) {
+// The frames are numbered as print_trace numbers them.
+static void print_cycle(FILE *out, const struct trace *trace) {
+    struct cycle cycle = calls_cycle(trace);
+    char buffer[8192];
+    struct text text = TEXT_IN(buffer);
+    message_add_cycle(&text, &trace->recursion, cycle.calls.items, cycle.calls.count);
+    fprintf(out, "%s%s", buffer, text.truncated ? "\n" : "");
+    free(cycle.calls.items);
+}
+
+void outcome_print(FILE *out, const struct outcome *outcome, const struct settings *settings) {
     const struct evidence *evidence = outcome->evidence;
     bool is_budget = outcome_breaks_budget(outcome);
     char buffer[4096];
     struct text text = TEXT_IN(buffer);
-    FREED char *headline = finding_headline(outcome, settings);
+    FREED char *headline = outcome_headline(outcome, settings);
     if (is_budget)
         message_add_head(&text, &evidence->finding, &evidence->input, settings);
     else
@@ -130,7 +84,7 @@ void finding_print(FILE *out, const struct outcome *outcome, const struct settin
     if (evidence)
         print_trace(out, &evidence->trace);
     if (outcome_is_too_deep(outcome))
-        recursion_print(out, &evidence->trace);
+        print_cycle(out, &evidence->trace);
     if (evidence && evidence->sites.count)
         fputs("\n  where the bytes went (sampled):\n", out);
     for (size_t i = 0; evidence && i < budget_min(evidence->sites.count, SITES_SHOWN); i++)
@@ -143,19 +97,14 @@ void finding_print(FILE *out, const struct outcome *outcome, const struct settin
     fputs(buffer, out);
 }
 
-json_t *finding_trace_json(const struct trace *trace) {
-    json_t *frames = json_array();
-    LIST_EACH (frame, &trace->frames)
-        LIST_EACH (line, &(*frame)->lines)
-            json_array_append_new(
-                frames, json_pack("{so so so so si}", "module", json_text((*frame)->module),
-                                  "offset", json_sprintf("0x%" PRIx64, (*frame)->offset),
-                                  "function", json_text(line->function), "file",
-                                  json_text(line->file), "line", (int)line->line));
-    return frames;
+json_t *outcome_json_of_trace(const struct trace *trace) {
+    frame_list frames = frame_list_all(trace);
+    json_t *stack = failures_json_of_stack(&frames);
+    free(frames.items);
+    return stack;
 }
 
-json_t *finding_json(const char *path, const struct outcome *outcome,
+json_t *outcome_json(const char *path, const struct outcome *outcome,
                      const struct settings *settings) {
     json_t *object = json_object();
     if (path)
@@ -178,18 +127,21 @@ json_t *finding_json(const char *path, const struct outcome *outcome,
         json_object_set_new(object, "incomplete", json_true());
     if (outcome->verdict == VERDICT_OK)
         return object;
-    FREED char *headline = finding_headline(outcome, settings);
+    FREED char *headline = outcome_headline(outcome, settings);
     json_object_set_new(object, "type", json_text(outcome_type(outcome)));
     json_object_set_new(object, "message", json_text(headline));
     if (!outcome->evidence)
         return object;
-    json_object_set_new(object, "stack", finding_trace_json(&outcome->evidence->trace));
-    if (outcome_is_too_deep(outcome))
-        json_object_set_new(object, "recursion", recursion_json(&outcome->evidence->trace));
+    json_object_set_new(object, "stack", outcome_json_of_trace(&outcome->evidence->trace));
+    if (outcome_is_too_deep(outcome)) {
+        struct cycle cycle = calls_cycle(&outcome->evidence->trace);
+        json_object_set_new(object, "recursion", failures_json_of_cycle(&cycle));
+        free(cycle.calls.items);
+    }
     json_t *sites = json_array();
     for (size_t i = 0; i < budget_min(outcome->evidence->sites.count, SITES_SHOWN); i++) {
         const struct site *site = &outcome->evidence->sites.items[i];
-        json_t *entry = json_pack("{so}", "stack", finding_trace_json(&site->trace));
+        json_t *entry = json_pack("{so}", "stack", outcome_json_of_trace(&site->trace));
         json_set_amount(entry, "bytes", site->bytes);
         json_array_append_new(sites, entry);
     }

@@ -21,27 +21,40 @@
 #define CELLS_MAX 5000
 #define UNREPRODUCED_MAX 50
 
-static void write_setup(FILE *out, const json_t *header) {
-    const json_t *budget = json_object_get(header, "budget");
-    if (!budget)
-        return;
-    struct settings settings = json_get_budget(budget);
+static void write_setup(FILE *out, char *const *words, const struct settings *budget) {
     char buffer[512];
     struct text text = TEXT_IN(buffer);
-    message_add_budget(&text, &settings);
-    string_list words = json_get_paths(header, "command");
-    FREED char *command = words.count ? quote_command(words.items) : memory_string("");
+    message_add_budget(&text, budget);
+    FREED char *command = words ? quote_command(words) : memory_string("");
     html_write(out, "<p class=\"note\"><code>%s</code> under a %s</p>\n", command, buffer);
-    strings_free(&words);
 }
 
 // A line is drawn only if all the campaigns had the same budget.
-static const json_t *common_budget(const struct campaign *campaigns, size_t count) {
-    const json_t *budget = json_object_get(campaigns->summary, "budget");
-    for (size_t i = 1; i < count; i++)
-        if (!json_equal(budget, json_object_get(campaigns[i].summary, "budget")))
+static const struct settings *common_budget(const struct campaign *campaigns, size_t count) {
+    const struct settings *budget = &campaigns->overview.budget;
+    for (size_t i = 0; i < count; i++)
+        if (!campaigns[i].overview.has_budget ||
+            memcmp(budget, &campaigns[i].overview.budget, sizeof *budget) != 0)
             return NULL;
     return budget;
+}
+
+// One for each defect, from the campaign with its smallest input. They come worst first.
+static card_list cards_of(const struct campaign *campaigns, size_t count) {
+    card_list cards = {0};
+    for (const struct campaign *campaign = campaigns; campaign < campaigns + count; campaign++)
+        for (size_t i = 0; i < campaign->defects.count; i++) {
+            struct card card = {&campaign->defects.items[i], campaign->keys[i]};
+            struct card *same = NULL;
+            LIST_EACH (other, &cards)
+                same = count > 1 && other->key == card.key ? other : same;
+            if (!same)
+                LIST_ADD(&cards, card);
+            else if (card.defect->shown->size < same->defect->shown->size)
+                *same = card;
+        }
+    cards_sort(&cards);
+    return cards;
 }
 
 static void write_costs(FILE *out, struct campaigns *all, const struct campaign *campaigns,
@@ -54,59 +67,36 @@ static void write_costs(FILE *out, struct campaigns *all, const struct campaign 
 }
 
 static void write_one(FILE *out, struct campaigns *all, const struct campaign *campaign) {
-    size_t count = json_array_size(campaign->failures);
-    bool is_clean = !count && !json_array_size(json_object_get(campaign->summary, "warnings"));
+    const struct overview *overview = &campaign->overview;
+    size_t count = campaign->defects.count;
+    bool is_clean = !count && !overview->warnings.count;
     html_write(out,
                "<h1>%s: <span class=\"%s\">%zu defect%s</span></h1>\n<p "
                "class=\"lead\">%s ran for %s, saved %zu inputs and covered %zu branches.</p>\n",
-               campaign->subject, is_clean ? "good" : "bad", count, plural(count), campaign->label,
-               period_format(campaign->duration_ms).text,
-               (size_t)json_get_amount(campaign->summary, "totalSavedInputs"),
+               overview->subject, is_clean ? "good" : "bad", count, plural(count), overview->label,
+               period_format(overview->duration_ms).text, (size_t)overview->input_count,
                (size_t)campaigns_coverage_at(campaign, BUDGET_NONE));
-    write_setup(out, campaign->summary);
-    json_t *sorted = cards_sorted(campaign->failures);
+    const struct settings *budget = common_budget(campaign, 1);
+    if (budget)
+        write_setup(out, overview->command.items, budget);
+    card_list cards = cards_of(campaign, 1);
     // With many, the cards after the worst would push the pictures far down.
-    json_t *rest = json_array();
-    for (; json_array_size(sorted) > 2; json_array_remove(sorted, json_array_size(sorted) - 1))
-        json_array_insert(rest, 0, json_array_get(sorted, json_array_size(sorted) - 1));
-    cards_write(out, sorted, common_budget(campaign, 1), CARDS_MAX, 1);
+    size_t worst = budget_min(count, 2);
+    cards_write(out, (card_list){cards.items, worst}, budget, CARDS_MAX, 1);
     write_costs(out, all, campaign, 1);
-    if (json_array_size(rest))
+    if (count > worst) {
         fputs("<h2>The other defects</h2>\n", out);
-    cards_write(out, rest, common_budget(campaign, 1), CARDS_MAX, 0);
-    if (campaign->duration_ms)
-        charts_coverage(out, campaign);
-    json_decref(sorted);
-    json_decref(rest);
-    const json_t *unreproduced = json_object_get(campaign->summary, "notReproduced");
-    if (json_array_size(unreproduced))
-        html_write(out, "<h2>Saved as findings, but within budget when replayed: %zu</h2>\n",
-                   json_array_size(unreproduced));
-    for (size_t i = 0; i < budget_min(json_array_size(unreproduced), UNREPRODUCED_MAX); i++) {
-        const char *path = json_string_value(json_array_get(unreproduced, i));
-        html_write(out, "<p class=\"note\"><code>%s</code></p>\n", path ? path : "");
+        cards_write(out, (card_list){cards.items + worst, count - worst}, budget, CARDS_MAX, 0);
     }
-}
-
-// Each with the smallest input that any campaign had for it.
-static json_t *distinct_failures(const struct campaign *campaigns, size_t count) {
-    json_t *by_key = json_object();
-    const char *key;
-    json_t *failure;
-    for (size_t i = 0, j; i < count; i++)
-        json_array_foreach (campaigns[i].failures, j, failure) {
-            const json_t *known = json_object_get(by_key, key = json_get_text(failure, "key"));
-            if (!known ||
-                json_get_limit(failure, "smallestSize") < json_get_limit(known, "smallestSize"))
-                json_object_set(by_key, key, failure);
-        }
-    json_t *distinct = json_array();
-    json_object_foreach (by_key, key, failure)
-        json_array_append(distinct, failure);
-    json_t *sorted = cards_sorted(distinct);
-    json_decref(distinct);
-    json_decref(by_key);
-    return sorted;
+    free(cards.items);
+    if (overview->duration_ms)
+        charts_coverage(out, campaign);
+    const string_list *unreproduced = &overview->not_reproduced;
+    if (unreproduced->count)
+        html_write(out, "<h2>Saved as findings, but within budget when replayed: %zu</h2>\n",
+                   unreproduced->count);
+    for (size_t i = 0; i < budget_min(unreproduced->count, UNREPRODUCED_MAX); i++)
+        html_write(out, "<p class=\"note\"><code>%s</code></p>\n", unreproduced->items[i]);
 }
 
 static void write_many(FILE *out, struct campaigns *all) {
@@ -114,27 +104,29 @@ static void write_many(FILE *out, struct campaigns *all) {
     size_t total = all->list.count;
     html_write(out, "<h1>%zu campaigns</h1>\n<nav>", total);
     for (size_t i = 0; i < total; i++)
-        if (!i || campaigns[i].subject != campaigns[i - 1].subject)
-            html_write(out, "<a href=\"#s%zu\">%s</a> ", i, campaigns[i].subject);
+        if (!i || campaigns[i].overview.subject != campaigns[i - 1].overview.subject)
+            html_write(out, "<a href=\"#s%zu\">%s</a> ", i, campaigns[i].overview.subject);
     fputs("</nav>\n", out);
     for (size_t first = 0, end = 0; first < total; first = end) {
-        while (++end < total && campaigns[end].subject == campaigns[first].subject)
+        while (++end < total &&
+               campaigns[end].overview.subject == campaigns[first].overview.subject)
             continue;
         size_t count = end - first;
-        json_t *failures = distinct_failures(campaigns + first, count);
-        html_write(out, "<section id=\"s%zu\"><h2>%s</h2>\n", first, campaigns[first].subject);
-        comparison_write(out, campaigns + first, count, failures, CELLS_MAX * count / total);
+        card_list cards = cards_of(campaigns + first, count);
+        html_write(out, "<section id=\"s%zu\"><h2>%s</h2>\n", first,
+                   campaigns[first].overview.subject);
+        comparison_write(out, campaigns + first, count, &cards, CELLS_MAX * count / total);
         write_costs(out, all, campaigns + first, count);
-        if (json_array_size(failures)) {
+        if (cards.count) {
             fputs("<details><summary>The defects, each from the campaign with its smallest "
                   "input</summary>\n",
                   out);
-            cards_write(out, failures, common_budget(campaigns + first, count),
+            cards_write(out, cards, common_budget(campaigns + first, count),
                         budget_max(CARDS_MAX * count / total, 1), 0);
             fputs("</details>", out);
         }
         fputs("</section>\n", out);
-        json_decref(failures);
+        free(cards.items);
     }
 }
 
@@ -148,7 +140,7 @@ static bool save(struct campaigns *all, const char *path) {
     struct files_output output;
     if (!files_create(&output, path))
         return false;
-    html_begin(output.file, all->list.count == 1 ? all->list.items->subject : "Campaigns");
+    html_begin(output.file, all->list.count == 1 ? all->list.items->overview.subject : "Campaigns");
     LIST_EACH (problem, &all->problems)
         html_write(output.file, "<p class=\"warning\">%s.</p>\n", *problem);
     fputs(body, output.file);
@@ -184,13 +176,11 @@ bool page_save_proposal(const char *path, const result_list *results, char *cons
                                   NULL},
                      name, strlen(name));
         }
-    json_t *header = json_header(command, settings);
     html_begin(output.file, "Proposed budget");
     html_write(output.file, "<h1>A budget from %zu input%s</h1>\n", results->count,
                plural(results->count));
-    write_setup(output.file, header);
-    charts_costs(output.file, dots, json_object_get(header, "budget"), DOTS_MAX);
+    write_setup(output.file, command, settings);
+    charts_costs(output.file, dots, settings, DOTS_MAX);
     html_end(output.file);
-    json_decref(header);
     return files_commit(&output);
 }

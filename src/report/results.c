@@ -6,9 +6,10 @@
 #include "base/files.h"
 #include "base/quote.h"
 #include "base/terminal.h"
-#include "binary/frames.h"
+#include "binary/runtime.h"
 #include "core/units.h"
-#include "report/junit.h"
+#include "defects/finding.h"
+#include "defects/place.h"
 #include "report/outcome_text.h"
 
 // "12%", or "400x" from ten times the budget up.
@@ -47,15 +48,17 @@ static void print_row(FILE *out, const struct result *result, const struct setti
             outcome_verdict_name(outcome->verdict),
             is_finding ? terminal_colour(out, TERMINAL_PLAIN) : "", path);
     if (outcome->verdict >= VERDICT_CRASH) {
-        FREED char *headline = finding_headline(outcome, settings);
+        FREED char *headline = outcome_headline(outcome, settings);
         fprintf(out, "  (%s)", headline);
     }
     const struct symbol *frame =
-        outcome_has_place(outcome) ? frames_first_own(&outcome->evidence->trace) : NULL;
+        outcome_has_place(outcome) ? runtime_first_own(&outcome->evidence->trace) : NULL;
     if (frame) {
-        FREED char *place = finding_place(frame, frames_own_line(frame), true);
+        FREED char *place = outcome_text_of_place(frame, runtime_own_line(frame), true);
         fprintf(out, "  %s", place);
     }
+    for (const struct outcome *next = outcome->next; next; next = next->next)
+        fprintf(out, "  (also %s)", outcome_type(next));
     fputs(outcome->is_incomplete ? "  (not all of it was seen)" : "", out);
     fputs(outcome->was_near_miss ? "  (over budget once, but not again)\n" : "\n", out);
 }
@@ -68,11 +71,11 @@ static void count_verdicts(const result_list *results, size_t counts[VERDICTS]) 
 }
 
 void results_print_table(FILE *out, const result_list *results, const struct settings *settings) {
-    if (terminal_is_quiet() && !outcome_count_findings(results))
+    if (terminal_is_quiet && !outcome_count_findings(results))
         return;
     print_heading(out, settings);
     LIST_EACH (result, results)
-        if (!terminal_is_quiet() || result->outcome.verdict != VERDICT_OK)
+        if (!terminal_is_quiet || result->outcome.verdict != VERDICT_OK)
             print_row(out, result, settings);
     fputc('\n', out);
 }
@@ -92,8 +95,8 @@ void results_print_summary(FILE *out, const result_list *results) {
     fputs(findings ? ")\n" : "\n", out);
 }
 
-bool results_save_json(const char *path, const result_list *results, const json_t *const *defects,
-                       char *const *command, const struct settings *settings) {
+bool results_save_json(const char *path, const result_list *results, char *const *command,
+                       const struct settings *settings, bool has_gate) {
     struct files_output output;
     if (!files_create(&output, path))
         return false;
@@ -111,51 +114,17 @@ bool results_save_json(const char *path, const result_list *results, const json_
     json_decref(header);
     fputs(", \"inputs\": [", output.file);
     LIST_EACH (result, results) {
-        json_t *row = finding_json(result->path, &result->outcome, settings);
-        const json_t *defect = defects[result - results->items];
-        if (defect)
-            json_object_update_new(row, json_pack("{sO sO* sO*}", "defect",
-                                                  json_object_get(defect, "id"), "place",
-                                                  json_object_get(defect, "place"), "new",
-                                                  json_object_get(defect, "new")));
+        json_t *row = outcome_json(result->path, &result->outcome, settings);
+        const struct finding *finding = finding_foremost(result, &(const struct outcome *){NULL});
+        FREED char *place = finding ? place_format(&finding->blame.place) : NULL;
+        if (finding)
+            json_object_update_new(
+                row, json_pack("{ss so so*}", "defect", finding->id, "place", json_text(place),
+                               "new", has_gate ? json_boolean(!finding->is_known) : NULL));
         fputs(result == results->items ? "\n" : ",\n", output.file);
         json_dumpf(row, output.file, JSON_REAL_PRECISION(6));
         json_decref(row);
     }
     fputs("\n]}\n", output.file);
-    return files_commit(&output);
-}
-
-// The report is the library's message, with the defect after it.
-static void write_junit_case(FILE *out, const char *program, const struct result *result,
-                             const json_t *defect, const struct settings *settings) {
-    const struct outcome *outcome = &result->outcome;
-    struct junit_case test = {.name = result->path, .time_ns = outcome->used[RESOURCE_TIME]};
-    if (!defect) {
-        junit_write_case(out, program, &test);
-        return;
-    }
-    struct memory_stream stream;
-    finding_print(memory_open(&stream), outcome, settings);
-    fprintf(stream.file, "defect %s: %s %s\n", json_get_text(defect, "id"), outcome_type(outcome),
-            json_get_text(defect, "place"));
-    FREED char *report = memory_close(&stream);
-    FREED char *headline = finding_headline(outcome, settings);
-    test = (struct junit_case){test.name, test.time_ns, defect, outcome_type(outcome),
-                               headline,  report};
-    junit_write_case(out, program, &test);
-}
-
-bool results_save_junit(const char *path, const result_list *results, const json_t *const *defects,
-                        char *const *command, const struct settings *settings) {
-    struct files_output output;
-    FILE *out = files_create(&output, path);
-    if (!out)
-        return false;
-    junit_begin(out, files_base_name(command[0]), results->count, defects, results->count);
-    for (size_t i = 0; i < results->count; i++)
-        write_junit_case(out, files_base_name(command[0]), &results->items[i], defects[i],
-                         settings);
-    junit_end(out);
     return files_commit(&output);
 }

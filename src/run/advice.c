@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/process.h"
-#include "binary/frames.h"
+#include "binary/runtime.h"
 #include "core/text.h"
 
 // NULL if no Debian package holds it. dpkg may know /usr/bin/xz as /bin/xz, or the other way round.
@@ -46,8 +46,8 @@ static bool lacks_lines(const struct symbol *frame) {
 void advice_on_lines(const struct outcome *outcome) {
     static LIST(const char *) advised;
     const struct symbol *frame =
-        outcome_has_place(outcome) ? frames_first_own(&outcome->evidence->trace) : NULL;
-    if (!frame || frames_is_runtime(frame) || !lacks_lines(frame))
+        outcome_has_place(outcome) ? runtime_first_own(&outcome->evidence->trace) : NULL;
+    if (!frame || runtime_has(frame) || !lacks_lines(frame))
         return;
     LIST_EACH (module, &advised)
         if (*module == frame->module)

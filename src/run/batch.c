@@ -30,8 +30,8 @@ bool batch_prepare(struct target *target) {
     struct rlimit cores;
     if (getrlimit(RLIMIT_CORE, &cores) == 0)
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, cores.rlim_max});
-    if (target->is_traced)
-        inform(OUTCOME_TRACED_NOTE);
+    if (target->guard && target->guard->note)
+        inform("%s", target->guard->note);
     target->is_for_inputs = true;
     cleanup_start();
     interrupt_catch();

@@ -2,7 +2,6 @@
 #include "run/channel.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
@@ -22,9 +21,6 @@ bool channel_open(struct channel *channel) {
     channel->shared = segment_create(sizeof *channel->shared, &channel->segment);
     if (!channel->shared)
         return fail_errno("can't make System V shared memory");
-    // A tracer is forked from us. It must not inherit the records of other executions, where it
-    // would count as a process that is still attached.
-    madvise(channel->shared, sizeof *channel->shared, MADV_DONTFORK);
     struct record *record = &channel->shared->record;
     (void)!getrandom(&record->token, sizeof record->token, GRND_NONBLOCK);
     record->version = RECORD_VERSION;
@@ -244,6 +240,40 @@ static void read_crash_or_hang(const struct record_supervised *shared, const str
     evidence->is_overflow = shared->crash.is_overflow && !evidence->sanitizer_error[0];
 }
 
+// The last of the outcomes gets another, with the same amounts.
+static struct outcome *add_next(struct outcome *last) {
+    struct outcome *next = last->next = memory_copy(last, sizeof *last);
+    next->next = NULL;
+    next->edges = NULL;
+    return next;
+}
+
+// An execution that goes on past a broken budget may fail in other ways too, and none of them may
+// hide behind the first. Any other blow-up takes time as well, so time counts only if it is what
+// stopped the execution. A crash or a hang counts unless we caused it, or a broken budget explains
+// it.
+static void read_other_failures(const struct record_supervised *shared, const struct ending *ending,
+                                unsigned broken, struct outcome *outcome) {
+    struct outcome *last = outcome;
+    bool is_out_of_time =
+        shared->overshoot > 1 && outcome_share_of(outcome, RESOURCE_TIME) >= shared->overshoot;
+    if (outcome->evidence->finding.of_call)
+        return;
+    EACH_RESOURCE (kind)
+        if (broken >> kind & 1 && outcome_verdict_for(kind) != outcome->verdict &&
+            (kind != RESOURCE_TIME || is_out_of_time))
+            read_broken_budget(shared, ending, kind, last = add_next(last));
+    if (shared->record.fatal_epoch || ending->runaway_ns || ending->was_too_large ||
+        (ending->hung_ns ? broken >> RESOURCE_TIME & 1 : !has_crashed(shared, ending)))
+        return;
+    read_crash_or_hang(shared, ending, add_next(last));
+    if (broken >> RESOURCE_STACK & 1 && !strcmp(outcome_type(last->next), OUTCOME_OVERFLOW_TYPE)) {
+        outcome_free(last->next);
+        free(last->next);
+        last->next = NULL;
+    }
+}
+
 void channel_read(const struct record_supervised *shared, const struct settings *settings,
                   const struct ending *ending, struct outcome *outcome) {
     read_amounts(shared, settings, ending, outcome);
@@ -259,4 +289,6 @@ void channel_read(const struct record_supervised *shared, const struct settings 
         read_broken_budget(shared, ending, kind, outcome);
     else if (crashed || ending->hung_ns)
         read_crash_or_hang(shared, ending, outcome);
+    if (broken)
+        read_other_failures(shared, ending, broken, outcome);
 }

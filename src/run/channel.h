@@ -34,6 +34,7 @@ struct ending {
     int crash_status;         // as in struct target
     bool foreground;
     bool is_untimed;
+    bool was_too_large;   // it was killed for what it had resident, past its budget of bytes
     bool has_lost_tracer; // it died, and the target with it
     bool has_shrunk;      // the input has turned out smaller than the library took it to be
 };

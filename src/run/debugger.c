@@ -35,7 +35,7 @@ static char *wrapper(const struct target *target, const char *redirections) {
 static void become(const struct target *target, const char *input, const char *tool,
                    char *const *words) {
     string_list argv = environment_copy(words);
-    string_list arguments = target_arguments(target, input);
+    string_list arguments = target_arguments(target, input, 0);
     LIST_ADD(&argv, memory_string(target->path));
     for (size_t i = 1; i < arguments.count; i++)
         LIST_ADD(&argv, memory_string(arguments.items[i]));

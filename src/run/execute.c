@@ -20,7 +20,6 @@
 #include "run/audit.h"
 #include "run/family.h"
 #include "run/guarded.h"
-#include "run/libfuzzer.h"
 #include "run/relay.h"
 #include "run/watch.h"
 #include "trace/launch.h"
@@ -95,34 +94,24 @@ static uint64_t describe_input(string_list *environment, const struct execution 
     return size;
 }
 
-static string_list make_environment(const struct running *running) {
+// Returns -1 if it fails, and has then said why.
+static pid_t spawn(struct running *running) {
+    struct target *target = running->target;
     const struct execution *execution = running->execution;
-    string_list environment = environment_copy(running->target->environment.items);
-    if (!running->target->is_traced)
-        environment_set(&environment, RECORD_VARIABLE, running->channel.variable);
+    const int *streams = running->streams;
+    string_list environment = environment_copy(target->environment.items);
     if (execution->is_untimed)
         environment_set(&environment, SETTINGS_PREFIX "TIME", "none");
     uint64_t size =
         execution->foreground ? execution->input_size : describe_input(&environment, execution);
-    if (running->target->is_libfuzzer && execution->input)
-        libfuzzer_warn_if_cut(running->target->command, size);
-    target_add_sanitizer_options(&environment, running->target, size, !execution->foreground);
-    return environment;
-}
-
-// Returns -1 if it fails, and has then said why.
-static pid_t spawn(struct running *running) {
-    struct target *target = running->target;
-    const int *streams = running->streams;
-    string_list arguments = target_arguments(target, running->input);
-    string_list environment = make_environment(running);
+    target_add_sanitizer_options(&environment, target, size, !execution->foreground);
+    string_list arguments = target_arguments(target, running->input, size);
     struct process_request request = {target->path,
                                       arguments.items,
-                                      environment.items,
+                                      NULL,
                                       {streams[0], streams[1], streams[2]},
-                                      !running->execution->foreground};
-    struct launch launch = target->is_traced ? launch_traced(&request, running->channel.segment)
-                                             : (struct launch){.target = process_start(&request)};
+                                      !execution->foreground};
+    struct launch launch = target->guard->start(request, &environment, &running->channel);
     running->channel.tracer = launch.tracer;
     if (launch.target < 0 && !launch.is_refused) {
         target->error_status = errno == ENOENT ? TARGET_NOT_FOUND : TARGET_NOT_EXECUTABLE;
@@ -207,6 +196,7 @@ static struct ending wait_for_end(struct running *running) {
                             .foreground = watch->foreground,
                             .crash_status = target->crash_status,
                             .has_lost_tracer = has_lost_tracer,
+                            .was_too_large = watch->is_too_large,
                             .wall_ns = wall_ns,
                             .hung_ns = watch->runaway_ns ? 0 : watch->hung_ns,
                             .runaway_ns = watch->runaway_ns,
@@ -243,7 +233,7 @@ static bool conclude(struct running *running, struct outcome *outcome) {
         memcpy(execution->profile, &shared->profile, sizeof *execution->profile);
     if (execution->watched)
         *execution->watched = channel_stack(shared, &shared->watched_stack);
-    outcome->was_traced = running->target->is_traced;
+    outcome->was_traced = running->target->guard == &tracer_guard;
     outcome->output_hash = running->watch.output_hash;
     outcome->output_size = running->watch.output_size;
     return !interrupt_signal() && guarded_check(running->target, shared, &ending, outcome);

@@ -126,7 +126,7 @@ static bool check(const struct target *target, const struct record_supervised *s
         tell_once("--allow-unguarded goes on with what can be guarded");
     if (ending->left_running)
         tell_once("%s left %s running, which %s", target->path, ending->left_running,
-                  ending->foreground && !target->is_traced
+                  ending->foreground && !target->guard->is_outside
                       ? "goes on unguarded"
                       : "was killed; what it would have done is not judged");
     outcome->was_unguarded = gap;

@@ -5,7 +5,9 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/quote.h"
 #include "core/budget.h"
+#include "core/message.h"
 
 #define MARGIN_MAX (64 * UINT64_C(1024)) // bytes
 
@@ -25,13 +27,23 @@ enum verdict outcome_verdict_named(const char *name) {
     return verdict;
 }
 
+static const char *crash_type(const struct outcome *outcome) {
+    if (outcome->evidence->sanitizer_error[0])
+        return memory_intern(outcome->evidence->sanitizer_error);
+    const char *name = sigabbrev_np(outcome->evidence->signal);
+    FREED char *type = !outcome->evidence->signal
+                           ? memory_format("exit-status-%d", WEXITSTATUS(outcome->status))
+                       : name ? memory_format("SIG%s", name)
+                              : memory_format("signal-%d", outcome->evidence->signal);
+    return memory_intern(type);
+}
+
 const char *outcome_type(const struct outcome *outcome) {
     if (outcome_breaks_budget(outcome))
         return resources[outcome_resource_of(outcome->verdict)].type;
     if (outcome->verdict != VERDICT_CRASH)
         return outcome_verdict_name(outcome->verdict);
-    return outcome->evidence->is_overflow ? OUTCOME_OVERFLOW_TYPE
-                                          : outcome_plain_crash_type(outcome);
+    return outcome->evidence->is_overflow ? OUTCOME_OVERFLOW_TYPE : crash_type(outcome);
 }
 
 bool outcome_has_place(const struct outcome *outcome) {
@@ -45,15 +57,40 @@ bool outcome_is_too_deep(const struct outcome *outcome) {
             !strcmp(outcome_type(outcome), OUTCOME_OVERFLOW_TYPE));
 }
 
-const char *outcome_plain_crash_type(const struct outcome *outcome) {
-    if (outcome->evidence->sanitizer_error[0])
-        return memory_intern(outcome->evidence->sanitizer_error);
-    const char *name = sigabbrev_np(outcome->evidence->signal);
-    FREED char *type = !outcome->evidence->signal
-                           ? memory_format("exit-status-%d", WEXITSTATUS(outcome->status))
-                       : name ? memory_format("SIG%s", name)
-                              : memory_format("signal-%d", outcome->evidence->signal);
-    return memory_intern(type);
+char *outcome_headline(const struct outcome *outcome, const struct settings *settings) {
+    const struct evidence *evidence = outcome->evidence;
+    char buffer[1024];
+    struct text text = TEXT_IN(buffer);
+    if (outcome_breaks_budget(outcome)) {
+        message_add_headline(&text, &evidence->finding, &evidence->input, settings);
+        return quote_printable(buffer);
+    }
+    switch (outcome->verdict) {
+    case VERDICT_HANG:
+        return memory_format("hang: still running after %s of wall time (time budget %s)",
+                             units_duration(evidence->waited_ns).text,
+                             units_duration(outcome->allowed[RESOURCE_TIME]).text);
+    case VERDICT_CRASH:
+        text_format(&text, "crash: %s", outcome_type(outcome));
+        return quote_printable(buffer);
+    case VERDICT_STATUS_DIFFERS:
+        return memory_string("the exit status differed between two runs");
+    case VERDICT_OUTPUT_DIFFERS:
+        return memory_string("stdout differed between two runs");
+    case VERDICT_BOTH_DIFFER:
+        return memory_string("the exit status and stdout differed between two runs");
+    default:
+        return memory_string("within budget");
+    }
+}
+
+char *outcome_headline_and_reach(const struct outcome *outcome, const struct settings *settings) {
+    FREED char *headline = outcome_headline(outcome, settings);
+    enum resource kind = outcome_resource_of(outcome->verdict);
+    if (kind == RESOURCES || outcome->used[kind] / 51 * 50 <= outcome->evidence->finding.used)
+        return memory_string(headline);
+    return memory_format("%s, and went on to %s", headline,
+                         resource_format_used(kind, outcome->used[kind]).text);
 }
 
 double outcome_share_of(const struct outcome *outcome, enum resource kind) {
@@ -100,6 +137,10 @@ size_t outcome_count_findings(const result_list *results) {
 }
 
 void outcome_free(struct outcome *outcome) {
+    if (outcome->next)
+        outcome_free(outcome->next);
+    free(outcome->next);
+    outcome->next = NULL;
     free(outcome->edges);
     outcome->edges = NULL;
     struct evidence *evidence = outcome->evidence;

@@ -4,40 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/memory.h"
-#include "core/record.h"
-
-// A place in the source. Each part is NULL or 0 where it isn't known.
-struct source_line {
-    const char *function;
-    const char *file;
-    unsigned line;
-};
-
-// There is one for each address, however many stacks hold it. See binary/symbols.h.
-struct symbol {
-    const char *module; // interned; "" if the address was in none
-    uint64_t offset;
-
-    bool has_own_lines;             // the module itself has them, not a separate debug package
-    bool is_go;                     // Go's compiler made it
-    bool is_libcs;                  // it is in the copy of libc that a static program holds
-    bool is_stub;                   // it is in the linker's code for calling another module
-    const char *linker_name;        // mangled, from the module's own symbol table
-    uint64_t function_start;        // an offset, found without names too; or `offset`
-    LIST(struct source_line) lines; // the innermost inlined function first; one at least
-};
-
-struct trace {
-    LIST(struct symbol *) frames;
-    unsigned repeats;     // recursive frames that were left out
-    unsigned cycle_frame; // these as in struct record_stack
-    unsigned cycle_end;
-    unsigned still;
-    unsigned changed_registers;
-    uint64_t changed_locals;
-    struct record_recursion recursion;
-};
+#include "binary/symbols.h"
 
 struct site {
     struct trace trace;
@@ -57,7 +24,6 @@ enum verdict {
     VERDICT_OK,
 #define RESOURCE(name, ...) VERDICT_##name,
 #include "core/resources.def"
-#undef RESOURCE
     VERDICT_HANG,
     VERDICT_CRASH,
     VERDICT_STATUS_DIFFERS,
@@ -101,6 +67,8 @@ struct outcome {
     struct evidence *evidence;
     uint32_t edge_count; // of the target's map, if coverage was asked for
     uint8_t *edges;      // a bit for each
+    // What else went wrong, if the execution went on past a broken budget; or NULL.
+    struct outcome *next;
 };
 
 #define OUTCOME_TRACED_NOTE \
@@ -110,6 +78,7 @@ struct outcome {
 struct result {
     char *path;
     struct outcome outcome;
+    struct finding *finding; // its first, once defects/finding.h has made that; or NULL
 };
 typedef LIST(struct result) result_list;
 
@@ -135,8 +104,11 @@ enum verdict outcome_verdict_named(const char *name);
 // The failure's type: "allocation-budget-exceeded", "hang", "SIGSEGV", "heap-buffer-overflow".
 const char *outcome_type(const struct outcome *outcome);
 #define OUTCOME_OVERFLOW_TYPE "stack-overflow" // as sanitizers call it
-// For a crash, the type that it has if it isn't known to be an overflow.
-const char *outcome_plain_crash_type(const struct outcome *outcome);
+
+// What went wrong, in one line.
+char *outcome_headline(const struct outcome *outcome, const struct settings *settings);
+// The same, with how far it got if it was let go on past its budget.
+char *outcome_headline_and_reach(const struct outcome *outcome, const struct settings *settings);
 
 // Whether it has a stack that tells of its cause, unlike one from the end of the execution.
 bool outcome_has_place(const struct outcome *outcome);

@@ -14,6 +14,23 @@ static void add_word(FILE *out, const char *prefix, const char *word) {
     fprintf(out, "%s%s", prefix, quoted);
 }
 
+// A static or 32-bit program is refused without these.
+static void add_guard(FILE *out, const struct target *target) {
+    fputs(target->guard->flag, out);
+    if (target->library)
+        add_word(out, " --library ", target->library);
+}
+
+char *replay_line_for_pattern(const struct target *target, const char *pattern) {
+    struct memory_stream stream;
+    FREED char *command = quote_command(target->command);
+    fputs("fuzzbudget grow --check", memory_open(&stream));
+    add_guard(stream.file, target);
+    add_word(stream.file, " ", pattern);
+    fprintf(stream.file, " -- %s", command);
+    return memory_close(&stream);
+}
+
 char *replay_line_for(const struct target *target, const char *input) {
     static const char *const flags[] = {
 #define SETTING(field, name, flag, kind, argument, fallback, help) " --" flag "=",
@@ -43,12 +60,9 @@ char *replay_line_for(const struct target *target, const char *input) {
             add_word(out, flags[i], target->budget.given[i]);
     if (target->hang_after_given)
         add_word(out, " --hang-after=", target->hang_after_given);
-    if (target->is_traced)
-        fputs(" --trace", out);
     if (target->is_unguarded_given)
         fputs(" --allow-unguarded", out);
-    if (target->library)
-        add_word(out, " --library ", target->library);
+    add_guard(out, target);
     if (target->changes_input)
         add_word(out, " ", input);
     else if (names_files)

@@ -6,3 +6,6 @@
 // A line for a shell that works from any folder. It uses `fuzzbudget run`; or `replay`, which works
 // on a copy, if the target has been seen to change its input.
 char *replay_line_for(const struct target *target, const char *input);
+
+// A line that checks a pattern again.
+char *replay_line_for_pattern(const struct target *target, const char *pattern);

@@ -51,18 +51,17 @@ static void launch(struct server *server, const struct target *target, const cha
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return;
-    string_list arguments = target_arguments(target, path);
-    if (target->is_libfuzzer) // see hunt/input_server.c
+    string_list arguments = target_arguments(target, path, 0);
+    if (target->guard->server == GUARD_SERVES_AT_HARNESS) // see hunt/input_server.c
         libfuzzer_set_flag(&arguments, "runs", "2");
     string_list environment = environment_copy(target->environment.items);
-    environment_set(&environment, RECORD_VARIABLE, server->channel.variable);
     target_add_sanitizer_options(&environment, target, 0, true);
-    pid_t pid = process_start(
-        &(struct process_request){target->path,
-                                  arguments.items,
-                                  environment.items,
-                                  {path ? PROCESS_NULL : ends[0], PROCESS_NULL, PROCESS_NULL},
-                                  true});
+    struct process_request request = {target->path,
+                                      arguments.items,
+                                      NULL,
+                                      {path ? PROCESS_NULL : ends[0], PROCESS_NULL, PROCESS_NULL},
+                                      true};
+    pid_t pid = target->guard->start(request, &environment, &server->channel).target;
     server->pid = pid > 0 ? pid : 0;
     server->writer = ends[1];
     cleanup_add_child(server->pid);
@@ -73,13 +72,13 @@ static void launch(struct server *server, const struct target *target, const cha
 
 bool server_start(struct server *server, const struct target *target, const char *input) {
     *server = (struct server){.writer = -1};
-    if (target->is_traced || !channel_open(&server->channel))
+    if (target->guard->server == GUARD_HAS_NO_SERVER || !channel_open(&server->channel))
         return false;
     server->channel.shared->server.state = RECORD_SERVER_WANTED;
     server->channel.shared->optional_kinds = target->optional_kinds;
     FREED char *path = target->takes_path ? stage_set(input, (struct stage_content){"", 0}) : NULL;
-    if (!target->takes_path ||
-        (path && (target->is_libfuzzer || (unlink(path) == 0 && mkfifo(path, 0600) == 0))))
+    if (!target->takes_path || (path && (target->guard->server == GUARD_SERVES_AT_HARNESS ||
+                                         (unlink(path) == 0 && mkfifo(path, 0600) == 0))))
         launch(server, target, path);
     bool is_serving =
         server->pid && await_sleep(server) &&

@@ -3,6 +3,7 @@
 
 #include "base/budget_file.h"
 #include "base/environment.h"
+#include "run/guard.h"
 
 #define TARGET_NOT_EXECUTABLE 126
 #define TARGET_NOT_FOUND 127
@@ -13,7 +14,7 @@ struct target {
     const char *library;          // NULL for the one beside this program
     uint64_t hang_after_ns;       // 0 for ten times the time allowance
     const char *hang_after_given; // the same as the user wrote it, or NULL
-    bool is_traced;               // it is guarded from outside, with no library
+    const struct guard *guard;    // if it is NULL, target_prepare chooses one that preloads
     bool allows_unguarded;
     bool is_unguarded_given; // by the user; `fuzz` also allows it for its own triage
     bool is_for_inputs;      // of a batch; otherwise it is a command to be run as it is
@@ -23,8 +24,7 @@ struct target {
     // Set by target_prepare.
     char *path;
     bool takes_path; // has @@, or is given its input as if it had
-    bool is_libfuzzer;
-    bool has_asan; // known only for that
+    bool has_asan;   // known only for a libFuzzer binary
     int error_status;
     string_list environment;
 
@@ -39,8 +39,8 @@ struct target target_copy(const struct target *prepared);
 void target_set(struct target *target, enum setting_index index, const char *value);
 void target_free(struct target *target);
 
-// The command with @@ replaced. libFuzzer gets the input even without one.
-string_list target_arguments(const struct target *target, const char *input);
+// The command with @@ replaced, and with what its guard adds. The size may be 0 if it isn't known.
+string_list target_arguments(const struct target *target, const char *input, uint64_t input_size);
 
 // With `as_fuzzed`, an error aborts and a leak is none, as under AFL++.
 void target_add_asan_options(string_list *environment, const struct target *target,
@@ -48,6 +48,9 @@ void target_add_asan_options(string_list *environment, const struct target *targ
 // The same, and with `as_fuzzed` also for the other sanitizers, for which afl-fuzz has its own.
 void target_add_sanitizer_options(string_list *environment, const struct target *target,
                                   uint64_t input_size, bool as_fuzzed);
+
+// A bit for each resource that can't be measured in every target.
+unsigned target_unsure_kinds(const struct target *target);
 
 // Whether afl-cc compiled it.
 bool target_is_instrumented(const struct target *target);

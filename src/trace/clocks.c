@@ -1,5 +1,5 @@
 // The budget of time.
-#include "trace/clocks.h"
+#include "trace/gauge.h"
 
 #include <string.h>
 
@@ -125,8 +125,12 @@ static uint64_t soonest_ns(uint64_t time_ns) {
     return budget_max(time_ns / speed, LOOK_LEAST_NS);
 }
 
-uint64_t clocks_look(struct task *leader) {
+// Each process has the allowance to itself, and its first thread stands for it.
+static uint64_t look(struct task *leader) {
     struct process *process = leader->process;
+    if (leader->id != process->pid || !process->image.program || process->has_crashed ||
+        job.is_over)
+        return BUDGET_NONE;
     uint64_t used = used_ns(process);
     bool was_given = breach_is_given(RESOURCE_TIME);
     struct task *fallback = NULL;
@@ -155,15 +159,19 @@ uint64_t clocks_look(struct task *leader) {
     return soonest_ns(budget_subtract(budget_min(process->next_sample_ns, allowed), used));
 }
 
-void clocks_judge(struct task *task) {
-    judge(task, used_ns(task->process), RECORD_NOTE_AT_END);
+// A crashed process has spent time on its core dump by now, so its time is no longer judged.
+static void judge_at_end(struct task *task) {
+    if (!task->process->has_crashed)
+        judge(task, used_ns(task->process), RECORD_NOTE_AT_END);
 }
 
 // A process spends time giving its memory back as it ends, and that shouldn't be charged. So it is
 // judged here only if it wasn't seen on its way out, where it has been judged already.
-void clocks_finish(struct task *leader) {
+static void finish(struct task *leader) {
     if (!leader->process->has_announced_end)
-        clocks_judge(leader);
+        judge_at_end(leader);
     job.record->seen_ns += cpu_ns(leader->process);
     job.record->ended++;
 }
+
+const struct gauge clocks_gauge = {.look = look, .judge = judge_at_end, .finish = finish};

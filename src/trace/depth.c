@@ -5,7 +5,7 @@
 //
 // No other thread's stack can be cut short from outside. There the pages that have been used tell
 // the depth afterwards. libc gives those back just before the thread ends, by madvise or munmap.
-#include "trace/depth.h"
+#include "trace/gauge.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -125,11 +125,12 @@ static void measure(struct task *task, uint32_t notes) {
     breach_judge(task, RESOURCE_STACK, budget_subtract(used.high, lowest + CPU_PAGE - 1), notes);
 }
 
-void depth_judge(struct task *task) {
+// Measures how deep it has ever been, and judges that.
+static void judge_ever(struct task *task) {
     measure(task, RECORD_NOTE_AT_END);
 }
 
-bool depth_before_call(struct task *task) {
+static bool before_call(struct task *task) {
     const struct cpu_call *call = &task->call;
     if (!task->process->image.is_depth_guarded)
         return false;
@@ -138,7 +139,7 @@ bool depth_before_call(struct task *task) {
         uint64_t end = call->arguments[0] + call->arguments[1];
         if (call->arguments[0] < task->stack_start && end + BELOW_POINTER_MAX > task->stack_start &&
             task->id != task->process->pid)
-            depth_judge(task);
+            judge_ever(task);
         return false;
     }
     bool is_exec = call->number == SYS_execve || call->number == SYS_execveat;
@@ -146,13 +147,14 @@ bool depth_before_call(struct task *task) {
         call->number != SYS_setrlimit)
         return false;
     if (is_exec)
-        depth_judge(task);
+        judge_ever(task);
     lift_limit(task);
     task->has_lifted_limit = true;
     return true;
 }
 
-void depth_after_call(struct task *task) {
+static void after_call(struct task *task, uint64_t result) {
+    (void)result;
     if (task->has_lifted_limit)
         lower_limit(task);
     task->has_lifted_limit = false;
@@ -180,3 +182,6 @@ bool depth_claims_fault(struct task *task, const siginfo_t *fault, uint64_t stac
     lift_limit(task);
     return true;
 }
+
+const struct gauge depth_gauge = {
+    .before_call = before_call, .after_call = after_call, .judge = judge_ever};

@@ -1,5 +1,5 @@
 // What a process takes from the kernel.
-#include "trace/heap.h"
+#include "trace/gauge.h"
 
 #include <errno.h>
 #include <sys/ipc.h>
@@ -157,7 +157,7 @@ static bool before_brk(struct task *task) {
     return !*highest;
 }
 
-bool heap_before_call(struct task *task) {
+static bool before_call(struct task *task) {
     switch (task->call.number) {
     case SYS_mmap:
         return before_mmap(task);
@@ -181,7 +181,7 @@ bool heap_before_call(struct task *task) {
     }
 }
 
-void heap_after_call(struct task *task, uint64_t result) {
+static void after_call(struct task *task, uint64_t result) {
     struct image *image = &task->process->image;
     const uint64_t *arguments = task->call.arguments;
     if (result >= ERROR_LEAST)
@@ -209,3 +209,5 @@ bool heap_note_thread(struct task *creator, uint64_t stack_pointer) {
     creator->opened = (struct span){0};
     return ranges_overlap(stacks, stack_pointer, 1);
 }
+
+const struct gauge heap_gauge = {.before_call = before_call, .after_call = after_call};

@@ -39,7 +39,8 @@ static uint64_t count_file(struct record_input *input, const char *path, const s
 }
 
 // The file on standard input may be named as well, and counts once.
-static uint64_t count_files(struct record_input *input, const struct process_request *request) {
+static uint64_t count_files(struct record *record, const struct process_request *request) {
+    struct record_input *input = &record->input;
     struct stat in = {0};
     struct stat file;
     fstat(request->streams[0] == PROCESS_INHERIT ? STDIN_FILENO : request->streams[0], &in);
@@ -50,7 +51,7 @@ static uint64_t count_files(struct record_input *input, const struct process_req
             (file.st_dev != in.st_dev || file.st_ino != in.st_ino))
             size = budget_add(size, count_file(input, path, &file));
     }
-    bool is_relayed = job.record->record.pipe_state != RECORD_PIPE_NONE;
+    bool is_relayed = record->pipe_state != RECORD_PIPE_NONE;
     input->stdin_is_file |= is_relayed;
     input->stdin_is_pipe = !is_relayed && (S_ISFIFO(in.st_mode) || S_ISSOCK(in.st_mode));
     if (input->named_files || input->stdin_is_file)
@@ -58,27 +59,27 @@ static uint64_t count_files(struct record_input *input, const struct process_req
     return size;
 }
 
-static uint64_t size_input(struct record_input *input, const struct process_request *request) {
+void job_size_input(struct record *record, const struct settings *settings,
+                    const struct process_request *request) {
     struct stat file = {0};
-    if (job.settings.input_size != BUDGET_NONE) {
-        input->source = RECORD_SOURCE_INPUT_SIZE;
-        return job.settings.input_size;
+    uint64_t size = settings->input_size;
+    if (size != BUDGET_NONE) {
+        record->input.source = RECORD_SOURCE_INPUT_SIZE;
+    } else if (settings->input) {
+        record->input.source = RECORD_SOURCE_INPUT;
+        stat(settings->input, &file);
+        size = count_file(&record->input, settings->input, &file);
+    } else {
+        size = count_files(record, request);
     }
-    if (!job.settings.input)
-        return count_files(input, request);
-    input->source = RECORD_SOURCE_INPUT;
-    stat(job.settings.input, &file);
-    return count_file(input, job.settings.input, &file);
+    record->input_size = record_tag(record->epoch, budget_add(size, 1));
 }
 
-bool job_open(const struct process_request *request, int segment) {
-    job.settings = job_settings(request->environment);
+bool job_open(char *const *environment, int segment) {
+    job.settings = job_settings(environment);
     job.record = segment_attach(segment, sizeof *job.record, &(size_t){0});
     if (!job.record)
         return false;
-    struct record *record = &job.record->record;
-    record->input_size =
-        record_tag(record->epoch, budget_add(size_input(&record->input, request), 1));
     // No request can go round the filter, so resident memory needs no other explanation.
     job.record->mapped_bytes = RECORD_VALUE_MAX;
     job.record->loaded++;

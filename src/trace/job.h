@@ -13,8 +13,13 @@ extern struct job {
 // Those that the library would read from this environment.
 struct settings job_settings(char *const *environment);
 
-// Joins the record, and sizes the input. Sets errno if it fails.
-bool job_open(const struct process_request *request, int segment);
+// Puts the input's size into the record, as the library would find it. This comes before the
+// tracer.
+void job_size_input(struct record *record, const struct settings *settings,
+                    const struct process_request *request);
+
+// Joins the record. Sets errno if it fails.
+bool job_open(char *const *environment, int segment);
 
 // For the input's size as far as it is known.
 uint64_t job_allowed(enum resource kind);

@@ -16,6 +16,7 @@
 #include "binary/program.h"
 #include "trace/cpu.h"
 #include "trace/filter.h"
+#include "trace/forker.h"
 #include "trace/job.h"
 #include "trace/tracer.h"
 
@@ -35,7 +36,6 @@ struct plan {
     const struct process_request *request;
     const struct sock_fprog *filter;
     int segment;
-    pid_t parent;
     pid_t tracer;
     int handshake[2]; // the target sends its pid, and the tracer answers with a failure or none
     struct failure failure;
@@ -45,28 +45,41 @@ const char *launch_obstacle(const char *path) {
     return CPU_IS_SUPPORTED ? program_obstacle_to_tracing(path) : "--trace works only on x86-64";
 }
 
-// It has a session of its own, so that the terminal's signals neither stop nor end it.
-__attribute__((noreturn)) static void be_tracer(const struct plan *plan) {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    setsid();
+// The message is the record's segment in decimal and then the settings' variables, each ended by a
+// NUL. The target's pid comes over the socket, and the answer is a failure or none.
+static void be_tracer(int handshake, const char *message, size_t length) {
     prctl(PR_SET_NAME, "budget-tracer");
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close(plan->handshake[1]);
+    static string_list words;
+    for (const char *word = message; word < message + length; word += strlen(word) + 1)
+        LIST_ADD(&words, (char *)word);
     struct failure failure = {STEP_NONE, 0};
     pid_t top;
-    if (!job_open(plan->request, plan->segment))
+    if (!job_open(words.items, (int)strtol(message, NULL, 10)))
         failure = (struct failure){STEP_TRACER, errno};
-    if (getppid() != plan->parent || read(plan->handshake[0], &top, sizeof top) != sizeof top)
+    if (read(handshake, &top, sizeof top) != sizeof top)
         _exit(SETTINGS_EXIT_STATUS);
     if (!failure.step && ptrace(PTRACE_SEIZE, top, 0, OPTIONS) != 0)
         failure = (struct failure){STEP_PTRACE, errno};
-    (void)!write(plan->handshake[0], &failure, sizeof failure);
-    closefrom(0);
+    (void)!write(handshake, &failure, sizeof failure);
+    close(handshake);
     if (!failure.step)
         tracer_run(top);
-    _exit(0);
+}
+
+bool launch_prepare(void) {
+    return forker_start(be_tracer);
+}
+
+static pid_t start_tracer(const struct plan *plan) {
+    struct memory_stream stream;
+    fprintf(memory_open(&stream), "%d%c", plan->segment, '\0');
+    for (char *const *entry = plan->request->environment; *entry; entry++)
+        if (text_after(*entry, SETTINGS_PREFIX) &&
+            settings_find(*entry + strlen(SETTINGS_PREFIX),
+                          strcspn(*entry, "=") - strlen(SETTINGS_PREFIX)))
+            fwrite(*entry, 1, strlen(*entry) + 1, stream.file);
+    FREED char *message = memory_close(&stream);
+    return forker_fork(plan->handshake, message, stream.length);
 }
 
 static void connect_streams(const int *streams) {
@@ -122,27 +135,23 @@ static pid_t start_target(struct plan *plan) {
 
 static struct launch start_children(struct plan *plan) {
     struct launch launch = {-1, -1, false};
-    if (plan->filter && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, plan->handshake) == 0 &&
-        (launch.tracer = plan->tracer = fork()) == 0)
-        be_tracer(plan);
-    if (launch.tracer > 0) {
-        close(plan->handshake[0]);
+    if (plan->filter && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, plan->handshake) == 0)
+        launch.tracer = plan->tracer = start_tracer(plan);
+    if (launch.tracer > 0)
         launch.target = start_target(plan);
-    }
     if (launch.target < 0)
         plan->failure = (struct failure){plan->filter ? STEP_TRACER : STEP_SECCOMP, errno};
-    if (launch.tracer < 0)
-        close(plan->handshake[0]);
     close(plan->handshake[1]);
     return launch;
 }
 
-struct launch launch_traced(const struct process_request *request, int segment) {
+struct launch launch_traced(const struct process_request *request, struct record *record,
+                            int segment) {
     struct settings settings = job_settings(request->environment);
+    job_size_input(record, &settings, request);
     struct plan plan = {.request = request,
                         .filter = filter_get(resource_is_on(&settings, RESOURCE_STACK)),
                         .segment = segment,
-                        .parent = getpid(),
                         .handshake = {-1, -1}};
     struct launch launch = start_children(&plan);
     struct failure failure = plan.failure;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/process.h"
+#include "core/record.h"
 
 struct launch {
     pid_t target;
@@ -15,9 +16,13 @@ struct launch {
 // Why this program can't be traced, and the way out; or NULL if it can.
 const char *launch_obstacle(const char *path);
 
+// Call this once, before any thread is started. Sets errno if it fails.
+bool launch_prepare(void);
+
 // As process_start does, it returns -1 for `target`, with errno set, if that can't be run.
 // The settings are those in the request's environment. `segment` is the record's.
-struct launch launch_traced(const struct process_request *request, int segment);
+struct launch launch_traced(const struct process_request *request, struct record *record,
+                            int segment);
 
 // Kills the tracer, and with it all that it still traces. Returns false if it had failed by then.
 bool launch_stop(pid_t tracer);

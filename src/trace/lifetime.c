@@ -10,11 +10,8 @@
 #include "base/process_table.h"
 #include "binary/program.h"
 #include "trace/breach.h"
-#include "trace/clocks.h"
-#include "trace/depth.h"
-#include "trace/heap.h"
+#include "trace/gauge.h"
 #include "trace/job.h"
-#include "trace/writes.h"
 
 struct early_task {
     pid_t id;
@@ -100,7 +97,7 @@ void lifetime_exec(struct task *task) {
     struct cpu cpu;
     if (!cpu_read(task->id, &cpu))
         return;
-    writes_look(task, 0);
+    writes_gauge.look(task); // what was written so far is charged to the program before
     if (!process->image.program)
         clocks_start(process);
     FREED char *link = memory_format("/proc/%d/exe", task->id);
@@ -122,8 +119,7 @@ static bool is_crash(int number) {
            number == SIGABRT || number == SIGTRAP || number == SIGSYS;
 }
 
-// All threads end with the status of a crash, but only one had its signal. A crashed process has
-// spent time on its core dump by now, so its time is no longer judged.
+// All threads end with the status of a crash, but only one had its signal.
 void lifetime_exit(struct task *task) {
     struct process *process = task->process;
     int status = (int)event_message(task);
@@ -134,10 +130,8 @@ void lifetime_exit(struct task *task) {
     if (process->has_crashed && task->last_signal == WTERMSIG(status))
         breach_note_crash(task, task->last_signal);
     breach_note_resident_peak(task);
-    writes_look(task, RECORD_NOTE_AT_END);
-    depth_judge(task);
-    if (!process->has_crashed)
-        clocks_judge(task);
+    EACH_GAUGE (gauge, judge)
+        (*gauge)->judge(task);
 }
 
 // A process that is killed in the middle of a fork never tells us of its child. That child would be
@@ -146,10 +140,9 @@ void lifetime_end(struct task *task) {
     LIST_EACH (early, &early_tasks)
         if (early->parent == task->id && read_id(early->id, "TracerPid") == getpid())
             kill(early->id, SIGKILL);
-    if (task->process->image.program && task->id == task->process->pid) {
-        writes_look(task, RECORD_NOTE_AT_END);
-        clocks_finish(task);
-    }
+    if (task->process->image.program && task->id == task->process->pid)
+        EACH_GAUGE (gauge, finish)
+            (*gauge)->finish(task);
     if (task->id == (pid_t)job.record->record.top_pid)
         job.record->concluded = true;
     tasks_remove(task);

@@ -13,16 +13,18 @@
 #include "core/message.h"
 #include "core/segment.h"
 #include "trace/breach.h"
-#include "trace/clocks.h"
-#include "trace/depth.h"
-#include "trace/heap.h"
+#include "trace/gauge.h"
 #include "trace/job.h"
 #include "trace/lifetime.h"
 #include "trace/unwind.h"
-#include "trace/writes.h"
 
 #define AFTER_CALL (SIGTRAP | 0x80)
 #define OVERFLOW_REACH (64 * 1024) // a fault this near the stack pointer is for want of stack
+
+const struct gauge *const gauges[RESOURCES] = {
+#define RESOURCE(name, library_gauge, gauge, ...) &(gauge),
+#include "core/resources.def"
+};
 
 static volatile sig_atomic_t is_look_due;
 
@@ -39,13 +41,10 @@ static void set_alarm(uint64_t wait_ns) {
 }
 
 static void look_at_all(void) {
-    uint64_t wait_ns =
-        resource_is_on(&job.settings, RESOURCE_WRITTEN) ? WRITES_LOOK_NS : BUDGET_NONE;
-    LIST_EACH (task, &tasks)
-        writes_look(*task, 0);
-    EACH_PROCESS (leader)
-        if ((*leader)->process->image.program && !(*leader)->process->has_crashed && !job.is_over)
-            wait_ns = budget_min(wait_ns, clocks_look(*leader));
+    uint64_t wait_ns = BUDGET_NONE;
+    EACH_GAUGE (gauge, look)
+        LIST_EACH (task, &tasks)
+            wait_ns = budget_min(wait_ns, (*gauge)->look(*task));
     set_alarm(wait_ns);
 }
 
@@ -55,15 +54,18 @@ static bool begin_call(struct task *task) {
     if (!task->process->image.is_guarded || !cpu_read(task->id, &cpu))
         return false;
     task->call = cpu.call;
-    return depth_before_call(task) || heap_before_call(task);
+    bool wants_result = false;
+    EACH_GAUGE (gauge, before_call)
+        wants_result |= (*gauge)->before_call(task);
+    return wants_result;
 }
 
 static void end_call(struct task *task) {
     struct cpu cpu;
     if (!cpu_read(task->id, &cpu))
         return;
-    depth_after_call(task);
-    heap_after_call(task, cpu.result);
+    EACH_GAUGE (gauge, after_call)
+        (*gauge)->after_call(task, cpu.result);
 }
 
 // The program may handle the fault and abort, as Rust's does. By then its stack shows only that.

@@ -1,13 +1,15 @@
-// The budget of bytes written.
-#include "trace/writes.h"
+// The budget of bytes written, by the kernel's count for each thread.
+#include "trace/gauge.h"
 
 #include "base/process_table.h"
 #include "trace/breach.h"
 #include "trace/job.h"
 
+#define LOOK_NS (2 * UNITS_MS)
+
 // A thread's own count has neither its siblings' writes nor those of the children that it has
 // waited for, so no byte is counted twice.
-void writes_look(struct task *task, uint32_t notes) {
+static void count_writes(struct task *task, uint32_t notes) {
     static uint64_t total;
     if (!resource_is_on(&job.settings, RESOURCE_WRITTEN))
         return;
@@ -25,3 +27,14 @@ void writes_look(struct task *task, uint32_t notes) {
                  tasks_name(task));
     }
 }
+
+static uint64_t look(struct task *task) {
+    count_writes(task, 0);
+    return resource_is_on(&job.settings, RESOURCE_WRITTEN) ? LOOK_NS : BUDGET_NONE;
+}
+
+static void judge(struct task *task) {
+    count_writes(task, RECORD_NOTE_AT_END);
+}
+
+const struct gauge writes_gauge = {.look = look, .judge = judge, .finish = judge};

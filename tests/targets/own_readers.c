@@ -7,13 +7,12 @@
 #include "base/period.h"
 #include "binary/symbols.h"
 #include "campaign/campaign_file.h"
-#include "campaign/failures.h"
+#include "campaign/afl_folder.h"
 #include "campaign/folder.h"
-#include "campaign/gate.h"
 #include "campaign/libfuzzer_log.h"
 #include "campaign/shards.h"
 #include "core/budget.h"
-#include "defects/blame.h"
+#include "report/failures.h"
 #include "grow/candidates.h"
 #include "grow/notation.h"
 #include "grow/repetition.h"
@@ -48,10 +47,10 @@ static void read_record(const uint8_t *data, size_t size) {
     struct outcome outcome = {0};
     channel_read(shared, &settings, &(struct ending){.what = "target"}, &outcome);
     symbols_resolve();
-    finding_print(sink, &outcome, &settings);
-    json_decref(finding_json("path", &outcome, &settings));
+    outcome_print(sink, &outcome, &settings);
+    json_decref(outcome_json("path", &outcome, &settings));
     if (outcome.verdict != VERDICT_OK)
-        signature_free(blame_finding(&outcome));
+        finding_free(finding_of(&outcome, &settings));
     outcome_free(&outcome);
 }
 
@@ -70,24 +69,25 @@ static void read_results(void) {
     struct campaign_file campaign = {0};
     campaign_file_read(".", &campaign);
     campaign_file_free(&campaign);
-    struct ledger ledger = {0};
-    if (shards_merge(&ledger, ".")) {
-        json_t *failures = failures_from(&ledger);
-        struct gate gate = {.baseline = json_deep_copy(failures)};
-        gate_judge(&gate, &ledger, failures);
-        gate_print_defects(sink, &gate);
-        gate_free(&gate);
-        folder_print(sink, &ledger, failures);
-        json_decref(failures);
+    struct pipeline pipeline = {.out = sink, .gate.is_on = true};
+    struct folder_facts facts = {0};
+    defect_list baseline = {0};
+    if (failures_read("failures.json", &baseline, &pipeline.gate.baseline) &&
+        shards_merge(".", &facts, &pipeline.results)) {
+        pipeline_judge(&pipeline);
+        pipeline_print_defects(&pipeline);
+        folder_print_summary(&facts, &pipeline);
     }
-    ledger_free(&ledger);
+    defects_free(&baseline);
+    folder_free_facts(&facts);
+    pipeline_free(&pipeline);
     page_save(".", "/dev/null");
 }
 
 static void read_known(char *text, size_t length) {
     struct known known = {0};
     if (known_parse(&known, "file", text, length))
-        known_write(sink, &known, NULL, 0);
+        known_write(sink, &known, &(defect_list){0});
     known_free(&known);
 }
 

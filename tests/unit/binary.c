@@ -1,7 +1,7 @@
 #include "binary/binary.h"
 
 #include "binary/elf_file.h"
-#include "binary/frames.h"
+#include "binary/runtime.h"
 #include "unit.h"
 
 #define SELF "/proc/self/exe"
@@ -9,7 +9,7 @@
 static bool is_runtime_at(uint64_t offset) {
     struct symbol symbol = {.module = SELF, .offset = offset};
     binary_find_functions(&(struct symbol *){&symbol}, 1);
-    return frames_is_runtime(&symbol);
+    return runtime_has(&symbol);
 }
 
 static GElf_Shdr own_section(const char *name) {

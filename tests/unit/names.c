@@ -1,6 +1,6 @@
 #include "binary/names.h"
 
-#include "binary/frames.h"
+#include "binary/runtime.h"
 #include "unit.h"
 
 static void expect(const char *function, const char *shown, const char *bare) {
@@ -47,7 +47,7 @@ TEST(any_text_gives_a_name) {
 }
 
 static bool is_runtime(const char *linker_name) {
-    return frames_is_runtime(&(struct symbol){.module = "/bin/parser", .linker_name = linker_name});
+    return runtime_has(&(struct symbol){.module = "/bin/parser", .linker_name = linker_name});
 }
 
 TEST(frames_of_rusts_own_crates_are_known) {

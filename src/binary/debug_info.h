@@ -1,0 +1,12 @@
+// What DWARF says of functions and addr2line doesn't, by way of libdw.
+#pragma once
+
+#include "binary/symbols.h"
+
+// The line on which a function's definition begins, or 0. `depth` counts the symbol's inlined
+// functions from the innermost, as its `lines` do.
+unsigned debug_info_first_line(const struct symbol *symbol, size_t depth);
+
+// Whether the module's source has a function of this name, which has no namespace. One that was
+// inlined everywhere is in no symbol table, but is found here.
+bool debug_info_has_function(const char *module, const char *word);

@@ -1,0 +1,120 @@
+// One way in which one input failed.
+#include "defects/finding.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "core/budget.h"
+#include "defects/place.h"
+
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1);
+}
+
+// Without a line, an offset tells two calls apart.
+static struct frame frame_for_trace(struct frame frame, bool is_whole) {
+    uint64_t start = frame.symbol->function_start;
+    FREED char *name = !frame.function
+                           ? memory_format("0x%" PRIx64, is_whole ? start : frame.offset)
+                       : frame.line || is_whole
+                           ? memory_string(frame.function)
+                           : memory_format("%s+0x%" PRIx64, frame.function, frame.offset - start);
+    return (struct frame){memory_intern(name), frame.file, is_whole ? 0 : frame.line,
+                          .module = frame.module};
+}
+
+// That of a loop or a recursion starts at the outermost function of its place. Functions that left
+// no frame are left out, as they are of any stack.
+static frame_list trace_of(const struct blame *blame) {
+    frame_list trace = {0};
+    const struct path *path = blame->paths.items;
+    size_t first = path && blame->is_about_function ? budget_subtract(path->inside, 1) : 0;
+    for (size_t i = first; path && i < path->frames.count && trace.count < FINDING_TRACE_MAX; i++) {
+        bool is_whole = blame->is_about_function && i == first;
+        if (is_whole || path->frames.items[i].level)
+            LIST_ADD(&trace, frame_for_trace(path->frames.items[i], is_whole));
+    }
+    return trace;
+}
+
+struct finding *finding_of(const struct outcome *outcome, const struct settings *settings) {
+    struct finding *finding = memory_zeroed(1, sizeof *finding);
+    symbols_resolve();
+    finding->type = memory_intern(outcome_type(outcome));
+    finding->blame = blame_outcome(outcome);
+    finding->id =
+        hash_id(hash_text(hash_text(HASH_START, finding->type), place_key(&finding->blame.place)));
+    finding->doubt = blame_doubt(&finding->blame);
+    finding->size = outcome->size;
+    finding->message = outcome_headline(outcome, settings);
+    memcpy(finding->used, outcome->used, sizeof finding->used);
+    memcpy(finding->allowed, outcome->allowed, sizeof finding->allowed);
+    finding->resident_peak = outcome->resident_peak;
+    finding->trace = trace_of(&finding->blame);
+    if (outcome->evidence)
+        finding->stack =
+            frame_list_all(finding->blame.trace ? finding->blame.trace : &outcome->evidence->trace);
+    finding->blame.trace = NULL;
+    finding->has_cycle = outcome_is_too_deep(outcome);
+    if (finding->has_cycle)
+        finding->cycle = calls_cycle(&outcome->evidence->trace);
+    return finding;
+}
+
+const char *finding_mark_of_name(const char *path) {
+    return hash_id(hash_text(~HASH_START, files_base_name(path)));
+}
+
+// An executable's name is left out, and so is a library's version.
+static uint64_t add_manner(uint64_t hash, const struct blame *blame) {
+    const char *module = files_base_name(blame->place.items->module);
+    const char *suffix = strstr(module, ".so");
+    hash = hash_bytes(hash, module, suffix ? (size_t)(suffix - module) : 0);
+    return blame->request ? hash_bytes(hash, &blame->request, sizeof blame->request) : hash;
+}
+
+void finding_set_input(struct finding *finding, const char *path) {
+    uint64_t hash = HASH_START;
+    free(finding->path);
+    finding->path = memory_string(path);
+    finding->marks[MARK_NAME] = finding_mark_of_name(path);
+    if (files_hash(path, &hash))
+        finding->marks[MARK_CONTENT] =
+            hash_id(finding->doubt ? hash : add_manner(hash, &finding->blame));
+}
+
+const struct finding *finding_foremost(const struct result *result,
+                                       const struct outcome **outcome) {
+    const struct outcome *own = &result->outcome;
+    for (const struct finding *finding = result->finding; finding; finding = finding->next) {
+        if (!finding->is_known) {
+            *outcome = own;
+            return finding;
+        }
+        own = own->next ? own->next : own;
+    }
+    return result->finding;
+}
+
+enum resource finding_resource(const struct finding *finding) {
+    enum resource kind = 0;
+    while (kind < RESOURCES && strcmp(finding->type, resources[kind].type) != 0)
+        kind++;
+    return kind;
+}
+
+void finding_free(struct finding *finding) {
+    if (!finding)
+        return;
+    blame_free(&finding->blame);
+    free(finding->path);
+    free(finding->message);
+    free(finding->stack.items);
+    free(finding->trace.items);
+    free(finding->cycle.calls.items);
+    free(finding->replay);
+    free(finding->start);
+    free(finding->growth);
+    free(finding);
+}

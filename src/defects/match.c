@@ -1,0 +1,269 @@
+// Which line of the known defects excuses which defect.
+#include "defects/match.h"
+
+#include <string.h>
+
+#include "binary/binary.h"
+#include "binary/debug_info.h"
+#include "binary/names.h"
+#include "core/budget.h"
+#include "defects/place.h"
+
+// Of a finding's cost. It is well below what a place holds when it is written, so that sampling
+// can't tip it.
+#define SHARE_PRESENT 0.15
+
+static bool has_same_code(const struct frame *wanted, const struct frame *frame) {
+    const struct pin *a = &wanted->pin;
+    const struct pin *b = &frame->pin;
+    return a->is_set && b->is_set && a->fingerprint == b->fingerprint &&
+           (!a->twin.count || !b->twin.count || !memcmp(&a->twin, &b->twin, sizeof a->twin));
+}
+
+// A frame that has only an offset is from a stripped program's baseline without places.
+static bool is_same_function(const struct frame *wanted, const struct frame *frame) {
+    if (wanted->name && frame->name)
+        return names_are_same(wanted->name, frame->name);
+    return has_same_code(wanted, frame) ||
+           (wanted->offset && (wanted->offset == frame->offset ||
+                               (frame->symbol && wanted->offset == frame->symbol->function_start)));
+}
+
+// How a place compares with a stack, frame by frame.
+struct comparison {
+    size_t done;      // of the place's frames
+    bool has_lines;   // all were compared by source lines
+    bool is_as_built; // all have the same code, and know as much of it
+};
+
+// The frames of a place from `first` on that were compiled into one function.
+static size_t count_compiled_together(const frame_list *place, size_t first) {
+    size_t end = first + 1;
+    while (end < place->count && place->items[end].is_inlined_into)
+        end++;
+    return end - first;
+}
+
+// Frames are compared by what both know: source lines, or else unchanged code, or else names. A
+// frame without lines stands for all that was inlined there.
+static void compare_frame(const frame_list *place, const struct frame *frame,
+                          struct comparison *comparison) {
+    const struct frame *wanted = &place->items[comparison->done];
+    bool is_same_code = has_same_code(wanted, frame);
+    bool has_lines = wanted->source && frame->source;
+    size_t count =
+        is_same_code && !frame->source ? count_compiled_together(place, comparison->done) : 1;
+    if (!is_same_function(wanted + count - 1, frame) ||
+        (has_lines
+             ? wanted->source != frame->source || !code_ranges_overlap(wanted->lines, frame->lines)
+             : is_same_code && !code_ranges_overlap(wanted->pin.range, frame->pin.range)))
+        return;
+    comparison->done += count;
+    comparison->has_lines &= has_lines;
+    comparison->is_as_built &=
+        is_same_code && !wanted->source == !frame->source && !wanted->name == !frame->name;
+}
+
+// The functions must come in order, and the first must belong to the defect. Others may lie
+// between. A line that --write-known wrote for this very code has had its chance with the key.
+static enum match compare_path(const struct known_entry *entry, const struct finding *finding,
+                               const struct path *path) {
+    struct comparison comparison = {0, true, true};
+    for (size_t i = 0; comparison.done < entry->place.count &&
+                       i < (comparison.done ? path->frames.count : path->inside);
+         i++)
+        compare_frame(&entry->place, &path->frames.items[i], &comparison);
+    bool is_of_today = entry->marks.count && !entry->is_converted && !finding->is_converted;
+    return !comparison.done || comparison.done < entry->place.count ||
+                   (is_of_today && comparison.is_as_built)
+               ? MATCH_NONE
+           : comparison.has_lines ? MATCH_LINES
+                                  : MATCH_NAMES;
+}
+
+static enum match compare_paths(const struct known_entry *entry, const struct finding *finding) {
+    double share = 0;
+    enum match least = MATCH_LINES;
+    LIST_EACH (path, &finding->blame.paths) {
+        enum match match = compare_path(entry, finding, path);
+        share += match ? path->share : 0;
+        least = match && match < least ? match : least;
+    }
+    return share >= SHARE_PRESENT ? least : MATCH_NONE;
+}
+
+// Whether a function has a part in the finding: the same part, if its code is unchanged.
+static bool is_involved(const struct frame *wanted, const struct finding *finding) {
+    double share = 0;
+    LIST_EACH (path, &finding->blame.paths)
+        LIST_EACH (frame, &path->frames)
+            if (is_same_function(wanted, frame) &&
+                (!has_same_code(wanted, frame) ||
+                 code_ranges_overlap(wanted->pin.range, frame->pin.range))) {
+                share += path->share;
+                break;
+            }
+    return share >= SHARE_PRESENT;
+}
+
+static bool has_name(const char *module, const struct frame *wanted) {
+    const char *colon = strrchr(wanted->name, ':');
+    const char *word = colon ? colon + 1 : wanted->name;
+    return binary_has_function(module, word) || debug_info_has_function(module, word);
+}
+
+// A twin's number changes when another is added, so one with this pin is the same only if the count
+// is.
+static bool has_code(const char *module, const struct frame *wanted) {
+    uint32_t count = code_count_in_module(module, wanted->pin.fingerprint);
+    return wanted->pin.twin.count ? count == wanted->pin.twin.count || count == UINT32_MAX : count;
+}
+
+static bool is_in_program(const struct frame *wanted, const struct finding *finding,
+                          bool (*has)(const char *module, const struct frame *wanted)) {
+    const struct path *path = finding->blame.paths.items;
+    for (size_t i = 0; path && i < path->frames.count; i++) {
+        const char *module = path->frames.items[i].module;
+        if (!module || ((!i || module != path->frames.items[i - 1].module) && has(module, wanted)))
+            return true;
+    }
+    return false;
+}
+
+// If a function is still in the program but has no part in the finding, its defect has been fixed
+// and the input has run into another.
+static bool may_have_moved(const struct frame *wanted, const struct finding *finding) {
+    return is_involved(wanted, finding) ||
+           !is_in_program(wanted, finding, wanted->name ? has_name : has_code);
+}
+
+static bool remembers(const struct known_entry *entry, const struct finding *finding) {
+    LIST_EACH (mark, &entry->marks)
+        for (enum mark kind = 0; kind < MARKS; kind++)
+            if (*mark == finding->marks[kind])
+                return true;
+    return false;
+}
+
+enum match match_finding(const struct known_entry *entry, const struct finding *finding) {
+    const frame_list *place = &entry->place;
+    if (strcasecmp(entry->type, finding->type) != 0)
+        return MATCH_NONE;
+    if (entry->is_for_inputs || (finding->doubt && entry->marks.count))
+        return remembers(entry, finding) ? MATCH_KEY : MATCH_NONE;
+    // A bare name is no key, though a finding of release 0.1.0 has nothing more.
+    bool has_key = !place->count || place->items->source || place->items->pin.is_set;
+    if (has_key && place_key(place) == place_key(&finding->blame.place))
+        return MATCH_KEY;
+    enum match match = compare_paths(entry, finding);
+    if (match != MATCH_LINES && place->count && remembers(entry, finding) &&
+        may_have_moved(place->items, finding) &&
+        may_have_moved(&place->items[place->count - 1], finding))
+        return MATCH_MOVED;
+    return match;
+}
+
+struct matching {
+    struct known *known;
+    const defect_list *defects;
+    const struct known_entry **excuses;
+    enum match *matches; // for each defect, those of all entries
+    bool *is_tried;
+};
+
+static void note_match(struct known_entry *entry, const struct defect *defect, enum match match) {
+    if (match > entry->match) {
+        entry->match = match;
+        entry->defect = defect;
+    }
+}
+
+// Fills the defect's row of `matches`. A finding that only its input can excuse needs a line of its
+// own. Any other is excused together with the rest of its defect.
+static void match_defect(struct matching *matching, size_t index) {
+    const struct defect *defect = &matching->defects->items[index];
+    size_t count = matching->known->entries.count;
+    const struct known_entry **excuse = &matching->excuses[index];
+    const struct known_entry *of_input = NULL;
+    enum match *row = &matching->matches[index * count];
+    enum match best = MATCH_NAMES;
+    size_t listed = 0;
+    LIST_EACH (finding, &defect->findings) {
+        bool is_listed = false;
+        for (size_t i = 0; i < count; i++) {
+            struct known_entry *entry = &matching->known->entries.items[i];
+            bool is_for_input = entry->is_for_inputs || ((*finding)->doubt && entry->marks.count);
+            enum match match =
+                is_for_input || row[i] < MATCH_KEY ? match_finding(entry, *finding) : MATCH_NONE;
+            if (match > MATCH_NAMES)
+                note_match(entry, defect, match);
+            is_listed |= is_for_input && match;
+            of_input = is_for_input && match && !of_input ? entry : of_input;
+            row[i] = !is_for_input && match > row[i] ? match : row[i];
+            if (row[i] > best) {
+                best = row[i];
+                *excuse = entry;
+            }
+        }
+        listed += is_listed;
+    }
+    if (!*excuse && listed == defect->findings.count)
+        *excuse = of_input;
+}
+
+// By names alone, an entry excuses only one defect, so that a second in the same function is new.
+// This is a bipartite matching: if the entry that fits is taken, its defect may move to another.
+static bool match_by_names(struct matching *matching, size_t index) {
+    size_t count = matching->known->entries.count;
+    for (size_t i = 0; i < count; i++) {
+        struct known_entry *entry = &matching->known->entries.items[i];
+        if (matching->matches[index * count + i] != MATCH_NAMES || entry->match > MATCH_NAMES ||
+            matching->is_tried[i])
+            continue;
+        matching->is_tried[i] = true;
+        if (entry->defect &&
+            !match_by_names(matching, (size_t)(entry->defect - matching->defects->items)))
+            continue;
+        matching->excuses[index] = entry;
+        entry->defect = &matching->defects->items[index];
+        entry->match = MATCH_NAMES;
+        return true;
+    }
+    return false;
+}
+
+const struct known_entry **match_all(struct known *known, const defect_list *defects) {
+    size_t count = known->entries.count;
+    FREED enum match *matches = memory_zeroed(defects->count * count, sizeof *matches);
+    FREED bool *is_tried = memory_zeroed(count, sizeof *is_tried);
+    struct matching matching = {known, defects, memory_zeroed(defects->count, sizeof(void *)),
+                                matches, is_tried};
+    LIST_EACH (entry, &known->entries) {
+        entry->defect = NULL;
+        entry->match = MATCH_NONE;
+    }
+    for (size_t i = 0; i < defects->count; i++)
+        match_defect(&matching, i);
+    for (size_t i = 0; i < defects->count; i++) {
+        memset(is_tried, 0, count);
+        if (!matching.excuses[i])
+            match_by_names(&matching, i);
+    }
+    return matching.excuses;
+}
+
+// An entry is surely another defect only if none of its inputs fails, and its function is in the
+// program as it was.
+bool match_may_be_related(const struct known_entry *entry, const struct defect *defect) {
+    const struct frame *first = entry->place.items;
+    const struct finding *shown = defect->shown;
+    if (strcasecmp(entry->type, shown->type) != 0)
+        return false;
+    LIST_EACH (finding, &defect->findings)
+        if (remembers(entry, *finding) || compare_paths(entry, *finding))
+            return true;
+    if (!first || shown->doubt)
+        return !first && shown->doubt;
+    return !entry->defect && ((first->name && !is_in_program(first, shown, has_name)) ||
+                              (first->pin.is_set && !is_in_program(first, shown, has_code)));
+}

@@ -1,0 +1,16 @@
+// Which line of the known defects excuses which defect.
+//
+// A line excuses the defect whose key equals its own. All the rest is for a line whose place can't
+// be a key of this build, because it was typed by hand or because the code has changed.
+#pragma once
+
+#include "defects/known.h"
+
+enum match match_finding(const struct known_entry *entry, const struct finding *finding);
+
+// For each defect, the entry that excuses all its findings, or NULL. The caller frees the array.
+// It sets `defect` and `match` in the entries.
+const struct known_entry **match_all(struct known *known, const defect_list *defects);
+
+// Whether a new defect may be this entry's in a form that isn't recognised.
+bool match_may_be_related(const struct known_entry *entry, const struct defect *defect);
