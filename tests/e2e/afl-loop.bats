@@ -73,19 +73,23 @@ each() {
     WORK=bytes OUTSIDE=bytes FUZZBUDGET_BYTES=1M each loop-shared loop-selective "loop-file @@" driver -- fuzz_until_crash bytes
 }
 
-# The budget is 500 ms of CPU, and AFL++ kills at 1 s of wall time. A target that gets less than half
-# a core therefore lands in hangs/, and AFL++ never gives it that long again. A new campaign does.
-fuzz_until_crash_in_time() {
-    for _ in {1..30}; do
-        AFL_BENCH_UNTIL_CRASH=1 start_fuzzer -V 5 "$@" || explain "afl-fuzz failed: $*"
-        [[ $(findings crashes) != *sig:06* ]] || break
-    done
-    grep -q "SUMMARY: fuzzbudget: time-" log || explain "no report: $*"
-    [[ $(findings crashes) == *sig:06* ]] || explain "no crash: $*"
+# The budget is 500 ms of CPU, and AFL++ kills at 1 s of wall time, so the target's share of a core
+# decides which of them stops it. The campaign's length is in executions, which load doesn't change.
+saves_endless_input() {
+    AFL_BENCH_UNTIL_CRASH=1 start_fuzzer -E 300 "$@" || explain "afl-fuzz failed: $*"
+    local saved
+    mapfile -t saved < <(findings crashes && findings hangs)
+    ((${#saved[@]})) || explain "nothing was saved: $*"
+    if [[ -n $(findings crashes) ]]; then
+        [[ $(findings crashes) == *sig:06* ]] || explain "no abort: $*"
+        grep -q "SUMMARY: fuzzbudget: time-" log || explain "no report: $*"
+    fi
+    run -1 fuzzbudget replay "${saved[@]}" "$@"
+    assert_line --regexp "^${#saved[@]} inputs?: 0 ok, ${#saved[@]} findings? \(${#saved[@]} time\)$"
 }
 
-@test "an endless loop lands in crashes/ with no settings" {
-    WORK=time each loop-shared forkserver -- fuzz_until_crash_in_time
+@test "with no settings an endless loop is saved, as a crash or a hang, and replay reports it" {
+    WORK=time each loop-shared forkserver -- saves_endless_input
 }
 
 @test "no fork server: -n and AFL_NO_FORKSRV" {
