@@ -33,7 +33,7 @@ END
 @test "a later entry point is noticed, and the time until then is charged" {
     install_emulator
     export AFL_ENTRYPOINT=0x1000
-    WORK=fixed AMOUNT=1001 FUZZBUDGET_BYTES=1000 FUZZBUDGET_BYTES_PER_BYTE=0 run start_fuzzer -Q -E 10 -- "$STOCK" @@
+    WORK=fixed AMOUNT=1001 FUZZBUDGET_BYTES=1000 FUZZBUDGET_BYTES_PER_BYTE=0 run ! start_fuzzer -Q -E 10 -- "$STOCK" @@
     grep -q "allocated 1001 bytes" log
     WORK=slow AMOUNT=200000 FUZZBUDGET_TIME=50ms fuzz_until_crash time -Q -t 5000 -- "$STOCK" @@
     assert_only_true_crashes

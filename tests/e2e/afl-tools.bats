@@ -60,7 +60,7 @@ load afl
     cp "$CASES/tar_child_xz.bad.tar.xz" bad
     start_fuzzer -n -t 5000 -E 1 -- "$(command -v tar)" -tf @@
     cp bad seeds/seed
-    run start_fuzzer -n -t 5000 -E 1 -- "$(command -v tar)" -tf @@
+    run ! start_fuzzer -n -t 5000 -E 1 -- "$(command -v tar)" -tf @@
     grep -q "results in a crash" afl.txt
     grep -q "xz over budget for an\? $(wc -c <bad)-byte input" log
     rm seeds/seed
@@ -74,10 +74,10 @@ load afl
 
 @test "an orphan that trips signals nobody" {
     # The top process is gone when its child trips; its pid might be anyone's by then.
-    __AFL_SHM_FUZZ_ID=0 run strace -f -o trace -e trace=kill,rt_sigqueueinfo,pidfd_send_signal \
+    __AFL_SHM_FUZZ_ID=0 run -0 strace -f -o trace -e trace=kill,rt_sigqueueinfo,pidfd_send_signal \
         env LD_PRELOAD="$LIB" sh -c "'$TARGETS/behave' sleep-ms=1000 bytes & sleep 0.3"
     assert_output --partial "behave over budget"
-    refute grep -E 'kill\(|sigqueue|pidfd_send' trace
+    run -1 grep -E 'kill\(|sigqueue|pidfd_send' trace
 }
 
 @test "a persistent harness in a shell is charged whole, and the message points to LOOP_ONLY" {

@@ -78,6 +78,7 @@ bytes(1 << 29)' "$LIB"
     run -70 fuzzbudget run -- "$CALLS" require-without-time spin
     assert_line --partial "note:    time_ns is 0, which allows no time"
     run timeout 60 "$CALLS" require spin
+    assert_tripped time
     refute_output --partial time_ns
 }
 

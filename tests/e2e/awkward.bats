@@ -69,8 +69,10 @@ holds_up() {
 
 @test "a spinning second thread is the one whose stack is shown, on either clock" {
     run guarded TIME=50ms "$TARGETS/behave" thread=time
+    assert_tripped time
     assert_line --regexp '#0 .* in spin_forever'
     run guarded TIME=1s CLOCK=wall "$TARGETS/behave" thread=time
+    assert_tripped time
     assert_line --regexp '#0 .* in spin_forever'
 }
 

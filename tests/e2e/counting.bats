@@ -77,5 +77,6 @@ load common
     run guarded TIME=20ms TIME_PER_MIB=10s INPUT_SIZE=512K "$TARGETS/behave" work-ms=100
     assert_quiet
     run guarded TIME=20ms TIME_PER_MIB=100ms INPUT_SIZE=512K "$TARGETS/behave" time
+    assert_tripped time
     assert_output --partial "(budget 70ms)"
 }

@@ -56,7 +56,7 @@ honggfuzz() {
     export FUZZBUDGET_STACK=256K OUTSIDE=stack WORK=stack AMOUNT=1000 BAD_AMOUNT=1000000
     tracing="exec strace -E LD_PRELOAD=$LIB -o trace -e trace=none $TARGETS/honggfuzz-harness"
     LIB="" run -0 honggfuzz "$tracing" good good
-    refute grep SIGSEGV trace
+    run -1 grep SIGSEGV trace
     LIB="" run -0 honggfuzz "$tracing" good rows
     grep -q "SUMMARY: fuzzbudget: stack" log
 }
@@ -83,7 +83,8 @@ honggfuzz() {
 }
 
 @test "afl.rs: each iteration is guarded though no symbol is exported, with or without its loop" {
-    refute grep __afl < <(nm -D "$TARGETS/afl-rs")
+    run -0 nm -D "$TARGETS/afl-rs"
+    refute_output --partial __afl
     export FUZZBUDGET_BYTES=10K FUZZBUDGET_BYTES_PER_BYTE=1100
     for SHARED in 1 0; do
         export SHARED

@@ -32,9 +32,9 @@ BEHAVE=$TARGETS/behave
 
 @test "children of clone, _Fork and syscall have a timer" {
     for how in clone _Fork syscall; do
-        run guarded TIME=50ms "$BEHAVE" child=$how time
+        run -0 guarded TIME=50ms "$BEHAVE" child=$how time
         assert_line "child: signal 6"
-        run guarded TIME=5s "$BEHAVE" child=$how harmless
+        run -0 guarded TIME=5s "$BEHAVE" child=$how harmless
         assert_output "child: exit 0"
     done
 }
@@ -43,6 +43,7 @@ BEHAVE=$TARGETS/behave
     run guarded TIME=300ms "$BEHAVE" work-ms=180 exec work-ms=180
     assert_tripped time
     run guarded BYTES=1000000 "$BEHAVE" request=600000 exec request=600000
+    assert_tripped bytes
     assert_output --partial "allocated 1200000 bytes"
     FUZZBUDGET_TIME=300ms run "$BEHAVE" work-ms=400 run=execvpe env LD_PRELOAD="$LIB" "$BEHAVE" work-ms=20
     assert_quiet
@@ -111,10 +112,12 @@ BEHAVE=$TARGETS/behave
     assert_tripped time
     assert_output --regexp "note: +the kernel took .* page faults"
     run guarded TIME=200ms "$BEHAVE" time
+    assert_tripped time
     refute_output --partial note:
 }
 
 @test "an empty line ends the stack, before the count of recursive frames" {
     run guarded "$BEHAVE" deep=bytes
+    assert_tripped bytes
     assert_output --regexp $'\\)\n\n    and [0-9]+ recursive frames\n'
 }

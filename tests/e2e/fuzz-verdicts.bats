@@ -14,7 +14,7 @@ campaign() {
     campaign 125 --duration 2m -- "$TARGETS/loop-hidden"
     assert_output --partial "NOT guarded"
     grep -q 'class="warning">.*NOT guarded' campaign/report.html
-    refute grep 'class="good"' campaign/report.html
+    run -1 grep 'class="good"' campaign/report.html
     run -0 fuzzbudget triage campaign
     assert_output --partial "warning: loop-hidden is NOT guarded"
     campaign 0 --duration 1s --allow-unguarded -- "$TARGETS/loop-hidden"
@@ -25,7 +25,7 @@ campaign() {
         rm -rf campaign
         WORK=late-crash AMOUNT=$signal AFL_BENCH_UNTIL_CRASH=1 campaign 1 --duration 2m -- "$TARGETS/loop-shared"
         assert_output --regexp "warning: AFL.. saved .* heap corruption.* ASan"
-        refute grep 'class="good"' campaign/report.html
+        run -1 grep 'class="good"' campaign/report.html
     done
     rm -rf campaign
     WORK=late-bytes AFL_BENCH_UNTIL_CRASH=1 campaign 0 --duration 2m -- "$TARGETS/loop-shared"

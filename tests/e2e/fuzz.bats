@@ -48,7 +48,7 @@ seed() {
     kill -INT $pid
     wait $pid
     grep "0 distinct failures" said
-    refute pgrep -f "harness$$"
+    run -1 pgrep -f "harness$$"
     rmdir tmp
 }
 

@@ -200,7 +200,7 @@ pattern() {
     assert_equal "$(jq -r '.[] | select(.growth) | .growth.pattern' out/failures.json)" '"," × n'
     run -1 fuzzbudget triage out
     assert_line '    pattern:  "," × n'
-    run fuzzbudget fuzz -i seeds -o plain --duration 1s --no-grow -- "$GROWING-afl" bytes
+    run -0 fuzzbudget fuzz -i seeds -o plain --duration 1s --no-grow -- "$GROWING-afl" bytes
     refute_output --regexp "growing [0-9]+ input"
     assert [ ! -e plain/grown ]
 }

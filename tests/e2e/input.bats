@@ -9,9 +9,11 @@ load common
     sized c 300
     sized d 4000
     run guarded "$TARGETS/behave" a --in=b -o d --output d --output=d . missing bytes <c
+    assert_tripped bytes
     assert_output --partial "for a 321-byte input"
     assert_line "  input:   a and 1 more, named on the command line, and the file on standard input"
     run guarded "$TARGETS/behave" /dev/stdin bytes <c
+    assert_tripped bytes
     assert_output --partial "for a 300-byte input"
 }
 
@@ -19,13 +21,16 @@ load common
     sized a 1
     sized b 20
     run guarded INPUT=b "$TARGETS/behave" a chdir exec bytes
+    assert_tripped bytes
     assert_output --partial "for a 20-byte input"
     run guarded INPUT=b INPUT_SIZE=1K "$TARGETS/behave" a bytes
+    assert_tripped bytes
     assert_output --partial "for a 1024-byte input"
 }
 
 @test "an unknown size and a pipe are explained" {
     run guarded "$TARGETS/behave" bytes < <(echo text)
+    assert_tripped bytes
     assert_output --partial "for an input of unknown size: allocated 1073741824 bytes (budget 268435456)"
     assert_output --partial "standard input is a pipe"
     assert_output --partial "FUZZBUDGET_INPUT_SIZE"

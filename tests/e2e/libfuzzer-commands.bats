@@ -107,7 +107,8 @@ load libfuzzer
     (($(grep -c 'ERROR: fuzzbudget' out/logs/target.log) > $(find out/campaign/default/crashes -type f | wc -l) * 2))
     (($(jq .numberOfCoveredBranches out/summary.json) > 5))
     grep -q read_palette out/report.html
-    refute grep -v '^id:[0-9]*,time:[0-9]*,orig:' < <(ls out/campaign/default/queue)
+    run -0 ls out/campaign/default/queue
+    run -1 grep -v '^id:[0-9]*,time:[0-9]*,orig:' <<<"$output"
     eval "run -71 $(jq -r '.[0].replay' out/failures.json)"
     ls out/campaign/default/crashes >before
     printf 'dd' >corpus/new

@@ -33,7 +33,7 @@ link() {
 @test "an iteration one byte over the floor is found, however many quiet ones came before" {
     WORK=sized AMOUNT=5000 run guarded BYTES=5000 BYTES_PER_BYTE=0 "$FUZZER" -seed=1 -runs=20000 -len_control=0 -max_len=99
     assert_quiet
-    WORK=sized AMOUNT=5000 run guarded BYTES=5000 BYTES_PER_BYTE=0 "$FUZZER" -seed=1 -len_control=0 -max_len=100
+    WORK=sized AMOUNT=5000 run "-$CRASHED" guarded BYTES=5000 BYTES_PER_BYTE=0 "$FUZZER" -seed=1 -len_control=0 -max_len=100
     assert_line --partial "for a 100-byte input: allocated 5001 bytes (budget 5000)"
 }
 
@@ -131,7 +131,7 @@ link() {
     run -0 guarded "$FUZZER" -merge=1 merged corpus
     assert_line "SUMMARY: fuzzbudget: allocation-budget-exceeded"
     [[ -n $(ls merged) ]]
-    refute cmp -s bad "merged/$(sha1sum <bad | cut -c-40)"
+    assert [ ! -e "merged/$(sha1sum <bad | cut -c-40)" ]
 }
 
 @test "a quiet iteration makes no system call" {
@@ -175,7 +175,7 @@ END
     link root/out/plain -fsanitize=fuzzer "$OUT/fuzzbudget-link.o"
     link root/out/asan -fsanitize=fuzzer,address "$OUT/fuzzbudget-link.o"
     ldd root/out/plain root/out/asan | grep -o '/[^ ]*\.so[^ ]*' | sort -u | xargs cp --parents -t root
-    refute grep -r -l libfuzzbudget root --include='*.so*'
+    run -1 grep -r -l libfuzzbudget root --include='*.so*'
     as_root=()
     ((EUID == 0)) || as_root=(--map-root-user)
     in_root() {
@@ -209,5 +209,5 @@ END
     iconv -t UTF-16 fuzzbudget.budget >fuzzer.budget
     run -125 ./fuzzer
     assert_output --partial "UTF-16"
-    refute grep -qa '__AFL_SHM_ID\|SIG_AFL' fuzzer
+    run -1 grep -qa '__AFL_SHM_ID\|SIG_AFL' fuzzer
 }

@@ -55,7 +55,7 @@ make_corpus() {
 }
 
 @test "a child's report isn't charged to the parent that waits for it" {
-    run fuzzbudget run --written 1000 --action log --log log --json result.json -- \
+    run -0 fuzzbudget run --written 1000 --action log --log log --json result.json -- \
         sh -c "$TARGETS/writer after-report 1000 >/dev/null; true"
     assert_equal "$(jq .written result.json)" 1000
     grep -q allocation-budget-exceeded log
@@ -64,18 +64,18 @@ make_corpus() {
 @test "with no limit, a real overflow is called one, in any thread and behind any handler" {
     ulimit -S -s 1024
     for where in main thread blocking-thread c11-thread handler; do
-        run fuzzbudget run -- "$TARGETS/recurse" $where 100000000
+        run ! fuzzbudget run -- "$TARGETS/recurse" $where 100000000
         assert_line "SUMMARY: fuzzbudget: stack-overflow"
         assert_line --regexp "recursion: [0-9]+ turns of .*parse_array"
     done
     run fuzzbudget run -- "$TARGETS/recurse" frame 100000000
     assert_failure 139
     assert_line "SUMMARY: fuzzbudget: stack-overflow"
-    run fuzzbudget run -- "$TARGETS/recurse-rust"
+    run ! fuzzbudget run -- "$TARGETS/recurse-rust"
     assert_line "SUMMARY: fuzzbudget: stack-overflow"
-    run fuzzbudget run --time none -- setarch -R "$TARGETS/recurse-gcc-thread" frame 100000000
+    run ! fuzzbudget run --time none -- setarch -R "$TARGETS/recurse-gcc-thread" frame 100000000
     assert_line "SUMMARY: fuzzbudget: stack-overflow"
-    run fuzzbudget run -- "$TARGETS/recurse" null 5000
+    run -139 fuzzbudget run -- "$TARGETS/recurse" null 5000
     assert_line "SUMMARY: fuzzbudget: SIGSEGV"
 }
 
@@ -87,7 +87,7 @@ make_corpus() {
             run fuzzbudget run --time none --stack 256K -- setarch -R "$TARGETS/recurse-$build" $where 400000
             assert_failure 73
         done
-        run fuzzbudget run --time none --stack 256K -- setarch -R "$TARGETS/recurse-$build" null 1
+        run ! fuzzbudget run --time none --stack 256K -- setarch -R "$TARGETS/recurse-$build" null 1
         assert_line --regexp "^SUMMARY: [A-Za-z]+Sanitizer: SEGV"
     done
     run fuzzbudget run --stack 256K -- "$TARGETS/recurse-rust"
@@ -105,14 +105,14 @@ make_corpus() {
         export WORK OUTSIDE=$WORK AMOUNT=200000 BAD_AMOUNT=300000
         for harness in forkserver forkserver-deferred loop-file loop-shared loop-lto loop-asan driver; do
             echo "$WORK in $harness"
-            run fuzzbudget replay --written 250000 --stack 256K --time none bad good -- "$TARGETS/$harness"
+            run -1 fuzzbudget replay --written 250000 --stack 256K --time none bad good -- "$TARGETS/$harness"
             assert_line "2 inputs: 1 ok, 1 finding (1 $WORK)"
         done
     done
 }
 
 @test "what was written before a crash is shown" {
-    run fuzzbudget run --written 1M --json result.json -- sh -c 'printf 12345 >/dev/null; kill -SEGV $$'
+    run -139 fuzzbudget run --written 1M --json result.json -- sh -c 'printf 12345 >/dev/null; kill -SEGV $$'
     assert_equal "$(jq -c '[.verdict, .written]' result.json)" '["crash",5]'
 }
 
@@ -127,17 +127,18 @@ make_corpus() {
     assert_success
     run fuzzbudget replay --time none --json result.json corpus -- "${BY_INPUT[@]}"
     assert_success
-    run grep -c 'written\|stack_bytes' result.json
+    run -1 grep -c 'written\|stack_bytes' result.json
     assert_output 0
 }
 
 @test "resident memory tells memory that is used from memory that is only requested" {
-    run fuzzbudget run --json untouched.json -- "$TARGETS/writer" after-report 0
+    run -71 fuzzbudget run --json untouched.json -- "$TARGETS/writer" after-report 0
     assert_line --regexp "^  memory:  1.0 GiB requested, and [0-9.]+ [KM]iB resident at the peak$"
     fuzzbudget run --time none --json touched.json -- dd if=/dev/zero of=/dev/null bs=12M count=1
     run jq -es '.[0].resident_bytes < 8e6 and .[1].resident_bytes > 12e6' untouched.json touched.json
     assert_success
     run guarded "$TARGETS/writer" after-report 0
+    assert_tripped bytes
     assert_line --regexp "^  memory:  1.0 GiB requested, and [0-9.]+ [KM]iB resident at the peak$"
 }
 
@@ -150,9 +151,9 @@ make_corpus() {
     assert_output '[["output-budget-exceeded",2,false],["stack-budget-exceeded",2,true]]'
     assert_equal "$(head -n 1 whole/inputs.csv)" path,size,bytes,time_ns,verdict,failure,resident_bytes,written,stack_bytes
     for shard in 1 2; do
-        run fuzzbudget triage "${flags[@]}" --shard $shard/2 -o parts corpus -- "${BY_INPUT[@]}"
+        run -1 fuzzbudget triage "${flags[@]}" --shard $shard/2 -o parts corpus -- "${BY_INPUT[@]}"
     done
-    run fuzzbudget triage --merge parts
+    run -1 fuzzbudget triage --merge parts
     assert_equal "$(jq -c 'map([.id, .written > 0, .recursion.functions]) | sort' parts/failures.json)" \
         "$(jq -c 'map([.id, .written > 0, .recursion.functions]) | sort' whole/failures.json)"
     fuzzbudget report whole page.html
@@ -165,7 +166,7 @@ make_corpus() {
     ulimit -S -s 1024
     mkdir corpus
     echo "recurse thread 100000000" >corpus/overflow
-    run fuzzbudget triage -o first corpus -- "${BY_INPUT[@]}"
+    run -1 fuzzbudget triage -o first corpus -- "${BY_INPUT[@]}"
     assert_equal "$(jq -r '.[0].failure.type' first/failures.json)" stack-overflow
     jq '.[0] |= (.id = "0123456789ab" | .failure = {type: "SIGSEGV", trace: []})' first/failures.json >old.json
     run fuzzbudget triage --baseline old.json -o second corpus -- "${BY_INPUT[@]}"
@@ -179,7 +180,7 @@ make_corpus() {
     mkdir corpus
     echo "writer write 100000" >corpus/a
     echo "recurse lasting-thread 200000" >corpus/b
-    run fuzzbudget calibrate -o off.budget corpus -- "${BY_INPUT[@]}"
+    run -0 fuzzbudget calibrate -o off.budget corpus -- "${BY_INPUT[@]}"
     assert_line --regexp '^# export FUZZBUDGET_WRITTEN=3[0-9]{2}K$'
     assert_line --regexp '^# export FUZZBUDGET_STACK=(590|600|610)K$'
     fuzzbudget calibrate --all --html page.html -o on.budget corpus -- "${BY_INPUT[@]}"
@@ -188,7 +189,7 @@ make_corpus() {
     echo "recurse main 1000000" >corpus/d
     run fuzzbudget replay --budget off.budget --time none corpus -- "${BY_INPUT[@]}"
     assert_success
-    run fuzzbudget replay --budget on.budget --time none corpus -- "${BY_INPUT[@]}"
+    run -1 fuzzbudget replay --budget on.budget --time none corpus -- "${BY_INPUT[@]}"
     assert_line "4 inputs: 2 ok, 2 findings (1 output, 1 stack)"
 }
 

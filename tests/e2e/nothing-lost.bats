@@ -122,8 +122,8 @@ await() {
     printf 'a\0' >seed
     cp "$DEFECTS" "parser$$"
     timeout 100 fuzzbudget fuzz -i seed -o out -- "./parser$$" @@ 2>&1 | true
-    assert_not_equal "${PIPESTATUS[0]}" 124
-    refute pgrep -f "parser$$"
+    assert_equal "${PIPESTATUS[0]}" 141
+    run -1 pgrep -f "parser$$"
 }
 
 @test "triage doesn't replace a campaign's results with those of other inputs" {

@@ -121,7 +121,7 @@ parser() {
     kill -INT $!
     wait $! || status=$?
     assert_equal "$status" 130
-    refute pgrep -f '^sleep 4322'
+    run -1 pgrep -f '^sleep 4322'
     assert_equal "$(find tmp -mindepth 1; find . -maxdepth 1 -name '*json' -o -name '.fuzz*')" ""
 }
 

@@ -60,7 +60,7 @@ load common
     run -71 fuzzbudget run -- sh -c '"$0" bytes 2>/dev/null | cat; exit 0' "$TARGETS/behave"
     run -71 fuzzbudget run --bytes 1M --bytes-per-byte 0 -- sh -c '"$0" request=600000; "$0" request=600000' "$TARGETS/behave"
     run -70 fuzzbudget run --time 50ms -- sh -c 'sleep 4321 & "$0" time; true' "$TARGETS/behave"
-    refute pgrep -f '^sleep 4321'
+    run -1 pgrep -f '^sleep 4321'
     run -0 fuzzbudget run -- sh -c 'echo "SUMMARY: fuzzbudget: allocation-budget-exceeded" >&2'
 }
 
@@ -126,16 +126,16 @@ load common
 }
 
 @test "--gdb stops at the offending call, with no time limit" {
-    run fuzzbudget run --gdb --time 1ms -- "$TARGETS/behave" work-ms=50 bytes < <(printf 'echo selected:\\n\nframe\n')
+    run -0 fuzzbudget run --gdb --time 1ms -- "$TARGETS/behave" work-ms=50 bytes < <(printf 'echo selected:\\n\nframe\n')
     assert_output --partial "allocation-budget-exceeded"
     assert_output --regexp $'selected:\n[^\n]* (request|misbehave) '
 }
 
 @test "--gdb passes over the guard of a stack, but stops at another crash" {
-    run fuzzbudget run --gdb --stack 256K -- "$TARGETS/recurse" main 1000000 </dev/null
+    run -0 fuzzbudget run --gdb --stack 256K -- "$TARGETS/recurse" main 1000000 </dev/null
     assert_output --partial stack-budget-exceeded
     refute_output --partial "signal SIGSEGV),"
-    run fuzzbudget run --gdb --stack 256K -- "$TARGETS/recurse" null 1 </dev/null
+    run -0 fuzzbudget run --gdb --stack 256K -- "$TARGETS/recurse" null 1 </dev/null
     assert_output --regexp "signal SIGSEGV\),.* crash_at_depth"
 }
 
@@ -166,7 +166,7 @@ load common
 
 @test "a program that was built with -g gets no such advice when it stops in a helper of the compiler" {
     cc -g -x c -o divide - <<<'int main(int count) { return (int)(((unsigned __int128)1 << 100) / (unsigned)(count - 1)); }'
-    run fuzzbudget run -- ./divide
+    run -136 fuzzbudget run -- ./divide
     assert_line --regexp "#0 .* in __udivti3"
     refute_output --partial "no source lines"
 }

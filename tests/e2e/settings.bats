@@ -18,6 +18,7 @@ load common
 @test "a file name can't forge a line" {
     sized $'x\nSUMMARY: y' 1
     run guarded "$TARGETS/behave" $'x\nSUMMARY: y' bytes
+    assert_tripped bytes
     assert_output --partial 'x\x0aSUMMARY: y, named'
 }
 
@@ -57,32 +58,37 @@ load common
 
 @test "the log is appended to, wherever the target goes" {
     run guarded LOG=log "$TARGETS/behave" chdir bytes
+    assert_tripped bytes
     assert_equal "$(cat log)" "$output"
     run guarded LOG=log "$TARGETS/behave" chdir exec bytes
+    assert_tripped bytes
     assert_equal "$(grep -c ERROR log)" 2
 }
 
 @test "FORMAT=libfuzzer adds the lines that other tools parse" {
     run guarded FORMAT=libfuzzer "$TARGETS/behave" bytes
+    assert_tripped bytes
     assert_line --index 1 --regexp '^==[0-9]+==ERROR: libFuzzer: out-of-memory \(fuzzbudget: 1073741824 bytes; limit 268435456\)$'
     assert_output --partial $'\n\nSUMMARY: libFuzzer: out-of-memory\nSUMMARY: fuzzbudget: allocation'
     run guarded FORMAT=libfuzzer TIME=10ms "$TARGETS/behave" time
+    assert_tripped time
     assert_line --index 1 --partial "ERROR: libFuzzer: timeout after 1 seconds"
     assert_line "SUMMARY: libFuzzer: timeout"
 }
 
 @test "VERBOSE prints the budget and the use, even if the target closes stderr" {
-    run guarded VERBOSE=1 BYTES=1M "$TARGETS/behave" request=1234 close-stderr
+    run -0 guarded VERBOSE=1 BYTES=1M "$TARGETS/behave" request=1234 close-stderr
     assert_line --index 0 --partial "budget of bytes: 1 MiB + 1024 per input byte; of CPU: 500ms + 1s per MiB"
     assert_line --index 1 --partial "used 1234 bytes (budget 1048576)"
 }
 
 @test "a size gets the article that goes with it" {
     for words in "an "{8,11,18,80,89,800,899,8000,11000,18999,80000,8000000} "a "{0,1,79,90,110,180,1100,1800,110000}; do
-        run guarded VERBOSE=1 "INPUT_SIZE=${words#* }" "$TARGETS/behave" harmless
+        run -0 guarded VERBOSE=1 "INPUT_SIZE=${words#* }" "$TARGETS/behave" harmless
         assert_line --index 1 --partial "for $words-byte input"
     done
     run guarded INPUT_SIZE=8 "$TARGETS/behave" bytes
+    assert_tripped bytes
     assert_line --index 0 --partial "over budget for an 8-byte input: "
 }
 

@@ -47,7 +47,7 @@ PLACES=(main thread blocking-thread threads c11-thread given-stack handler key-d
 }
 
 @test "the target's own handler of SIGSEGV works, and other crashes stay what they are" {
-    run guarded STACK=256K "$TARGETS/recurse" handler 1000
+    run -0 guarded STACK=256K "$TARGETS/recurse" handler 1000
     assert_line "the barrier works, over the default"
     run guarded STACK=256K "$TARGETS/recurse" null 10
     assert_failure 139

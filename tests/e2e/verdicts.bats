@@ -91,7 +91,7 @@ refused() {
     judged 1 time --time 50ms -- "$BEHAVE" daemon time
     judged 0 ok -- "$BEHAVE" daemon sleep-ms=4323000
     assert_output --partial "left behave running, which was killed"
-    refute pgrep -f sleep-ms.4323000
+    run -1 pgrep -f sleep-ms.4323000
     run -71 fuzzbudget run -- "$BEHAVE" daemon sleep-ms=100 bytes
 }
 

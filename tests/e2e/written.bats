@@ -64,7 +64,7 @@ writes() {
 }
 
 @test "its ticks don't kill a target whose seccomp filter forbids them" {
-    run guarded WRITTEN=1M TIME=100ms "$TARGETS/behave" sandbox=prctl time
+    run ! guarded WRITTEN=1M TIME=100ms "$TARGETS/behave" sandbox=prctl time
     assert_line "SUMMARY: fuzzbudget: time-budget-exceeded"
     assert_output --partial "bytes written are judged only when an execution ends"
 }
