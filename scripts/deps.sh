@@ -9,7 +9,7 @@ packages_of() {
     build) packages_of preload && echo libjansson-dev libcsv-dev libelf-dev libdw-dev libseccomp-dev libzydis-dev zlib1g-dev libjs-chart.js binutils ;;
     afl) echo afl++ clang lld libclang-rt-dev ;;
     demo) packages_of build && packages_of afl && echo xz-utils libstb-dev libyaml-dev ;;
-    bats) echo bats bats-assert bats-support python3 strace xz-utils ;;
+    bats) echo bats bats-assert bats-support parallel python3 strace xz-utils ;;
     test)
         packages_of demo && packages_of bats && packages_of package
         echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The aids to hunting under afl-fuzz: feedback, the library's fork server, and the mutator.
 # shellcheck disable=SC2030,SC2031 # each test has its own environment
+# bats file_tags=fuzzer
 
 load common
 load afl

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Persistent mode and fork servers, under the real afl-fuzz.
 # shellcheck disable=SC2030,SC2031,SC2153,SC2209
+# bats file_tags=fuzzer
 
 load common
 load afl
@@ -22,11 +23,13 @@ each() {
     done
 }
 
+# bats test_tags=plain
 @test "64 MiB of set-up and of teardown is not charged, across many restarts" {
     export OUTSIDE=bytes FUZZBUDGET_BYTES=1M FUZZBUDGET_BYTES_PER_BYTE=0 WORK=fixed AMOUNT=1048576 ROUNDS=20
     each "${LOOPS[@]}" loop-selective forkserver-deferred -- fuzz_cleanly 600
 }
 
+# bats test_tags=timed
 @test "slow set-up and teardown are not charged, on either clock" {
     export OUTSIDE=time FUZZBUDGET_TIME=100ms ROUNDS=100
     each loop-shared loop-deferred -- fuzz_cleanly 300
@@ -69,6 +72,7 @@ each() {
     FUZZBUDGET_TIME=100ms WORK=us AMOUNT=1000 ROUNDS=100000 each loop-shared -- fuzz_cleanly 1000
 }
 
+# bats test_tags=plain
 @test "a planted blow-up gives only true crashes" {
     WORK=bytes OUTSIDE=bytes FUZZBUDGET_BYTES=1M each loop-shared loop-selective "loop-file @@" driver -- fuzz_until_crash bytes
 }

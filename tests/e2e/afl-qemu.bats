@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # AFL++'s QEMU and FRIDA modes: the real afl-fuzz, with tests/targets/emulator.c for the emulator.
 # shellcheck disable=SC2030,SC2031 # each test has its own environment
+# bats file_tags=fuzzer
 
 load common
 load afl

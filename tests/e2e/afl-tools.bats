@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # AFL++'s other tools, process trees, and replaying in a shell.
 # shellcheck disable=SC2030,SC2031,SC2209
+# bats file_tags=fuzzer
 
 load common
 load afl
@@ -72,6 +73,7 @@ load afl
     assert_failure 1
 }
 
+# bats test_tags=timed
 @test "an orphan that trips signals nobody" {
     # The top process is gone when its child trips; its pid might be anyone's by then.
     __AFL_SHM_FUZZ_ID=0 run -0 strace -f -o trace -e trace=kill,rt_sigqueueinfo,pidfd_send_signal \

@@ -15,6 +15,7 @@ example() {
     sized seeds/seed 512
 }
 
+# bats test_tags=timed
 @test "the contract holds, PIE or not, with either ASan, and under the preload" {
     for build in "" -no-pie -gcc-asan -clang-asan; do
         run -0 "$TARGETS/api-contract$build"

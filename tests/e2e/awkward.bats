@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Targets that get in the library's way. Each trips when it should, and not otherwise.
+# bats file_tags=platform
 
 load common
 
@@ -82,6 +83,7 @@ holds_up() {
     assert_equal "$(grep -c ERROR <<<"$output")" 1
 }
 
+# bats test_tags=plain
 @test "a forked child is guarded on its own, with threads about" {
     run guarded TIME=200ms "$TARGETS/behave" background fork=harmless fork=bytes fork=time
     assert_success

@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
 # What is counted, and exactly how much.
+# bats file_tags=platform
 
 load common
 
+# bats test_tags=plain
 @test "each way to allocate passes at the allowance and trips one byte later" {
     for how in malloc calloc realloc reallocarray posix_memalign aligned_alloc memalign valloc \
         pvalloc strdup small mmap mmap64 mmap-shared dev-zero mremap mprotect mprotect-moved sbrk brk; do
@@ -56,6 +58,7 @@ load common
     assert_tripped bytes
 }
 
+# bats test_tags=plain
 @test "a spinning parser is stopped with its stack, on either clock" {
     run guarded TIME=50ms "$TARGETS/behave" time
     assert_tripped time

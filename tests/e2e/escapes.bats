@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # With the bare preload: ways past the timer, and ways in which the library could harm a target.
 # shellcheck disable=SC2016
+# bats file_tags=platform
 
 load common
 
@@ -39,6 +40,7 @@ BEHAVE=$TARGETS/behave
     done
 }
 
+# bats test_tags=plain
 @test "time and bytes go on across exec, but an unguarded program's don't count" {
     run guarded TIME=300ms "$BEHAVE" work-ms=180 exec work-ms=180
     assert_tripped time

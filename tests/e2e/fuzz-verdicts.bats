@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What a campaign's verdict rests on, with the real afl-fuzz of each version.
 # shellcheck disable=SC2030,SC2031,SC2209
+# bats file_tags=fuzzer
 
 load common
 load afl

@@ -116,6 +116,7 @@ pattern() {
     assert_output --partial "words:1: a dictionary's line"
 }
 
+# bats test_tags=timed
 @test "start-up is paid once: for standard input, a path, and both kinds of harness" {
     printf 'plain words' >seed
     for command in "$GROWING none" "$GROWING none @@" "$GROWING-loop none" "$GROWING-driver"; do
@@ -193,6 +194,7 @@ pattern() {
     assert_output --partial "but not a repetition"
 }
 
+# bats test_tags=timed
 @test "a campaign grows its queue, and triages that with the rest" {
     mkdir seeds
     printf 'a, b\n' >seeds/seed

@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
 # How the input's size is found outside AFL++.
+# bats file_tags=platform
 
 load common
 
+# bats test_tags=plain
 @test "files on standard input and the command line are summed, and outputs are not" {
     sized a 1
     sized b 20

@@ -5,7 +5,8 @@ load common
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    unset MAKEFLAGS BUILD
+    # The clone builds into its own folder, but the tests still need to find ours.
+    local -x MAKEFLAGS='' BUILD=build
     mkdir origin
     tar -C "$ROOT" -c Makefile README.md preload link src include scripts tests docs | tar -C origin -x
     git -C origin init -q

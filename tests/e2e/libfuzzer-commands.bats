@@ -5,6 +5,7 @@
 load common
 load libfuzzer
 
+# bats test_tags=fuzzer
 @test "replay and run charge the harness alone, however the input is given" {
     write_inputs
     export WORK=fixed AMOUNT=1234 OUTSIDE=bytes
@@ -24,6 +25,7 @@ load libfuzzer
     assert_output --partial "for a 2-byte input"
 }
 
+# bats test_tags=fuzzer,timed
 @test "run can fuzz: that is no hang, and the input is saved" {
     write_inputs
     run -0 fuzzbudget run --hang-after 2s -- "$FUZZER" -max_total_time=4 corpus
@@ -31,6 +33,7 @@ load libfuzzer
     assert_bad crash-*
 }
 
+# bats test_tags=fuzzer
 @test "a crash or an exit in the harness is a finding, with or without a script around it" {
     write_inputs
     WORK=segv run -1 fuzzbudget replay bad -- "$FUZZER"
@@ -48,6 +51,7 @@ load libfuzzer
     OUTSIDE=bytes run -0 fuzzbudget replay --bytes 1M corpus -- sh -c "$FUZZER @@; true"
 }
 
+# bats test_tags=fuzzer
 @test "a command that would fuzz, and a build that can't be guarded, are refused" {
     write_inputs
     run -125 fuzzbudget replay bad -- "$FUZZER" corpus
@@ -63,6 +67,7 @@ load libfuzzer
     assert_output --partial "NOT guarded"
 }
 
+# bats test_tags=fuzzer
 @test "a pass is refused or qualified if the harness didn't see the input, or its malloc is hidden" {
     write_inputs
     run -125 fuzzbudget replay corpus -- "$FUZZER" -dict=missing
@@ -82,6 +87,7 @@ load libfuzzer
     OUTSIDE="sleep" run -0 fuzzbudget replay --time 50ms corpus -- "$FUZZER"
 }
 
+# bats test_tags=fuzzer
 @test "minimize, probe and grow take one, and grow pays for its start-up once" {
     printf 'a%0200d' 0 >long
     WORK=bytes run -0 fuzzbudget minimize -i long -o short -- "$FUZZER"
@@ -97,6 +103,7 @@ load libfuzzer
     (($(wc -c <starts) * 4 < $(jq .executions out.json)))
 }
 
+# bats test_tags=fuzzer
 @test "fuzz goes on after findings, keeps few of each, and resumes" {
     write_inputs
     export WORK=two
@@ -119,6 +126,7 @@ load libfuzzer
     run -1 fuzzbudget triage out
 }
 
+# bats test_tags=fuzzer
 @test "fuzz takes a queue entry that has become a finding out of the way" {
     write_inputs
     cp bad corpus
@@ -129,6 +137,7 @@ load libfuzzer
     assert_equal "$(find out/campaign/default/queue -name '*-bad' | wc -l)" 0
 }
 
+# bats test_tags=fuzzer
 @test "fuzz stops if the empty input is a finding, and tells of crashes that don't repeat" {
     sized seed 10000
     WORK=fixed AMOUNT=2000000 run -1 fuzzbudget fuzz --bytes 1M -i seed -o out --no-grow -- "$FUZZER"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Unchanged libFuzzer binaries, with the bare preload and with fuzzbudget-link.o.
 # shellcheck disable=SC2030,SC2031 # each test has its own environment
+# bats file_tags=fuzzer
 
 load common
 load libfuzzer
@@ -112,6 +113,7 @@ link() {
     assert_line --partial "for a 2-byte input: allocated 50000 bytes (budget 2)"
 }
 
+# bats test_tags=timed
 @test "-fork, -jobs and -merge guard their workers, and leave the rest alone" {
     write_inputs
     WORK=fixed AMOUNT=500000 run guarded BYTES=1M TIME=1s CLOCK=wall WRITTEN=0 WRITTEN_PER_BYTE=0 \

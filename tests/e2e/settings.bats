@@ -3,6 +3,7 @@
 
 load common
 
+# bats test_tags=platform,plain
 @test "the message has its first line, request, budget, input, stack and summary" {
     sized in.bin 72
     run guarded WHAT=readRows "$TARGETS/behave" in.bin request=53248 bytes
@@ -22,6 +23,7 @@ load common
     assert_output --partial 'x\x0aSUMMARY: y, named'
 }
 
+# bats test_tags=platform
 @test "a bad value is named, and the target doesn't run" {
     for setting in BYTES=lots BYTES= BYTES_PER_BYTE=1.5 BYTES_MAX=-1 TIME=500 TIME_PER_MIB=1M1 CLOCK=sun \
         INPUT=missing INPUT_SIZE=none LOOP_ONLY=2 ACTION=warn LOG=no/such/log FORMAT=json VERBOSE=loud \
@@ -39,6 +41,7 @@ load common
     assert_output --partial "FUZZBUDGET_BYTE is not a setting and is ignored; did you mean FUZZBUDGET_BYTES?"
 }
 
+# bats test_tags=platform
 @test "ACTION=fail refuses requests with ENOMEM, and still aborts on time" {
     for how in malloc calloc realloc posix_memalign mmap mremap mprotect sbrk brk; do
         run guarded ACTION=fail BYTES=1M "$TARGETS/allocate" $how 2000000
@@ -49,6 +52,7 @@ load common
     assert_tripped time
 }
 
+# bats test_tags=platform
 @test "ACTION=log reports once and goes on" {
     run guarded ACTION=log TIME=20ms "$TARGETS/behave" bytes bytes work-ms=100 say=alive
     assert_success
@@ -56,6 +60,7 @@ load common
     assert_equal "$(grep -c 'SUMMARY.*allocation' <<<"$output") $(grep -c 'SUMMARY.*time' <<<"$output")" "1 1"
 }
 
+# bats test_tags=platform
 @test "the log is appended to, wherever the target goes" {
     run guarded LOG=log "$TARGETS/behave" chdir bytes
     assert_tripped bytes
@@ -65,6 +70,7 @@ load common
     assert_equal "$(grep -c ERROR log)" 2
 }
 
+# bats test_tags=platform
 @test "FORMAT=libfuzzer adds the lines that other tools parse" {
     run guarded FORMAT=libfuzzer "$TARGETS/behave" bytes
     assert_tripped bytes
@@ -76,6 +82,7 @@ load common
     assert_line "SUMMARY: libFuzzer: timeout"
 }
 
+# bats test_tags=platform
 @test "VERBOSE prints the budget and the use, even if the target closes stderr" {
     run -0 guarded VERBOSE=1 BYTES=1M "$TARGETS/behave" request=1234 close-stderr
     assert_line --index 0 --partial "budget of bytes: 1 MiB + 1024 per input byte; of CPU: 500ms + 1s per MiB"
@@ -92,6 +99,7 @@ load common
     assert_line --index 0 --partial "over budget for an 8-byte input: "
 }
 
+# bats test_tags=platform
 @test "two copies of the library count once" {
     cp "$LIB" copy.so
     BEHIND=$PWD/copy.so run guarded BYTES=1000 VERBOSE=1 "$TARGETS/behave" request=1000

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The budget of stack depth, with a bare preload.
 # shellcheck disable=SC2154
+# bats file_tags=platform
 
 load common
 
@@ -14,6 +15,7 @@ PLACES=(main thread blocking-thread threads c11-thread given-stack handler key-d
     done
 }
 
+# bats test_tags=plain
 @test "no thread may go past it, and the report names the recursion" {
     for where in "${PLACES[@]}"; do
         echo "$where"

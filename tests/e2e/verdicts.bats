@@ -176,6 +176,7 @@ refused() {
     judged 1 time --twice --time 50ms -- yes
 }
 
+# bats test_tags=timed
 @test "a slow reader or writer, a stop and a terminal are no hang" {
     slowly_read() { fuzzbudget run --hang-after 300ms -- seq 200000 | (sleep 1.5 && wc -l); }
     run -0 slowly_read

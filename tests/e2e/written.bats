@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The budget of bytes written, with a bare preload.
 # shellcheck disable=SC2154
+# bats file_tags=platform
 
 load common
 
@@ -38,6 +39,7 @@ writes() {
     assert_line "  budget:  1 KiB + 1024 per input byte (FUZZBUDGET_WRITTEN, FUZZBUDGET_WRITTEN_PER_BYTE)"
 }
 
+# bats test_tags=plain
 @test "a writer is stopped in flight, with its stack" {
     run writes file TIME=none slowly 0
     assert_tripped output
