@@ -4,8 +4,7 @@
 #
 #   trixie     AFL++ 4.21c        sid    AFL++ 5        bullseye    glibc 2.31, without AFL++
 #
-# Chroots are kept in $CHROOTS for the next run. If the mirror can't serve one, the tests are
-# counted as skipped.
+# Chroots are kept in $CHROOTS for the next run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,11 +13,11 @@ shift
 root=${CHROOTS:-/var/cache/fuzzbudget}/$suite
 ((EUID == 0)) || exec sudo --preserve-env=CHROOTS,MIRROR,CI scripts/chroot.sh "$suite" "$@"
 
-tests=(tests/e2e/{counting,input,settings,awkward,escapes,written,stack}.bats)
+tags=(--tag platform)
 goals=basic-targets
-packages="$(scripts/deps.sh --list preload) strace"
+packages="$(scripts/deps.sh --list preload) parallel strace"
 if [[ $suite != bullseye ]]; then
-    tests+=(tests/e2e/{afl-loop,afl-tools,afl-aids,afl-qemu,fuzz-verdicts,libfuzzer,libfuzzer-commands}.bats)
+    tags+=(--tag fuzzer)
     goals+=" afl-targets libfuzzer-targets all"
     packages+=" $(scripts/deps.sh --list afl bats build) jq"
 fi
@@ -48,14 +47,13 @@ scripts/deps.sh chroot bats
 mkdir -p build
 if ! prepare >"build/chroot-$suite.log"; then
     tail "build/chroot-$suite.log"
-    echo "!!!!!!!! THE MIRROR COULD NOT SERVE DEBIAN $suite: ITS TESTS WERE NOT RUN !!!!!!!!"
-    echo "$suite: 0 passed, 0 failed, $(cat "${tests[@]}" | grep -c '^@test') skipped"
-    exit
+    echo "chroot.sh: Debian $suite could not be installed; see build/chroot-$suite.log, or set MIRROR" >&2
+    exit 1
 fi
 if (($#)); then
     inside "$@"
 else
     # shellcheck disable=SC2086
     inside make -s -j"$(nproc)" BUILD="build/$suite" $goals
-    inside BUILD="build/$suite" scripts/run-tests.sh "${tests[@]}"
+    inside BUILD="build/$suite" scripts/run-tests.sh "${tags[@]}" tests/e2e/*.bats
 fi

@@ -9,5 +9,5 @@ scripts/deps.sh cross bats
 make -s -j"$(nproc)" WERROR=1 BUILD=build/i386 CC=gcc \
     PRELOAD_ARCH="-m32 -Wno-psabi -idirafter /usr/include/x86_64-linux-gnu" basic-targets
 make -s -j"$(nproc)" WERROR=1 BUILD=build/aarch64 CC=aarch64-linux-gnu-gcc-12 basic-targets
-BUILD=build/i386 scripts/run-tests.sh tests/e2e/{counting,input,settings,awkward,escapes,written,stack}.bats
+BUILD=build/i386 scripts/run-tests.sh --tag platform tests/e2e/*.bats
 BUILD=build/aarch64 scripts/run-tests.sh tests/e2e/cross/aarch64.bats

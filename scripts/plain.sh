@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# Builds the library without the C API and hunt/, and runs the tests that need neither.
+# Builds the library without the C API and hunt/, and runs the tests that are tagged "plain".
+# Only its start differs from the whole library's, so one test of each budget and each kind of
+# execution is enough.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,4 +11,4 @@ if nm "$BUILD/libfuzzbudget.so" | grep -E ' [Tt] (fuzzbudget_begin|api_start|hun
     echo "plain: the library has those all the same" >&2
     exit 1
 fi
-scripts/run-tests.sh tests/e2e/{counting,input,settings,awkward,escapes,written,stack,afl-loop}.bats
+scripts/run-tests.sh --tag plain tests/e2e/*.bats
