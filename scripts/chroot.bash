@@ -12,6 +12,7 @@ bootstrap() {
 copy_apt_settings() {
     apt-config dump | sed -nE '/^Acquire::(Check-Valid-Until|Check-Date|https?::Proxy) /Ip' \
         >"$1/etc/apt/apt.conf.d/99host"
+    echo force-unsafe-io >"$1/etc/dpkg/dpkg.cfg.d/unsafe-io" # a root that can be made again needs no fsync
     printf '#!/bin/sh\nexit 101\n' >"$1/usr/sbin/policy-rc.d" # installing starts no daemon
     chmod +x "$1/usr/sbin/policy-rc.d"
 }
