@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Persistent mode and fork servers, under the real afl-fuzz.
 # shellcheck disable=SC2030,SC2031,SC2153,SC2209
+# bats file_tags=fuzzer
 
 load common
 load afl
@@ -22,11 +23,13 @@ each() {
     done
 }
 
+# bats test_tags=plain
 @test "64 MiB of set-up and of teardown is not charged, across many restarts" {
     export OUTSIDE=bytes FUZZBUDGET_BYTES=1M FUZZBUDGET_BYTES_PER_BYTE=0 WORK=fixed AMOUNT=1048576 ROUNDS=20
     each "${LOOPS[@]}" loop-selective forkserver-deferred -- fuzz_cleanly 600
 }
 
+# bats test_tags=timed
 @test "slow set-up and teardown are not charged, on either clock" {
     export OUTSIDE=time FUZZBUDGET_TIME=100ms ROUNDS=100
     each loop-shared loop-deferred -- fuzz_cleanly 300
@@ -69,23 +72,28 @@ each() {
     FUZZBUDGET_TIME=100ms WORK=us AMOUNT=1000 ROUNDS=100000 each loop-shared -- fuzz_cleanly 1000
 }
 
+# bats test_tags=plain
 @test "a planted blow-up gives only true crashes" {
     WORK=bytes OUTSIDE=bytes FUZZBUDGET_BYTES=1M each loop-shared loop-selective "loop-file @@" driver -- fuzz_until_crash bytes
 }
 
-# The budget is 500 ms of CPU, and AFL++ kills at 1 s of wall time. A target that gets less than half
-# a core therefore lands in hangs/, and AFL++ never gives it that long again. A new campaign does.
-fuzz_until_crash_in_time() {
-    for _ in {1..30}; do
-        AFL_BENCH_UNTIL_CRASH=1 start_fuzzer -V 5 "$@" || explain "afl-fuzz failed: $*"
-        [[ $(findings crashes) != *sig:06* ]] || break
-    done
-    grep -q "SUMMARY: fuzzbudget: time-" log || explain "no report: $*"
-    [[ $(findings crashes) == *sig:06* ]] || explain "no crash: $*"
+# The budget is 500 ms of CPU, and AFL++ kills at 1 s of wall time, so the target's share of a core
+# decides which of them stops it. The campaign's length is in executions, which load doesn't change.
+saves_endless_input() {
+    AFL_BENCH_UNTIL_CRASH=1 start_fuzzer -E 300 "$@" || explain "afl-fuzz failed: $*"
+    local saved
+    mapfile -t saved < <(findings crashes && findings hangs)
+    ((${#saved[@]})) || explain "nothing was saved: $*"
+    if [[ -n $(findings crashes) ]]; then
+        [[ $(findings crashes) == *sig:06* ]] || explain "no abort: $*"
+        grep -q "SUMMARY: fuzzbudget: time-" log || explain "no report: $*"
+    fi
+    run -1 fuzzbudget replay "${saved[@]}" "$@"
+    assert_line --regexp "^${#saved[@]} inputs?: 0 ok, ${#saved[@]} findings? \(${#saved[@]} time\)$"
 }
 
-@test "an endless loop lands in crashes/ with no settings" {
-    WORK=time each loop-shared forkserver -- fuzz_until_crash_in_time
+@test "with no settings an endless loop is saved, as a crash or a hang, and replay reports it" {
+    WORK=time each loop-shared forkserver -- saves_endless_input
 }
 
 @test "no fork server: -n and AFL_NO_FORKSRV" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # AFL++'s other tools, process trees, and replaying in a shell.
 # shellcheck disable=SC2030,SC2031,SC2209
+# bats file_tags=fuzzer
 
 load common
 load afl
@@ -60,7 +61,7 @@ load afl
     cp "$CASES/tar_child_xz.bad.tar.xz" bad
     start_fuzzer -n -t 5000 -E 1 -- "$(command -v tar)" -tf @@
     cp bad seeds/seed
-    run start_fuzzer -n -t 5000 -E 1 -- "$(command -v tar)" -tf @@
+    run ! start_fuzzer -n -t 5000 -E 1 -- "$(command -v tar)" -tf @@
     grep -q "results in a crash" afl.txt
     grep -q "xz over budget for an\? $(wc -c <bad)-byte input" log
     rm seeds/seed
@@ -72,12 +73,13 @@ load afl
     assert_failure 1
 }
 
+# bats test_tags=timed
 @test "an orphan that trips signals nobody" {
     # The top process is gone when its child trips; its pid might be anyone's by then.
-    __AFL_SHM_FUZZ_ID=0 run strace -f -o trace -e trace=kill,rt_sigqueueinfo,pidfd_send_signal \
+    __AFL_SHM_FUZZ_ID=0 run -0 strace -f -o trace -e trace=kill,rt_sigqueueinfo,pidfd_send_signal \
         env LD_PRELOAD="$LIB" sh -c "'$TARGETS/behave' sleep-ms=1000 bytes & sleep 0.3"
     assert_output --partial "behave over budget"
-    refute grep -E 'kill\(|sigqueue|pidfd_send' trace
+    run -1 grep -E 'kill\(|sigqueue|pidfd_send' trace
 }
 
 @test "a persistent harness in a shell is charged whole, and the message points to LOOP_ONLY" {

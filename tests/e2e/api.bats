@@ -15,6 +15,7 @@ example() {
     sized seeds/seed 512
 }
 
+# bats test_tags=timed
 @test "the contract holds, PIE or not, with either ASan, and under the preload" {
     for build in "" -no-pie -gcc-asan -clang-asan; do
         run -0 "$TARGETS/api-contract$build"
@@ -78,6 +79,7 @@ bytes(1 << 29)' "$LIB"
     run -70 fuzzbudget run -- "$CALLS" require-without-time spin
     assert_line --partial "note:    time_ns is 0, which allows no time"
     run timeout 60 "$CALLS" require spin
+    assert_tripped time
     refute_output --partial time_ns
 }
 

@@ -116,6 +116,7 @@ pattern() {
     assert_output --partial "words:1: a dictionary's line"
 }
 
+# bats test_tags=timed
 @test "start-up is paid once: for standard input, a path, and both kinds of harness" {
     printf 'plain words' >seed
     for command in "$GROWING none" "$GROWING none @@" "$GROWING-loop none" "$GROWING-driver"; do
@@ -193,6 +194,7 @@ pattern() {
     assert_output --partial "but not a repetition"
 }
 
+# bats test_tags=timed
 @test "a campaign grows its queue, and triages that with the rest" {
     mkdir seeds
     printf 'a, b\n' >seeds/seed
@@ -200,7 +202,7 @@ pattern() {
     assert_equal "$(jq -r '.[] | select(.growth) | .growth.pattern' out/failures.json)" '"," × n'
     run -1 fuzzbudget triage out
     assert_line '    pattern:  "," × n'
-    run fuzzbudget fuzz -i seeds -o plain --duration 1s --no-grow -- "$GROWING-afl" bytes
+    run -0 fuzzbudget fuzz -i seeds -o plain --duration 1s --no-grow -- "$GROWING-afl" bytes
     refute_output --regexp "growing [0-9]+ input"
     assert [ ! -e plain/grown ]
 }

@@ -91,7 +91,7 @@ refused() {
     judged 1 time --time 50ms -- "$BEHAVE" daemon time
     judged 0 ok -- "$BEHAVE" daemon sleep-ms=4323000
     assert_output --partial "left behave running, which was killed"
-    refute pgrep -f sleep-ms.4323000
+    run -1 pgrep -f sleep-ms.4323000
     run -71 fuzzbudget run -- "$BEHAVE" daemon sleep-ms=100 bytes
 }
 
@@ -176,6 +176,7 @@ refused() {
     judged 1 time --twice --time 50ms -- yes
 }
 
+# bats test_tags=timed
 @test "a slow reader or writer, a stop and a terminal are no hang" {
     slowly_read() { fuzzbudget run --hang-after 300ms -- seq 200000 | (sleep 1.5 && wc -l); }
     run -0 slowly_read
