@@ -97,8 +97,12 @@ static void look_at_clock(uint64_t epoch, bool is_spinner, bool has_expired) {
             tick_after(elapsed_ns, allowed_ns);
     } else if ((is_spinner || !forward_to_spinner(epoch)) && !sanitizer_is_granting()) {
         trip(epoch, elapsed_ns, allowed_ns, true);
-        if (supervisor_record && supervisor_record->overshoot > 1)
-            sampler_start_burst();
+        if (supervisor_record && supervisor_record->overshoot > 1) {
+            sampler_note_late_tick(elapsed_ns, allowed_ns);
+            kernel_arm_timer(timer_id,
+                             budget_min(sample_wait_ns(elapsed_ns, allowed_ns) + 1, tick_ns()),
+                             tick_ns());
+        }
         if (!is_looping && config->action == SETTINGS_LOG)
             kernel_arm_timer(timer_id, 0, 0);
     }

@@ -12,7 +12,7 @@
 #include "core/profile.h"
 #include "core/resources.h"
 
-#define RECORD_VERSION 2
+#define RECORD_VERSION 3
 
 // Holds "SEGMENT:TOKEN:OWNER:EPOCH" in hexadecimal, with the epoch in which the child was started.
 #define RECORD_VARIABLE "__FUZZBUDGET_RECORD"
@@ -136,6 +136,7 @@ struct record {
 #define RECORD_FRAMES_MAX 64
 #define RECORD_SITES_MAX 128
 #define RECORD_SAMPLES_MAX 16
+#define RECORD_LATE_MAX 96
 #define RECORD_BURST_MAX 800
 #define RECORD_PATHS_MAX 128
 #define RECORD_EDGES_MAX (1U << 20)
@@ -285,8 +286,10 @@ struct record_supervised {
     struct record_server server;
     struct record_trip trips[RESOURCES];
     struct record_crash crash;
-    uint64_t sample_count; // stacks from the second half of the time allowance
-    struct record_stack samples[RECORD_SAMPLES_MAX];
+    // Stacks from the second half of the time allowance, and at the same intervals from after it.
+    uint32_t sample_count;
+    uint32_t late_count; // how many are from after it
+    struct record_stack samples[RECORD_SAMPLES_MAX + RECORD_LATE_MAX];
     // Of many quick samples after the time ran out: how many had only N outer frames in common with
     // the trip's stack, and were followed by one that had more.
     uint32_t burst_count;

@@ -76,6 +76,16 @@ uint64_t sample_wait_ns(uint64_t elapsed_ns, uint64_t allowed_ns) {
                       allowed_ns / 2 / RECORD_SAMPLES_MAX);
 }
 
+struct record_stack *sample_claim_late(struct record_supervised *record, uint64_t elapsed_ns,
+                                       uint64_t allowed_ns) {
+    uint32_t count = record->late_count;
+    uint64_t due_ns = allowed_ns + (count + 1) * sample_wait_ns(allowed_ns, allowed_ns);
+    if (record->sample_count >= RECORD_SAMPLES_MAX + RECORD_LATE_MAX || elapsed_ns < due_ns)
+        return NULL;
+    record->late_count = count + 1;
+    return &record->samples[record->sample_count++];
+}
+
 static unsigned count_still(const struct stack *now, const struct stack *before, bool by_state) {
     unsigned still = 0;
     for (unsigned i = now->depth, j = before->depth;

@@ -54,6 +54,9 @@ bool sample_add_site(struct record_supervised *record, const struct record_stack
 // How long until the next sample of time is wanted. Sampling starts at half the allowance, so that
 // a harmless input is never unwound.
 uint64_t sample_wait_ns(uint64_t elapsed_ns, uint64_t allowed_ns);
+// For an execution that goes on past its time: where the next sample goes, or NULL if none is due.
+struct record_stack *sample_claim_late(struct record_supervised *record, uint64_t elapsed_ns,
+                                       uint64_t allowed_ns);
 // Notes in `now` how it differs from the sample before it.
 void sample_compare(struct stack *now, const struct stack *before);
 

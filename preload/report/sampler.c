@@ -58,12 +58,14 @@ uint64_t sampler_note_request(const char *call, uint64_t spent, uint64_t size, u
     return (++lease_count * MIXER >> 32) % budget_min(interval, JITTER_MAX);
 }
 
-static bool sample_tick(const void *unused) {
-    (void)unused;
+// `stored` may be NULL.
+static bool sample_tick(const void *stored) {
     struct stack *now = &ticks[tick_count % RECORD_SAMPLES_MAX];
     const struct stack *before = tick_count ? &ticks[(tick_count - 1) % RECORD_SAMPLES_MAX] : now;
     capture(now, true, NULL);
     sample_compare(now, before);
+    if (stored)
+        evidence_store_stack((struct record_stack *)stored, now);
     tick_count++;
     return true;
 }
@@ -76,7 +78,7 @@ void sampler_note_tick(uint64_t elapsed_ns, uint64_t allowed_ns) {
 void sampler_store_ticks(void) {
     if (!supervisor_record)
         return;
-    supervisor_record->sample_count = budget_min(tick_count, RECORD_SAMPLES_MAX);
+    supervisor_record->sample_count = (uint32_t)budget_min(tick_count, RECORD_SAMPLES_MAX);
     for (uint64_t i = 0; i < supervisor_record->sample_count; i++)
         evidence_store_stack(&supervisor_record->samples[i], &ticks[i]);
 }
@@ -100,7 +102,10 @@ static void take_burst_sample(const siginfo_t *info) {
         kernel_arm_timer(burst_timer, SAMPLE_BURST_INTERVAL_NS, 0);
 }
 
-void sampler_start_burst(void) {
+void sampler_note_late_tick(uint64_t elapsed_ns, uint64_t allowed_ns) {
+    struct record_stack *stored = sample_claim_late(supervisor_record, elapsed_ns, allowed_ns);
+    if (stored)
+        exclusive_run(sample_tick, stored);
     if (atomic_exchange(&has_burst, true))
         return;
     burst_timer =

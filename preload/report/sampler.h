@@ -13,5 +13,6 @@ void sampler_note_tick(uint64_t elapsed_ns, uint64_t allowed_ns);
 // Copies the samples of time to the record. It is called exclusively.
 void sampler_store_ticks(void);
 
-// Starts the burst of core/sample.h. This runs in the signal handler.
-void sampler_start_burst(void);
+// For each tick past the allowance. The first starts the burst of core/sample.h. This runs in the
+// signal handler.
+void sampler_note_late_tick(uint64_t elapsed_ns, uint64_t allowed_ns);

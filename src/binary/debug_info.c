@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "binary/elf_file.h"
 #include "core/text.h"
 
@@ -57,18 +58,31 @@ unsigned debug_info_first_line(const struct symbol *symbol, size_t depth) {
     return line;
 }
 
-static int stop_at_name(Dwarf_Die *function, void *word) {
+struct wanted {
+    const char *word;
+    const char *file;
+    Dwarf_Die unit;
+};
+
+// libdw has no name for file 0, which in DWARF 5 is the unit's own.
+static int stop_at_wanted(Dwarf_Die *function, void *argument) {
+    struct wanted *wanted = argument;
     const char *name = dwarf_diename(function);
-    const char *rest = name ? text_after(name, word) : NULL;
-    return rest && (!*rest || *rest == '<') ? DWARF_CB_ABORT : DWARF_CB_OK;
+    const char *rest = name ? text_after(name, wanted->word) : NULL;
+    if (!rest || (*rest && *rest != '<'))
+        return DWARF_CB_OK;
+    const char *file = dwarf_decl_file(function);
+    file = file ? file : dwarf_diename(&wanted->unit);
+    return !wanted->file || !file || !strcmp(files_base_name(file), wanted->file) ? DWARF_CB_ABORT
+                                                                                  : DWARF_CB_OK;
 }
 
-bool debug_info_has_function(const char *module, const char *word) {
+bool debug_info_has_function(const char *module, const char *word, const char *file) {
     Dwarf *dwarf = dwarf_of(module);
     Dwarf_CU *unit = NULL;
-    Dwarf_Die die;
-    while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL))
-        if (dwarf_getfuncs(&die, stop_at_name, (void *)word, 0) > 0)
+    struct wanted wanted = {word, file, {0}};
+    while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &wanted.unit, NULL))
+        if (dwarf_getfuncs(&wanted.unit, stop_at_wanted, &wanted, 0) > 0)
             return true;
     return false;
 }

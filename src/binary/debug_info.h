@@ -8,5 +8,6 @@
 unsigned debug_info_first_line(const struct symbol *symbol, size_t depth);
 
 // Whether the module's source has a function of this name, which has no namespace. One that was
-// inlined everywhere is in no symbol table, but is found here.
-bool debug_info_has_function(const char *module, const char *word);
+// inlined everywhere is in no symbol table, but is found here. Unless `file` is NULL, the function
+// must be in a file of that name.
+bool debug_info_has_function(const char *module, const char *word, const char *file);

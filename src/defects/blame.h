@@ -10,8 +10,10 @@
 
 struct path {
     frame_list frames;
-    size_t inside; // how many of them belong to the defect; the others are only the way there
-    double share;  // of the finding's cost
+    // How many of them belong to the defect. The others are only the way there. It is 0 for work
+    // that took its time before or after the defect.
+    size_t inside;
+    double share; // of the finding's cost
 };
 
 struct blame {

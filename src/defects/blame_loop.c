@@ -90,8 +90,8 @@ static void list_functions(struct sample *sample, size_t first) {
     free(outwards.items);
 }
 
-static sample_list list_samples(const struct evidence *evidence) {
-    struct samples samples = samples_of(evidence);
+// It frees the stacks.
+static sample_list list_samples(struct samples samples) {
     sample_list list = {0};
     double total = 0;
     LIST_EACH (stack, &samples.stacks) {
@@ -238,14 +238,14 @@ static bool have_one_path(const struct sample *a, const struct sample *b) {
            loop.range.high == other.range.high && i == a->frames.count && j == b->frames.count;
 }
 
-static void add_path(struct blame *blame, const struct sample *sample) {
+static void add_path(struct blame *blame, const struct sample *sample, bool is_of_defect) {
     frame_list frames = {0};
     struct part loop = innermost_loop(sample);
     add_part(&frames, &loop);
     size_t inside = frames.count + budget_subtract(sample->inside, first_caller(sample));
     for (size_t i = first_caller(sample); i < sample->frames.count; i++)
         LIST_ADD(&frames, sample->frames.items[i]);
-    blame_add_path(blame, frames, inside, sample->share);
+    blame_add_path(blame, frames, is_of_defect ? inside : 0, sample->share);
 }
 
 static int compare_at_place_first(const void *a, const void *b) {
@@ -255,22 +255,35 @@ static int compare_at_place_first(const void *a, const void *b) {
     return order ? order : COMPARE(second->share, first->share);
 }
 
-void blame_loop(const struct evidence *evidence, struct blame *blame) {
-    sample_list samples = list_samples(evidence);
-    follow_place(&samples, blame);
-    LIST_SORT(&samples, compare_at_place_first);
-    LIST_EACH (sample, &samples) {
+// Adds a path for the samples that have one, and frees them.
+static void add_paths(struct blame *blame, sample_list *samples, bool are_of_defect) {
+    LIST_EACH (sample, samples) {
         for (struct sample *later = sample + 1;
-             sample->share > 0 && later < samples.items + samples.count; later++)
+             sample->share > 0 && later < samples->items + samples->count; later++)
             if (have_one_path(sample, later)) {
                 sample->share += later->share;
                 later->share = 0;
             }
-        if (sample == samples.items || sample->share >= SHARE_OF_PATH)
-            add_path(blame, sample);
+        if (are_of_defect ? !blame->paths.count || sample->share >= SHARE_OF_PATH
+                          : sample->share > 1.0 / RECORD_SAMPLES_MAX)
+            add_path(blame, sample, are_of_defect);
         free(sample->frames.items);
         free(sample->functions.items);
     }
-    free(samples.items);
+    free(samples->items);
+}
+
+// An input may run through several slow loops, one after the other. Which of them takes most of the
+// time until it is stopped depends on the machine's speed, so the others get paths too.
+void blame_loop(const struct evidence *evidence, struct blame *blame) {
+    sample_list samples = list_samples(samples_of_usual_work(evidence));
+    follow_place(&samples, blame);
+    LIST_SORT(&samples, compare_at_place_first);
+    add_paths(blame, &samples, true);
+    samples = list_samples(samples_of_whole_run(evidence));
+    // However long the run, a share is of the time that the ticks before the trip cover.
+    LIST_EACH (sample, &samples)
+        sample->share = 1.0 / RECORD_SAMPLES_MAX;
+    add_paths(blame, &samples, false);
     blame->is_about_function = true;
 }

@@ -178,7 +178,8 @@ size_t known_write(FILE *out, struct known *known, const defect_list *defects) {
     for (size_t line = 0, next = 0; line < known->lines.count; line++) {
         bool has_entry = next < known->entries.count && known->entries.items[next].line == line;
         const struct known_entry *entry = has_entry ? &known->entries.items[next++] : NULL;
-        const struct defect *defect = entry && is_ours(entry) ? entry->defect : NULL;
+        const struct defect *defect =
+            entry && is_ours(entry) && !match_is_still_there(entry) ? entry->defect : NULL;
         if (defect && !is_written[defect - defects->items]) {
             write_entry(out, defect, entry);
             is_written[defect - defects->items] = true;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/files.h"
 #include "binary/binary.h"
 #include "binary/debug_info.h"
 #include "binary/names.h"
@@ -20,10 +21,21 @@ static bool has_same_code(const struct frame *wanted, const struct frame *frame)
            (!a->twin.count || !b->twin.count || !memcmp(&a->twin, &b->twin, sizeof a->twin));
 }
 
+static const char *last_word_of(const char *name) {
+    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+}
+
+// A function in another file is the same one only if the earlier file no longer has it.
+static bool is_namesake(const struct frame *wanted, const struct frame *frame) {
+    return wanted->source && frame->source && wanted->source != frame->source &&
+           (!frame->module || !files_exists("%s", frame->module) ||
+            debug_info_has_function(frame->module, last_word_of(wanted->name), wanted->source));
+}
+
 // A frame that has only an offset is from a stripped program's baseline without places.
 static bool is_same_function(const struct frame *wanted, const struct frame *frame) {
     if (wanted->name && frame->name)
-        return names_are_same(wanted->name, frame->name);
+        return names_are_same(wanted->name, frame->name) && !is_namesake(wanted, frame);
     return has_same_code(wanted, frame) ||
            (wanted->offset && (wanted->offset == frame->offset ||
                                (frame->symbol && wanted->offset == frame->symbol->function_start)));
@@ -44,6 +56,16 @@ static size_t count_compiled_together(const frame_list *place, size_t first) {
     return end - first;
 }
 
+// A build may keep no record of the functions that it inlined at a call. So if a stack ends in a
+// function that the first frames of a place were inlined into, the place is compared from there on.
+static size_t first_comparable(const frame_list *place, const struct path *path) {
+    for (size_t i = 0;
+         path && path->frames.count && place->count && i < count_compiled_together(place, 0); i++)
+        if (is_same_function(&place->items[i], path->frames.items))
+            return i;
+    return 0;
+}
+
 // Frames are compared by what both know: source lines, or else unchanged code, or else names. A
 // frame without lines stands for all that was inlined there.
 static void compare_frame(const frame_list *place, const struct frame *frame,
@@ -51,30 +73,31 @@ static void compare_frame(const frame_list *place, const struct frame *frame,
     const struct frame *wanted = &place->items[comparison->done];
     bool is_same_code = has_same_code(wanted, frame);
     bool has_lines = wanted->source && frame->source;
-    size_t count =
-        is_same_code && !frame->source ? count_compiled_together(place, comparison->done) : 1;
+    size_t count = is_same_code && !frame->source && !wanted->is_inlined_into
+                       ? count_compiled_together(place, comparison->done)
+                       : 1;
     if (!is_same_function(wanted + count - 1, frame) ||
-        (has_lines
-             ? wanted->source != frame->source || !code_ranges_overlap(wanted->lines, frame->lines)
-             : is_same_code && !code_ranges_overlap(wanted->pin.range, frame->pin.range)))
+        (has_lines ? !code_ranges_overlap(wanted->lines, frame->lines)
+                   : is_same_code && !code_ranges_overlap(wanted->pin.range, frame->pin.range)))
         return;
     comparison->done += count;
     comparison->has_lines &= has_lines;
     comparison->is_as_built &=
-        is_same_code && !wanted->source == !frame->source && !wanted->name == !frame->name;
+        is_same_code && wanted->source == frame->source && !wanted->name == !frame->name;
 }
 
 // The functions must come in order, and the first must belong to the defect. Others may lie
 // between. A line that --write-known wrote for this very code has had its chance with the key.
 static enum match compare_path(const struct known_entry *entry, const struct finding *finding,
                                const struct path *path) {
-    struct comparison comparison = {0, true, true};
+    size_t first = first_comparable(&entry->place, path);
+    struct comparison comparison = {first, true, true};
     for (size_t i = 0; comparison.done < entry->place.count &&
-                       i < (comparison.done ? path->frames.count : path->inside);
+                       i < (comparison.done > first ? path->frames.count : path->inside);
          i++)
         compare_frame(&entry->place, &path->frames.items[i], &comparison);
     bool is_of_today = entry->marks.count && !entry->is_converted && !finding->is_converted;
-    return !comparison.done || comparison.done < entry->place.count ||
+    return comparison.done == first || comparison.done < entry->place.count ||
                    (is_of_today && comparison.is_as_built)
                ? MATCH_NONE
            : comparison.has_lines ? MATCH_LINES
@@ -107,9 +130,8 @@ static bool is_involved(const struct frame *wanted, const struct finding *findin
 }
 
 static bool has_name(const char *module, const struct frame *wanted) {
-    const char *colon = strrchr(wanted->name, ':');
-    const char *word = colon ? colon + 1 : wanted->name;
-    return binary_has_function(module, word) || debug_info_has_function(module, word);
+    const char *word = last_word_of(wanted->name);
+    return binary_has_function(module, word) || debug_info_has_function(module, word, NULL);
 }
 
 // A twin's number changes when another is added, so one with this pin is the same only if the count
@@ -157,7 +179,8 @@ enum match match_finding(const struct known_entry *entry, const struct finding *
         return MATCH_KEY;
     enum match match = compare_paths(entry, finding);
     if (match != MATCH_LINES && place->count && remembers(entry, finding) &&
-        may_have_moved(place->items, finding) &&
+        may_have_moved(&place->items[first_comparable(place, finding->blame.paths.items)],
+                       finding) &&
         may_have_moved(&place->items[place->count - 1], finding))
         return MATCH_MOVED;
     return match;
@@ -250,6 +273,18 @@ const struct known_entry **match_all(struct known *known, const defect_list *def
             match_by_names(&matching, i);
     }
     return matching.excuses;
+}
+
+bool match_is_still_there(const struct known_entry *entry) {
+    if (entry->match != MATCH_MOVED)
+        return false;
+    LIST_EACH (path, &entry->defect->shown->blame.paths)
+        LIST_EACH (frame, &path->frames)
+            if (is_same_function(entry->place.items, frame) &&
+                has_same_code(entry->place.items, frame) &&
+                entry->defect->shown->blame.is_about_function)
+                return true;
+    return false;
 }
 
 // An entry is surely another defect only if none of its inputs fails, and its function is in the

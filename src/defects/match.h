@@ -12,5 +12,9 @@ enum match match_finding(const struct known_entry *entry, const struct finding *
 // It sets `defect` and `match` in the entries.
 const struct known_entry **match_all(struct known *known, const defect_list *defects);
 
+// For an entry that has been matched: whether its input showed another place this time, though its
+// own is unchanged. That is so for an input with several slow loops.
+bool match_is_still_there(const struct known_entry *entry);
+
 // Whether a new defect may be this entry's in a form that isn't recognised.
 bool match_may_be_related(const struct known_entry *entry, const struct defect *defect);

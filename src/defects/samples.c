@@ -2,6 +2,7 @@
 #include "defects/samples.h"
 
 #include "binary/code.h"
+#include "binary/runtime.h"
 #include "core/budget.h"
 
 #define BURST_MIN 100 // samples; and a loop shows in one of this many
@@ -88,7 +89,7 @@ static const struct trace *sound_trace(const struct evidence *evidence) {
 // A frame's loop is going round if its registers change between most samples, or if the burst keeps
 // finding the frame outside the function that it calls. A stray seems to have left every frame, so
 // it is passed over.
-static size_t level_of_movement(const struct evidence *evidence) {
+static size_t level_of_movement(const struct evidence *evidence, bool trusts_burst) {
     unsigned least_still = find_norm(evidence) ? 1 : 0;
     uint64_t returns = 0;
     for (size_t depth = 1 + least_still; depth <= RECORD_FRAMES_MAX; depth++) {
@@ -98,7 +99,7 @@ static size_t level_of_movement(const struct evidence *evidence) {
             count += sample->still >= least_still;
             moved += sample->still >= least_still && sample->still < depth;
         }
-        returns += evidence->burst_returns[depth - 1];
+        returns += trusts_burst ? evidence->burst_returns[depth - 1] : 0;
         if (2 * moved > count ||
             (evidence->burst_count >= BURST_MIN && returns * BURST_MIN >= evidence->burst_count))
             return depth;
@@ -106,7 +107,31 @@ static size_t level_of_movement(const struct evidence *evidence) {
     return SIZE_MAX;
 }
 
-struct samples samples_of(const struct evidence *evidence) {
+// The time may run out in lesser work before or after the slow loop. The burst counts only if most
+// ticks were in functions that it found too.
+static bool is_burst_usual(const struct evidence *evidence, const trace_list *ticks) {
+    size_t found = 0;
+    LIST_EACH (tick, ticks) {
+        const struct symbol *own = runtime_first_own(*tick);
+        bool is_found = false;
+        LIST_EACH (stack, &evidence->burst) {
+            const struct symbol *other = runtime_first_own(&stack->trace);
+            is_found |= own && other && own->module == other->module &&
+                        own->function_start == other->function_start;
+        }
+        found += is_found;
+    }
+    return 2 * found >= ticks->count;
+}
+
+struct samples samples_of_whole_run(const struct evidence *evidence) {
+    struct samples samples = {.root_level = SIZE_MAX};
+    LIST_EACH (tick, &evidence->samples)
+        LIST_ADD(&samples.stacks, {*tick, 1});
+    return samples;
+}
+
+struct samples samples_of_usual_work(const struct evidence *evidence) {
     const struct trace *trace = sound_trace(evidence);
     // A tick that shares no outer frame with the trip's stack was of another thread, which may only
     // have been waiting, and is left out. A stack that was cut short has lost its outer frames, so
@@ -116,10 +141,11 @@ struct samples samples_of(const struct evidence *evidence) {
         if (!trace->frames.count || shared_levels(tick, trace) ||
             tick->frames.count == RECORD_FRAMES_MAX || tick->recursion.is_cut)
             LIST_ADD(&ticks, tick);
+    bool trusts_burst = is_burst_usual(evidence, &ticks);
     const struct trace *usual = trace;
     size_t levels = ticks.count > 2 ? find_usual(&ticks, &usual) : usual->frames.count;
-    size_t root_level =
-        budget_min(level_of_movement(evidence), level_of_changing_locals(&ticks, usual, levels));
+    size_t root_level = budget_min(level_of_movement(evidence, trusts_burst),
+                                   level_of_changing_locals(&ticks, usual, levels));
     root_level = budget_min(root_level, level_of_changing_registers(&ticks, usual));
     struct samples samples = {.root_level = root_level};
     LIST_ADD(&ticks, trace);
@@ -127,7 +153,8 @@ struct samples samples_of(const struct evidence *evidence) {
         if (shared_levels(*tick, usual) + 1 >= budget_min(root_level, levels))
             LIST_ADD(&samples.stacks, {**tick, 1});
     LIST_EACH (stack, &evidence->burst)
-        if (shared_levels(&stack->trace, usual) + 1 >= budget_min(root_level, levels))
+        if (trusts_burst &&
+            shared_levels(&stack->trace, usual) + 1 >= budget_min(root_level, levels))
             LIST_ADD(&samples.stacks, *stack);
     free(ticks.items);
     return samples;

@@ -1,7 +1,7 @@
 // The samples of a finding of time, and which of the loops on their stacks are going round.
 //
-// A tick is one of the sixteen samples before the time ran out, which also tell which registers
-// and variables have changed. The burst is the many quick samples after that.
+// A tick is one of the samples at even intervals from half the allowance on, which also tell which
+// registers and variables have changed. The burst is the many quick samples just after the trip.
 #pragma once
 
 #include "run/outcome.h"
@@ -12,4 +12,7 @@ struct samples {
 };
 
 // Leaves out the samples of other threads, and of other work before or after the slow loop.
-struct samples samples_of(const struct evidence *evidence);
+struct samples samples_of_usual_work(const struct evidence *evidence);
+
+// All the ticks. It finds no root.
+struct samples samples_of_whole_run(const struct evidence *evidence);

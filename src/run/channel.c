@@ -113,7 +113,7 @@ static void read_trip(const struct record_supervised *shared, enum resource kind
     evidence->trace = channel_stack(shared, &shared->trips[kind].stack);
     if (kind == RESOURCE_TIME) {
         read_burst(shared, evidence);
-        for (size_t i = 0; i < budget_min(shared->sample_count, RECORD_SAMPLES_MAX); i++)
+        for (size_t i = 0; i < budget_min(shared->sample_count, COUNT_OF(shared->samples)); i++)
             LIST_ADD(&evidence->samples, channel_stack(shared, &shared->samples[i]));
     }
     if (kind != RESOURCE_BYTES)

@@ -80,7 +80,8 @@ static struct task *capture_busiest(const struct process *process, struct stack 
     return found;
 }
 
-static void take_sample(struct process *process) {
+// `late` is where it goes in the record, if the time has run out; otherwise NULL.
+static void take_sample(struct process *process, struct record_stack *late) {
     struct stack stack;
     if (!capture_busiest(process, &stack, &(struct task *){NULL}))
         return;
@@ -88,7 +89,7 @@ static void take_sample(struct process *process) {
         process->samples = memory_zeroed(1, sizeof *process->samples);
     struct clock_samples *samples = process->samples;
     sample_compare(&stack, samples->count ? &samples->last : &stack);
-    unwind_store(&samples->stored[samples->count++ % RECORD_SAMPLES_MAX], &stack);
+    unwind_store(late ? late : &samples->stored[samples->count++ % RECORD_SAMPLES_MAX], &stack);
     samples->last = stack;
 }
 
@@ -111,7 +112,7 @@ static void take_burst_sample(const struct process *process) {
 static void judge(struct task *task, uint64_t used, uint32_t notes) {
     const struct clock_samples *samples = task->process->samples;
     if (samples && !breach_is_given(RESOURCE_TIME) && job_is_over_budget(RESOURCE_TIME, used)) {
-        job.record->sample_count = budget_min(samples->count, RECORD_SAMPLES_MAX);
+        job.record->sample_count = (uint32_t)budget_min(samples->count, RECORD_SAMPLES_MAX);
         memcpy(job.record->samples, samples->stored, sizeof samples->stored);
     }
     breach_judge(task, RESOURCE_TIME, used, notes);
@@ -149,11 +150,16 @@ static uint64_t look(struct task *leader) {
         return SAMPLE_BURST_INTERVAL_NS;
     if (allowed == BUDGET_NONE || (was_given && job.settings.action == SETTINGS_LOG))
         return BUDGET_NONE;
-    if (breach_is_given(RESOURCE_TIME))
-        return soonest_ns(budget_subtract(budget_multiply(allowed, job.record->overshoot), used));
+    if (breach_is_given(RESOURCE_TIME)) {
+        struct record_stack *late =
+            job.is_over ? NULL : sample_claim_late(job.record, used, allowed);
+        if (late)
+            take_sample(process, late);
+        return soonest_ns(sample_wait_ns(used, allowed));
+    }
     if (used >= process->next_sample_ns) {
         if (used >= allowed / 2)
-            take_sample(process);
+            take_sample(process, NULL);
         process->next_sample_ns = used + sample_wait_ns(used, allowed);
     }
     return soonest_ns(budget_subtract(budget_min(process->next_sample_ns, allowed), used));
