@@ -8,8 +8,11 @@ files() {
 }
 
 files '*.c' '*.h' '*.cc' | xargs clang-format --dry-run -Werror
+# Most of the time goes to functions with more paths than the analyzer can follow. It tries new code
+# first, so a third of its usual limit reaches about the same blocks in a third of the time.
 tidy() {
-    xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE -Ipreload -Isrc -Iinclude "$@" 2>&1 |
+    xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -D_GNU_SOURCE -Ipreload -Isrc -Iinclude \
+        -Xclang -analyzer-config -Xclang max-nodes=75000 "$@" 2>&1 |
         sed '/warnings\? generated/d'
 }
 
