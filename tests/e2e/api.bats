@@ -15,12 +15,15 @@ example() {
     sized seeds/seed 512
 }
 
-# bats test_tags=timed
-@test "the contract holds, PIE or not, with either ASan, and under the preload" {
+@test "the contract holds, PIE or not, and with either ASan" {
     for build in "" -no-pie -gcc-asan -clang-asan; do
         run -0 "$TARGETS/api-contract$build"
         assert_output --partial "PASSED  ] 13 test"
     done
+}
+
+# bats test_tags=timed
+@test "the contract holds under the preload" {
     cp "$LIB" copy.so
     for library in "$LIB" "$PWD/copy.so"; do
         LIB=$library run -0 guarded BYTES=1T TIME=1m "$TARGETS/api-contract"
