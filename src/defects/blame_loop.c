@@ -6,7 +6,6 @@
 #include "defects/samples.h"
 
 #define HELPER_SIZE_MAX 1024 // bytes of code
-#define SHARE_OF_PLACE 0.25  // of the samples: what each frame of the place must hold
 #define SHARE_OF_PATH 0.02   // a path with less isn't kept
 
 // One compiled function of a sample: frames.items[first] and the frames that it was inlined into.
@@ -136,8 +135,8 @@ static void consider(const sample_list *samples, struct part part, struct part *
     int order = COMPARE(part.range.high - part.range.low, best->range.high - best->range.low);
     if (!order && best->code)
         order = COMPARE(part.code->start + part.range.low, best->code->start + best->range.low);
-    if (best->share < SHARE_OF_PLACE ? part.share > best->share
-                                     : part.share >= SHARE_OF_PLACE && order < 0)
+    if (best->share < SAMPLES_SHARE_OF_PLACE ? part.share > best->share
+                                             : part.share >= SAMPLES_SHARE_OF_PLACE && order < 0)
         *best = part;
 }
 
@@ -192,7 +191,7 @@ static void follow_place(sample_list *samples, struct blame *blame) {
     LIST(struct part) parts = {0};
     for (;;) {
         struct part part = choose_part(samples, parts.count);
-        if (!part.code || (parts.count && part.share < SHARE_OF_PLACE))
+        if (!part.code || (parts.count && part.share < SAMPLES_SHARE_OF_PLACE))
             break;
         LIST_EACH (sample, samples)
             sample->is_left_out = !is_in(sample, &part);

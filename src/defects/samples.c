@@ -107,21 +107,29 @@ static size_t level_of_movement(const struct evidence *evidence, bool trusts_bur
     return SIZE_MAX;
 }
 
-// The time may run out in lesser work before or after the slow loop. The burst counts only if most
-// ticks were in functions that it found too.
+static const struct code *function_of(const struct trace *trace) {
+    const struct symbol *own = runtime_first_own(trace);
+    return own ? code_of(own->module, own->function_start) : NULL;
+}
+
+// The time may run out in lesser work before or after the slow loop. So the burst counts only if
+// the function that it found most often has enough of the ticks too.
 static bool is_burst_usual(const struct evidence *evidence, const trace_list *ticks) {
-    size_t found = 0;
-    LIST_EACH (tick, ticks) {
-        const struct symbol *own = runtime_first_own(*tick);
-        bool is_found = false;
-        LIST_EACH (stack, &evidence->burst) {
-            const struct symbol *other = runtime_first_own(&stack->trace);
-            is_found |= own && other && own->module == other->module &&
-                        own->function_start == other->function_start;
-        }
-        found += is_found;
+    const struct code *functions[RECORD_BURST_MAX];
+    const struct code *commonest = NULL;
+    size_t most = 0;
+    for (size_t i = 0; i < evidence->burst.count; i++) {
+        functions[i] = function_of(&evidence->burst.items[i].trace);
+        size_t count = 0;
+        for (size_t j = 0; j <= i; j++)
+            count += functions[j] == functions[i] ? evidence->burst.items[j].count : 0;
+        commonest = count > most ? functions[i] : commonest;
+        most = budget_max(most, count);
     }
-    return 2 * found >= ticks->count;
+    size_t found = 0;
+    LIST_EACH (tick, ticks)
+        found += function_of(*tick) == commonest;
+    return (double)found >= SAMPLES_SHARE_OF_PLACE * (double)ticks->count;
 }
 
 struct samples samples_of_whole_run(const struct evidence *evidence) {

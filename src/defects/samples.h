@@ -6,6 +6,8 @@
 
 #include "run/outcome.h"
 
+#define SAMPLES_SHARE_OF_PLACE 0.25 // what each frame of a place must hold
+
 struct samples {
     LIST(struct burst_stack) stacks; // of ticks and burst alike; their traces are borrowed
     size_t root_level; // of the outermost function whose loop is going round, or SIZE_MAX
