@@ -15,7 +15,7 @@ packages_of() {
         echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
         echo pkgconf man-db iproute2 procps slurmctld slurmd slurm-client munge chromium python3-scipy
         echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
-        echo zstd libmd4c-dev libmd4c-html0-dev rapidjson-dev cmake python3-yaml golang-go busybox-static
+        echo zstd libcbor-dev libmd4c-dev libmd4c-html0-dev rapidjson-dev cmake python3-yaml golang-go busybox-static
         command -v node >/dev/null || echo nodejs
         rustc --version >/dev/null 2>&1 || echo rustc
         ;;

@@ -28,7 +28,7 @@ printf '91.5 GiB' >seeds/size
 printf '9P1DT2H3.5S' >seeds/period
 printf '9blind-0-from-5/crashes/id:1,time:3,orig:x' >seeds/name
 printf ':export FUZZBUDGET_BYTES="1M" # note\r\nFUZZBUDGET_TIME = 2s\n' >seeds/budget
-printf '<time f+0x1-0x2@3 < A::b<int>(c) # note\r\nhang\n' >seeds/known
+printf '<time f+0x1-0x2@3/1of2 (f.c+1-2) < A::b<int>(c) [inputs: 0123456789ab] # note\r\nhang\n' >seeds/known
 printf '%s\n' '=fuzzbudget pattern 1' 'resource time extension ".a"' '"a\x00" u16le(2n+1) ("b" i) * n' >seeds/pattern
 printf '>a="\\x01b"\n"c1,c2,c3,c4,c5,c6,c7,c8,c9,c10,c11,c12,"\n' >seeds/dictionary
 printf ';\1\340\3\4\0\2\5\0\1\5\20\2\3\100\2' >seeds/record

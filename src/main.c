@@ -10,7 +10,7 @@
 #include "base/interrupt.h"
 #include "commands/command.h"
 #include "core/version.h"
-#include "run/stage.h"
+#include "run/execute.h"
 
 const char *argp_program_version = "fuzzbudget " FUZZBUDGET_RELEASE;
 
@@ -40,7 +40,7 @@ static int run_command(const struct command *command, int argc, char **argv) {
     static struct options options;
     int status =
         command_parse(command, argc, argv, &options) ? command->run(&options) : STATUS_FAILED;
-    stage_remove();
+    execute_finish_thread();
     // What `run` leaves in the background is the user's, as it would be in a shell.
     cleanup_finish(command == &command_run);
     if (interrupt_signal())

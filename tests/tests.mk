@@ -52,6 +52,12 @@ $(eval $(call target,recurse-rust,recurse.rs,MAKEFLAGS= rustc,HOST_TARGETS))
 $(foreach compiler,gcc clang,$(foreach kind,address thread,\
     $(call plain,recurse-$(compiler)-$(kind),recurse.c,$(compiler) -fsanitize=$(kind),HOST_TARGETS)))
 $(call plain,md-html,md_html.c,$(CC),HOST_TARGETS,-lmd4c-html)
+$(call plain,load-cbor,load_cbor.c,$(CC),HOST_TARGETS,-lcbor)
+image = $(eval $(call target,image-$(1),load_image.c,$(2) -g,HOST_TARGETS,-lm))
+$(call image,gcc-O0,gcc -O0)
+$(call image,gcc-O2,gcc -O2)
+$(call image,clang-asan,clang -O1 -fsanitize=address)
+$(call plain,slow-locks.so,slow_locks.c,$(CC) -shared -fPIC,HOST_TARGETS)
 $(call plain,growing,growing.c,$(CC),HOST_TARGETS)
 $(call plain,json-parse,json_parse.cc,g++ -std=c++14,HOST_TARGETS)
 

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 
 #include "base/memory.h"
+#include "base/process.h"
 
 static _Atomic int noted_signal;
 static _Atomic bool has_broken_pipe;
@@ -27,7 +28,7 @@ static void note_broken_pipe(int number) {
 static void catch_unless_ignored(int number, sighandler_t handler) {
     struct sigaction old;
     if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-        sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
+        process_catch(number, &(struct sigaction){.sa_handler = handler});
 }
 
 // A script's background job starts with SIGINT ignored, and is still meant to be stopped by it.
@@ -37,7 +38,7 @@ void interrupt_catch(void) {
     event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     const int numbers[] = {SIGINT, SIGTERM, SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+        process_catch(numbers[i], &(struct sigaction){.sa_handler = note_signal});
     catch_unless_ignored(SIGHUP, note_signal); // nohup
 }
 

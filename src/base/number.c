@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "core/text.h"
 
+#define SURE_DIGITS 18 // so many can't overflow
 #define DIGITS "0123456789"
 
 // The last three are the no-break space, its narrow form and the typographic apostrophe.
@@ -27,8 +28,14 @@ static bool append(uint64_t *number, const char *digits, size_t count) {
 }
 
 const char *number_parse(const char *text, bool has_decimal_comma, uint64_t *number) {
-    text += strspn(text, " \t+");
+    // Nearly all are a few digits and nothing else.
     size_t count = 0;
+    for (*number = 0; count < SURE_DIGITS && text[count] >= '0' && text[count] <= '9'; count++)
+        *number = *number * 10 + (uint64_t)(text[count] - '0');
+    if (count && !text[count])
+        return NULL;
+    text += strspn(text, " \t+");
+    count = 0;
     while (text[count] >= '0' && text[count] <= '9')
         count++;
     *number = 0;

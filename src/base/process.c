@@ -3,8 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/single_threaded.h>
 #include <sys/wait.h>
@@ -13,31 +12,63 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-pid_t process_start(const struct process_request *request) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    for (int fd = 0; fd < 3; fd++)
-        if (request->streams[fd] == PROCESS_NULL)
-            posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-        else if (request->streams[fd] != PROCESS_INHERIT)
-            posix_spawn_file_actions_adddup2(&actions, request->streams[fd], fd);
-    posix_spawnattr_setflags(&attributes, request->own_session ? POSIX_SPAWN_SETSID : 0);
-    char *const *environment = request->environment ? request->environment : environ;
-    pid_t pid;
-    int error = posix_spawn(&pid, request->path, &actions, &attributes, request->argv, environment);
-    if (error == ENOEXEC) {
-        string_list words = {0};
-        LIST_ADD(&words, "sh");
-        LIST_ADD(&words, (char *)request->path);
-        for (char *const *word = request->argv + 1; *word; word++)
-            LIST_ADD(&words, *word);
-        error = posix_spawn(&pid, "/bin/sh", &actions, &attributes, words.items, environment);
-        free(words.items);
+#define CHILD_STACK_SIZE (64 * (size_t)1024)
+
+static sigset_t caught;
+
+void process_catch(int number, const struct sigaction *action) {
+    sigaddset(&caught, number);
+    sigaction(number, action, NULL);
+}
+
+struct child {
+    const struct process_request *request;
+    sigset_t mask;
+    int error;
+};
+
+// It shares our memory until it execs, and so only makes system calls. None of our handlers may run
+// in it. posix_spawn would make sure of that with two calls for every signal, and has no hook.
+static int be_child(void *argument) {
+    struct child *child = argument;
+    const struct process_request *request = child->request;
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&caught, number) == 1)
+            sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (request->own_session)
+        setsid();
+    bool is_ready = true;
+    for (int fd = 0, null = -1; fd < 3 && is_ready; fd++) {
+        int stream = request->streams[fd];
+        null = stream == PROCESS_NULL && null < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC) : null;
+        is_ready = stream == PROCESS_INHERIT ||
+                   (stream == fd ? fcntl(fd, F_SETFD, 0)
+                                 : dup2(stream == PROCESS_NULL ? null : stream, fd)) >= 0;
     }
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    sigprocmask(SIG_SETMASK, &child->mask, NULL);
+    if (is_ready && (!request->before_exec || request->before_exec(request->context)))
+        execvpe(request->path, request->argv,
+                request->environment ? request->environment : environ);
+    child->error = errno;
+    _exit(EXIT_FAILURE);
+}
+
+// For a script without #!, execvpe copies the arguments' pointers to the stack.
+pid_t process_start(const struct process_request *request) {
+    struct child child = {.request = request};
+    size_t size = CHILD_STACK_SIZE;
+    for (char *const *word = request->argv; *word; word++)
+        size += 2 * sizeof *word;
+    FREED char *stack = malloc(size);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &child.mask);
+    pid_t pid =
+        stack ? clone(be_child, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, &child) : -1;
+    int error = pid < 0 ? errno : child.error;
+    pthread_sigmask(SIG_SETMASK, &child.mask, NULL);
+    if (pid > 0 && error)
+        process_wait(pid);
     errno = error;
     return error ? -1 : pid;
 }

@@ -1,6 +1,7 @@
 // Child processes: starting them without a shell, and waiting for them.
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -16,9 +17,17 @@ struct process_request {
     // Ctrl-C then doesn't reach it, it has no terminal to be stopped by, and it can be killed
     // whole.
     bool own_session;
+    // May be NULL. It runs in the child, which shares our memory, so it may only make system calls.
+    // It sets errno if it fails.
+    bool (*before_exec)(void *context);
+    void *context;
 };
 
-// Returns -1 with errno set. A file without #! is given to /bin/sh, as execvp does.
+// Installs a signal handler, which a child that is being started must not run.
+void process_catch(int number, const struct sigaction *action);
+
+// The path has a slash. Returns -1 with errno set. A file without #! is given to /bin/sh, as execvp
+// does.
 pid_t process_start(const struct process_request *request);
 // The only fork that this program makes. It aborts if a thread has ever been started, because the
 // child could then find a lock held for ever.

@@ -98,8 +98,12 @@ static void ask_addr2line(struct symbol **symbols, size_t count) {
         // A debuginfod server would make it wait for the network, and names differ by machine.
         string_list environment = environment_copy(environ);
         environment_set(&environment, "DEBUGINFOD_URLS", NULL);
-        pid_t pid = process_start(&(struct process_request){
-            tool, argv, environment.items, {questions, fileno(answers), PROCESS_NULL}, true});
+        pid_t pid =
+            process_start(&(struct process_request){tool,
+                                                    argv,
+                                                    environment.items,
+                                                    {questions, fileno(answers), PROCESS_NULL},
+                                                    .own_session = true});
         strings_free(&environment);
         if (pid > 0)
             process_wait(pid);

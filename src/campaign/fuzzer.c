@@ -36,8 +36,11 @@ struct fleet {
 static bool start(const struct fleet *fleet, struct fuzzer_instance *instance) {
     string_list words = fleet->fuzzer->engine->words(fleet->fuzzer, instance);
     int log = open(instance->log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
-    struct process_request request = {
-        fleet->program, words.items, fleet->environment.items, {PROCESS_NULL, log, log}, true};
+    struct process_request request = {fleet->program,
+                                      words.items,
+                                      fleet->environment.items,
+                                      {PROCESS_NULL, log, log},
+                                      .own_session = true};
     pid_t pid = log < 0 ? -1 : process_start(&request);
     if (pid < 0)
         fail_errno("can't run %s with the log %s", fleet->program, instance->log);

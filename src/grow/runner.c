@@ -64,7 +64,7 @@ void runner_close(struct runner *runner) {
     }
     free(runner->setups.items);
     target_free(&runner->target);
-    stage_remove();
+    execute_finish_thread();
 }
 
 bool runner_is_over(const struct runner *runner) {

@@ -2,16 +2,16 @@
 #include "report/campaigns.h"
 
 #include <dirent.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/machine.h"
 #include "base/table.h"
 #include "core/budget.h"
 #include "report/failures.h"
-
-#define NAME_SHOWN_MAX 60
 
 // `cause` may be NULL.
 static void complain(struct campaigns *campaigns, const char *folder, const char *name,
@@ -169,42 +169,87 @@ void campaigns_read(struct campaigns *campaigns, const char *path) {
 
 enum { PATH, SIZE, VERDICT, FIRST_AMOUNT };
 
-struct reading {
+struct inputs {
     struct dots *dots;
-    struct settings settings; // the file has a column for each resource that is on
+    enum resource kinds[RESOURCES]; // the file has a column for each resource that is on
+    size_t kind_count;
 };
 
 static const char *add_dots(void *context, const struct table_cell *cells) {
-    struct reading *reading = context;
-    const char *name = files_base_name(cells[PATH].text);
-    enum verdict verdict = outcome_verdict_named(cells[VERDICT].text);
+    const struct inputs *inputs = context;
+    const char *word = cells[VERDICT].text;
+    enum verdict verdict = strcmp(word, "ok") ? outcome_verdict_named(word) : VERDICT_OK;
     enum resource broken = verdict == VERDICT_HANG ? RESOURCE_TIME : outcome_resource_of(verdict);
     if (verdict == VERDICTS)
         return "has a verdict that is none of ours";
-    const struct table_cell *amount = &cells[FIRST_AMOUNT];
-    EACH_RESOURCE_ON (kind, &reading->settings)
-        dots_add(&reading->dots[kind],
-                 (struct dot){cells[SIZE].number, (amount++)->number, kind == broken, NULL}, name,
-                 strnlen(name, NAME_SHOWN_MAX));
+    for (size_t i = 0; i < inputs->kind_count; i++)
+        dots_add(&inputs->dots[inputs->kinds[i]],
+                 (struct dot){cells[SIZE].number, cells[FIRST_AMOUNT + i].number,
+                              inputs->kinds[i] == broken, NULL},
+                 cells[PATH].text);
     return NULL;
 }
 
-void campaigns_read_inputs(struct campaigns *campaigns, const struct campaign *campaign,
-                           struct dots dots[RESOURCES]) {
+// Returns what table_read does.
+static char *read_inputs(const struct campaign *campaign, struct dots dots[RESOURCES]) {
     struct table_column columns[FIRST_AMOUNT + RESOURCES] = {
         {"path", false}, {"size", true}, {"verdict", false}};
-    struct reading reading = {dots, campaign->overview.budget};
-    size_t count = FIRST_AMOUNT;
-    EACH_RESOURCE_ON (kind, &reading.settings)
-        columns[count++] = (struct table_column){resources[kind].key, true};
+    struct inputs inputs = {.dots = dots};
+    EACH_RESOURCE_ON (kind, &campaign->overview.budget) {
+        columns[FIRST_AMOUNT + inputs.kind_count] =
+            (struct table_column){resources[kind].key, true};
+        inputs.kinds[inputs.kind_count++] = kind;
+    }
     // Zeugma writes none.
     if (!files_exists("%s/inputs.csv", campaign->folder) && !campaign->overview.release)
-        return;
-    FREED char *cause =
-        read_table(campaign->folder, "inputs.csv", columns, count, add_dots, &reading);
-    if (cause)
-        complain(campaigns, campaign->folder, "inputs.csv", cause,
-                 "dots are missing from the pictures");
+        return NULL;
+    return read_table(campaign->folder, "inputs.csv", columns, FIRST_AMOUNT + inputs.kind_count,
+                      add_dots, &inputs);
+}
+
+// The campaigns that one thread reads.
+struct share {
+    const struct campaign *campaigns;
+    char **causes;
+    size_t count;
+    struct dots dots[RESOURCES];
+    pthread_t thread;
+    bool has_thread;
+};
+
+static void *read_share(void *argument) {
+    struct share *share = argument;
+    for (size_t i = 0; i < share->count; i++)
+        share->causes[i] = read_inputs(&share->campaigns[i], share->dots);
+    return NULL;
+}
+
+void campaigns_read_inputs(struct campaigns *all, const struct campaign *campaigns, size_t count,
+                           struct dots dots[RESOURCES]) {
+    size_t share_count = budget_min(machine_core_count(), count);
+    FREED struct share *shares = memory_zeroed(share_count, sizeof *shares);
+    FREED char **causes = memory_zeroed(count, sizeof *causes);
+    for (size_t i = 0; i < share_count; i++) {
+        size_t first = count * i / share_count;
+        shares[i] = (struct share){campaigns + first, causes + first,
+                                   .count = count * (i + 1) / share_count - first};
+        shares[i].has_thread =
+            i && pthread_create(&shares[i].thread, NULL, read_share, &shares[i]) == 0;
+    }
+    for (struct share *share = shares; share < shares + share_count; share++) {
+        if (share->has_thread)
+            pthread_join(share->thread, NULL);
+        else
+            read_share(share);
+        EACH_RESOURCE (kind)
+            dots_merge(&dots[kind], &share->dots[kind]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (causes[i])
+            complain(all, campaigns[i].folder, "inputs.csv", causes[i],
+                     "dots are missing from the pictures");
+        free(causes[i]);
+    }
 }
 
 uint64_t campaigns_coverage_at(const struct campaign *campaign, uint64_t time_ms) {

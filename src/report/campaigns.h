@@ -23,8 +23,8 @@ struct campaigns {
 // `path` is one campaign, or a folder of them.
 void campaigns_read(struct campaigns *campaigns, const char *path);
 
-// Adds the rows of inputs.csv, if there is one, to the dots of each resource.
-void campaigns_read_inputs(struct campaigns *campaigns, const struct campaign *campaign,
+// Adds the rows of these campaigns' inputs.csv, where there is one, to the dots of each resource.
+void campaigns_read_inputs(struct campaigns *all, const struct campaign *campaigns, size_t count,
                            struct dots dots[RESOURCES]);
 
 uint64_t campaigns_coverage_at(const struct campaign *campaign, uint64_t time_ms);

@@ -19,11 +19,14 @@ struct dot {
 struct dots {
     size_t count; // ever added
     LIST(struct dot) kept;
-    uint32_t *cells; // for each, its index in `kept` + 1; NULL until they are thinned
+    struct cell *cells; // NULL until they are thinned
     unsigned coarseness;
 };
 
-void dots_add(struct dots *dots, struct dot dot, const char *name, size_t name_length);
+// The dot is named after the file.
+void dots_add(struct dots *dots, struct dot dot, const char *path);
+// Adds the others, and frees them.
+void dots_merge(struct dots *dots, struct dots *others);
 // Leaves about `most` or fewer.
 void dots_thin(struct dots *dots, size_t most);
 void dots_free(struct dots *dots);

@@ -60,8 +60,7 @@ static card_list cards_of(const struct campaign *campaigns, size_t count) {
 static void write_costs(FILE *out, struct campaigns *all, const struct campaign *campaigns,
                         size_t count) {
     struct dots dots[RESOURCES] = {0};
-    for (size_t i = 0; i < count; i++)
-        campaigns_read_inputs(all, &campaigns[i], dots);
+    campaigns_read_inputs(all, campaigns, count, dots);
     charts_costs(out, dots, common_budget(campaigns, count),
                  DOTS_MAX * count / all->list.count + 100);
 }
@@ -170,11 +169,10 @@ bool page_save_proposal(const char *path, const result_list *results, char *cons
         EACH_RESOURCE_ON (kind, settings) {
             const struct outcome *outcome = &result->outcome;
             uint64_t allowed = resource_allowed(settings, kind, outcome->size);
-            const char *name = files_base_name(result->path);
             dots_add(&dots[kind],
                      (struct dot){outcome->size, outcome->used[kind], outcome->used[kind] > allowed,
                                   NULL},
-                     name, strlen(name));
+                     result->path);
         }
     html_begin(output.file, "Proposed budget");
     html_write(output.file, "<h1>A budget from %zu input%s</h1>\n", results->count,

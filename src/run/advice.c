@@ -24,7 +24,7 @@ static char *package_of(const char *module) {
                                                 (char *[]){tool, "-S", path, without_usr, NULL},
                                                 NULL,
                                                 {PROCESS_NULL, answer, PROCESS_NULL},
-                                                true});
+                                                .own_session = true});
     if (pid > 0)
         process_wait(pid);
     char line[128] = "";

@@ -122,7 +122,7 @@ static void *work_through(void *argument) {
             pass_edges_on(work->batch, result);
         progress_show("of the inputs run", i + 1, work->results->count);
     }
-    stage_remove();
+    execute_finish_thread();
     return NULL;
 }
 

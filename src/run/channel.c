@@ -17,10 +17,13 @@
 #define LIBFUZZER_INTERRUPTED 72 // its exit status
 #define TERMINATE(array) ((array)[sizeof(array) - 1] = '\0')
 
-bool channel_open(struct channel *channel) {
+static __thread struct channel spent;
+static __thread struct channel ready;
+
+static bool create(struct channel *channel) {
     channel->shared = segment_create(sizeof *channel->shared, &channel->segment);
     if (!channel->shared)
-        return fail_errno("can't make System V shared memory");
+        return false;
     struct record *record = &channel->shared->record;
     (void)!getrandom(&record->token, sizeof record->token, GRND_NONBLOCK);
     record->version = RECORD_VERSION;
@@ -35,8 +38,36 @@ bool channel_open(struct channel *channel) {
     return true;
 }
 
+bool channel_open(struct channel *channel) {
+    *channel = ready;
+    ready = (struct channel){0};
+    return channel->shared || create(channel) || fail_errno("can't make System V shared memory");
+}
+
 void channel_close(struct channel *channel) {
-    segment_detach(channel->shared);
+    if (channel->shared)
+        segment_detach(channel->shared);
+    channel->shared = NULL;
+}
+
+void channel_set_aside(struct channel *channel) {
+    channel_close(&spent);
+    spent = *channel;
+}
+
+// It also touches the pages that every execution does, which the kernel then has ready.
+void channel_work_ahead(void) {
+    channel_close(&spent);
+    if (ready.shared || !create(&ready))
+        return;
+    ready.shared->crash.state = ready.shared->paths->state = RECORD_FREE;
+    EACH_RESOURCE (kind)
+        ready.shared->trips[kind].state = RECORD_FREE;
+}
+
+void channel_finish_thread(void) {
+    channel_close(&spent);
+    channel_close(&ready);
 }
 
 bool channel_is_attached(const struct channel *channel) {

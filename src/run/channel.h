@@ -17,6 +17,14 @@ struct channel {
 bool channel_open(struct channel *channel);
 void channel_close(struct channel *channel);
 
+// Making and removing a record takes about a tenth of a quick execution. So a thread that runs many
+// does both while it waits for the target: channel_set_aside takes the place of channel_close, and
+// channel_work_ahead closes that channel and gets the next ready for channel_open.
+void channel_set_aside(struct channel *channel);
+void channel_work_ahead(void);
+// For the end of such a thread.
+void channel_finish_thread(void);
+
 // Whether any process but ours has the record, and whether a program that was started has yet to
 // join it.
 bool channel_is_attached(const struct channel *channel);

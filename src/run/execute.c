@@ -51,7 +51,7 @@ static void forward_signals(void) {
     const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
     struct sigaction action = {.sa_sigaction = forward_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        sigaction(numbers[i], &action, NULL);
+        process_catch(numbers[i], &action);
 }
 
 static bool connect_foreground(struct running *running) {
@@ -110,7 +110,7 @@ static pid_t spawn(struct running *running) {
                                       arguments.items,
                                       NULL,
                                       {streams[0], streams[1], streams[2]},
-                                      !execution->foreground};
+                                      .own_session = !execution->foreground};
     struct launch launch = target->guard->start(request, &environment, &running->channel);
     running->channel.tracer = launch.tracer;
     if (launch.target < 0 && !launch.is_refused) {
@@ -180,6 +180,8 @@ static void stop_family(const struct watch *watch) {
 
 static struct ending wait_for_end(struct running *running) {
     struct watch *watch = &running->watch;
+    if (!watch->foreground)
+        channel_work_ahead();
     watch_top(watch);
     uint64_t wall_ns = machine_now_ns() - running->started_ns;
     if (process_has_ended(watch->pid) && !running->channel.shared->record.fatal_epoch)
@@ -270,7 +272,14 @@ bool execute(struct target *target, const struct execution *execution, struct ou
     free(running.input);
     close(running.watch.pidfd);
     close(running.watch.output);
-    if (has_run || !execution->relays_stdin) // the relay's thread may still be running
+    if (!execution->foreground)
+        channel_set_aside(&running.channel);
+    else if (has_run || !execution->relays_stdin) // the relay's thread may still be running
         channel_close(&running.channel);
     return has_run;
+}
+
+void execute_finish_thread(void) {
+    channel_finish_thread();
+    stage_remove();
 }

@@ -30,3 +30,6 @@ struct execution {
 
 // False if the target couldn't be run or guarded, which has been said, or on an interruption.
 bool execute(struct target *target, const struct execution *execution, struct outcome *outcome);
+
+// Removes what this thread has kept from one execution to the next.
+void execute_finish_thread(void);

@@ -60,7 +60,7 @@ static void launch(struct server *server, const struct target *target, const cha
                                       arguments.items,
                                       NULL,
                                       {path ? PROCESS_NULL : ends[0], PROCESS_NULL, PROCESS_NULL},
-                                      true};
+                                      .own_session = true};
     pid_t pid = target->guard->start(request, &environment, &server->channel).target;
     server->pid = pid > 0 ? pid : 0;
     server->writer = ends[1];

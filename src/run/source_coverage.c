@@ -16,9 +16,10 @@ static bool run_tool(char **words, const char *output) {
     if (!path)
         return fail("%s isn't on the PATH; Debian's package is llvm", words[0]);
     int fd = open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    pid_t pid = fd < 0 ? -1
-                       : process_start(&(struct process_request){
-                             path, words, NULL, {PROCESS_NULL, fd, PROCESS_INHERIT}, false});
+    pid_t pid =
+        fd < 0 ? -1
+               : process_start(&(struct process_request){
+                     path, words, NULL, {PROCESS_NULL, fd, PROCESS_INHERIT}, .own_session = false});
     close(fd);
     return (pid > 0 && process_wait(pid) == 0) || fail("%s failed", words[0]);
 }

@@ -2,8 +2,6 @@
 #include "trace/launch.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -20,12 +18,11 @@
 #include "trace/job.h"
 #include "trace/tracer.h"
 
-#define TARGET_STACK_SIZE (64 * (size_t)1024)
 #define OPTIONS                                                                                \
     (PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | \
      PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT)
 
-enum step { STEP_NONE, STEP_TRACER, STEP_PTRACE, STEP_SECCOMP, STEP_EXEC };
+enum step { STEP_NONE, STEP_TRACER, STEP_PTRACE, STEP_SECCOMP };
 
 struct failure {
     enum step step;
@@ -82,31 +79,18 @@ static pid_t start_tracer(const struct plan *plan) {
     return forker_fork(plan->handshake, message, stream.length);
 }
 
-static void connect_streams(const int *streams) {
-    for (int fd = 0; fd < 3; fd++)
-        if (streams[fd] != PROCESS_INHERIT)
-            dup2(streams[fd] == PROCESS_NULL ? open("/dev/null", O_RDWR | O_CLOEXEC) : streams[fd],
-                 fd);
-}
-
-// It shares our memory until it execs, and so only makes system calls. The filter comes last,
-// because the calls that it stops would fail with no tracer.
-static int be_target(void *argument) {
+// The filter comes last, because the calls that it stops would fail with no tracer.
+static bool await_tracer(void *argument) {
     struct plan *plan = argument;
-    const struct process_request *request = plan->request;
     pid_t self = getpid();
     prctl(PR_SET_PTRACER, plan->tracer); // for Yama, which otherwise lets only an ancestor attach
     send(plan->handshake[1], &self, sizeof self, MSG_NOSIGNAL);
-    if (request->own_session)
-        setsid();
-    connect_streams(request->streams);
     plan->failure = (struct failure){STEP_TRACER, EPIPE}; // unless it answers
     (void)!TEMP_FAILURE_RETRY(read(plan->handshake[1], &plan->failure, sizeof plan->failure));
     if (!plan->failure.step && !filter_install(plan->filter))
         plan->failure = (struct failure){STEP_SECCOMP, errno};
-    if (!plan->failure.step && execvpe(request->path, request->argv, request->environment) != 0)
-        plan->failure = (struct failure){STEP_EXEC, errno};
-    return SETTINGS_EXIT_STATUS;
+    errno = plan->failure.error;
+    return !plan->failure.step;
 }
 
 static void explain(const char *path, struct failure failure) {
@@ -123,48 +107,30 @@ static void explain(const char *path, struct failure failure) {
         tell_once("can't trace %s: the tracer can't be started (%s)", path, error);
 }
 
-// It returns once the target has exec'd or failed. For a script without #!, execvpe copies the
-// arguments' pointers to the stack.
-static pid_t start_target(struct plan *plan) {
-    size_t size = TARGET_STACK_SIZE;
-    for (char *const *word = plan->request->argv; *word; word++)
-        size += 2 * sizeof *word;
-    FREED char *stack = malloc(size);
-    return stack ? clone(be_target, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, plan) : -1;
-}
-
-static struct launch start_children(struct plan *plan) {
-    struct launch launch = {-1, -1, false};
-    if (plan->filter && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, plan->handshake) == 0)
-        launch.tracer = plan->tracer = start_tracer(plan);
-    if (launch.tracer > 0)
-        launch.target = start_target(plan);
-    if (launch.target < 0)
-        plan->failure = (struct failure){plan->filter ? STEP_TRACER : STEP_SECCOMP, errno};
-    close(plan->handshake[1]);
-    return launch;
-}
-
 struct launch launch_traced(const struct process_request *request, struct record *record,
                             int segment) {
     struct settings settings = job_settings(request->environment);
     job_size_input(record, &settings, request);
-    struct plan plan = {.request = request,
-                        .filter = filter_get(resource_is_on(&settings, RESOURCE_STACK)),
-                        .segment = segment,
+    struct plan plan = {request, filter_get(resource_is_on(&settings, RESOURCE_STACK)), segment,
                         .handshake = {-1, -1}};
-    struct launch launch = start_children(&plan);
-    struct failure failure = plan.failure;
-    if (failure.step == STEP_NONE)
-        return launch;
-    if (launch.tracer > 0)
-        launch_stop(launch.tracer);
-    if (launch.target > 0 && kill(launch.target, SIGKILL) == 0)
-        process_wait(launch.target);
-    if (failure.step != STEP_EXEC)
-        explain(request->path, failure);
-    errno = failure.error;
-    return (struct launch){-1, -1, failure.step != STEP_EXEC};
+    if (plan.filter && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, plan.handshake) == 0)
+        plan.tracer = start_tracer(&plan);
+    struct process_request traced = *request;
+    traced.before_exec = await_tracer;
+    traced.context = &plan;
+    pid_t target = plan.tracer > 0 ? process_start(&traced) : -1;
+    int error = errno;
+    if (plan.tracer <= 0)
+        plan.failure = (struct failure){plan.filter ? STEP_TRACER : STEP_SECCOMP, error};
+    close(plan.handshake[1]);
+    if (target > 0)
+        return (struct launch){target, plan.tracer, false};
+    if (plan.tracer > 0)
+        launch_stop(plan.tracer);
+    if (plan.failure.step)
+        explain(request->path, plan.failure);
+    errno = error;
+    return (struct launch){-1, -1, plan.failure.step};
 }
 
 bool launch_stop(pid_t tracer) {

@@ -26,3 +26,26 @@ stable_part() {
     cut -d, -f1-3,5-6 "$1/inputs.csv"
     cat "$1"/{summary.json,coverage.csv}
 }
+
+NEAR=$TARGETS/near-gcc-O2-g
+
+# near FOLDER KIND...: for each kind, a smaller count by the plain way, and a larger by another
+near() {
+    local kind
+    mkdir -p "$1"
+    for kind in "${@:2}"; do
+        echo "${kind}p2000000" >"$1/${kind}1"
+        echo "${kind}w90000000" >"$1/${kind}2"
+    done
+}
+
+# repeated TEXT COUNT
+repeated() {
+    /usr/bin/python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]), end="")' "$@"
+}
+
+# edited NAME SED-SCRIPT FLAG...: builds the target again after an edit
+edited() {
+    sed "$2" "$ROOT/tests/targets/near_defects.c" >"$1.c"
+    gcc -D_GNU_SOURCE -O2 "-I$ROOT/tests/targets" -o "$1" "$1.c" "${@:3}"
+}

@@ -1,31 +1,8 @@
 #!/usr/bin/env bats
-# Which findings are one defect, and the gate for CI.
+# Which findings are one defect.
 
 load common
 load defects
-
-NEAR=$TARGETS/near-gcc-O2-g
-
-# near FOLDER KIND...: for each kind, a smaller count by the plain way, and a larger by another
-near() {
-    local kind
-    mkdir -p "$1"
-    for kind in "${@:2}"; do
-        echo "${kind}p2000000" >"$1/${kind}1"
-        echo "${kind}w90000000" >"$1/${kind}2"
-    done
-}
-
-# repeated TEXT COUNT
-repeated() {
-    /usr/bin/python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]), end="")' "$@"
-}
-
-# edited NAME SED-SCRIPT FLAG...: builds the target again after an edit
-edited() {
-    sed "$2" "$ROOT/tests/targets/near_defects.c" >"$1.c"
-    gcc -D_GNU_SOURCE -O2 "-I$ROOT/tests/targets" -o "$1" "$1.c" "${@:3}"
-}
 
 @test "defects that are easy to confuse group rightly with gcc and clang, -O0 and -O2, stripped or not" {
     near in {a..o}
@@ -73,105 +50,6 @@ edited() {
     grep -q "may hold several defects" out/report.html
 }
 
-@test "a written file excuses its defects by another route, after an edit, and in other builds" {
-    near in a d f j l
-    run -1 fuzzbudget replay "${TIGHT[@]}" --write-known known in/?1 -- "$NEAR" @@
-    assert_equal "$(grep -vc '^#' known) $(grep -c / known)" "5 0"
-    edited moved 's/^struct node {/size_t unrelated(size_t n) { return n * n; }\n\n&/' -g
-    for program in ./moved "$TARGETS"/near-{gcc-O2-s,gcc-O0-g,clang-O2-g}; do
-        run -0 fuzzbudget replay "${TIGHT[@]}" --known known in/?2 -- "$program" @@
-        assert_line "5 defects: 0 new, 5 known"
-    done
-    near others e g k m
-    run -1 fuzzbudget replay "${TIGHT[@]}" --known known others -- ./moved @@
-    assert_line "4 defects: 4 new, 0 known"
-    assert_line "Good news: 5 known defects did not show with these inputs:"
-    run -0 fuzzbudget replay --known known others -- false @@
-    assert_line "5 known defects could not show, as the command never read its input:"
-}
-
-@test "a stripped program's known defects survive an edit elsewhere, also with fixed addresses" {
-    near in a f j
-    for flags in -s "-s -no-pie -fno-pie"; do
-        # shellcheck disable=SC2086
-        edited before '' $flags && edited after 's/^struct node {/char more[9000] = "x"; size_t unrelated(size_t n) { return n * n; }\n&/' $flags
-        run -1 fuzzbudget replay "${TIGHT[@]}" --write-known "known$flags" in -- ./before @@
-        run -0 fuzzbudget replay "${TIGHT[@]}" --known "known$flags" in -- ./after @@
-    done
-}
-
-@test "after an edit to a defect's own function its name counts, and writing again renews the pin" {
-    near in d
-    run -1 fuzzbudget replay "${TIGHT[@]}" --write-known known in -- "$NEAR" @@
-    sed -i '$s/$/  # trusts the rows/' known
-    edited changed 's/: 1) \* 8/: 2) * 40/' -g
-    run -0 fuzzbudget replay "${TIGHT[@]}" --known known in -- ./changed @@
-    assert_output --partial "only the functions' names were compared"
-    run -0 fuzzbudget replay "${TIGHT[@]}" --known known --write-known known in -- ./changed @@
-    run -0 fuzzbudget replay "${TIGHT[@]}" --known known in -- ./changed @@
-    refute_output --partial "only the functions' names"
-    assert_line --regexp "comment: +trusts the rows"
-}
-
-@test "JUnit has a test for each input or defect, and a known one is skipped" {
-    near in a d
-    echo gp1 >in/harmless
-    echo 'allocation read_string # <why> & "how"' >known
-    count() { xmllint --xpath 'concat(count(//testcase), " ", count(//failure), " ", count(//skipped), " ", //@failures)' "$1"; }
-    run -1 fuzzbudget replay "${TIGHT[@]}" --known known --junit replay.xml --json replay.json in -- "$NEAR" @@
-    assert_equal "$(count replay.xml)" "5 2 2 2"
-    assert_equal "$(jq -c '[.inputs[].defect] | unique | length' replay.json) $(jq '[.inputs[] | select(.new)] | length' replay.json)" "3 2"
-    fuzzbudget triage "${TIGHT[@]}" --known known --junit - -o out in -- "$NEAR" @@ >triage.xml || (($? == 1))
-    assert_equal "$(count triage.xml)" "3 1 1 1"
-    run xmllint --xpath 'string(//skipped/@message)' triage.xml
-    assert_output --regexp '^known defect [0-9a-f]{12}: <why> & "how"$'
-}
-
-@test "fuzz takes the gate's flags, and with --quiet prints only findings and the summary" {
-    mkdir seeds
-    printf 'a\0' >seeds/good
-    printf 'a\5' >seeds/bad
-    printf 'allocation %s\n' read_table read_names read_nodes read_rows read_value >known
-    printf 'allocation note_progress\ntime find_duplicates\n' >>known
-    AFL_NO_AFFINITY=1 run -0 --separate-stderr fuzzbudget fuzz -q "${TIGHT[@]}" --known known --junit out/junit.xml \
-        -i seeds -o out --duration 2s -- "$DEFECTS-afl" @@
-    assert_line --regexp "^[1-6] defects?: 0 new, [1-6] known$"
-    # shellcheck disable=SC2154
-    assert_equal "$stderr" ""
-    grep -q "<skipped" out/junit.xml
-}
-
-@test "a bad file of known defects is refused with its line, and is never overwritten" {
-    near in a
-    printf 'time f\nallocation read_string (parser.c:12)\n' | tee known >copy
-    for flag in --known --write-known; do
-        run -125 fuzzbudget replay $flag known in -- "$NEAR" @@
-        assert_output --partial "known:2: 'read_string (parser.c:12)' isn't a function's name"
-    done
-    cmp known copy
-    run -125 fuzzbudget replay --known missing in -- "$NEAR" @@
-    : >known
-    run -125 fuzzbudget replay --known known --junit ./known in -- "$NEAR" @@
-    assert_output --partial "would overwrite known"
-}
-
-@test "a baseline and shards of release 0.1.0 still work" {
-    cp -r "$ROOT/tests/e2e/released" .
-    near in a d j
-    run -0 fuzzbudget replay "${TIGHT[@]}" --baseline released/failures.json in -- "$NEAR" @@
-    assert_line "3 defects: 0 new, 3 known"
-    near in k
-    run -1 fuzzbudget triage "${TIGHT[@]}" --baseline released/failures.json -o out in -- "$NEAR" @@
-    assert_equal "$(jq -r '.[] | select(.new).smallestInput | sub(".*/"; "")' out/failures.json)" k1
-    run -0 fuzzbudget triage --merge --baseline released/failures.json -o merged released
-    assert_line "6 inputs: 6 findings, 6 distinct failures"
-    : >known
-    for flag in --known --write-known; do
-        run -125 fuzzbudget triage --merge $flag known -o merged released
-        assert_output --partial "run them again"
-    done
-}
-
 @test "time that runs out in a linker's stub is its caller's, whichever linker wrote the stub" {
     echo input >in
     for linker in bfd lld; do
@@ -192,7 +70,21 @@ edited() {
     done
     run -1 fuzzbudget triage --time 200ms --stack 256K -o out in -- "$TARGETS/routes" @@
     assert_equal "$(groups out | tr -d ' ' | xargs)" "b1xb1yb2xb2y c1xc1yc2xc2y d1xd1yd2xd2y s1xs1ys2xs2y"
-    assert_line --regexp '^    place: +keep_scrambling\+0x[0-9a-f]+-0x[0-9a-f]+@[0-9a-f]+$'
-    assert_line --regexp '^    place: +link::~link@[0-9a-f]+$'
+    assert_line --regexp '^    place: +keep_scrambling \(routes.cc\+1-2\)$'
+    assert_line --regexp '^    place: +link::~link \(routes.cc\)$'
     refute_line --regexp '^    place: .*(take|main)'
+}
+
+@test "stb_image's five defects and libcbor's two are told apart, whatever else is in the run" {
+    /usr/bin/python3 "$ROOT/tests/cases/make_defects.py" in
+    for build in gcc-O0 gcc-O2 clang-asan; do
+        run -1 fuzzbudget triage -o all in/stb_image -- "$TARGETS/image-$build" @@
+        assert_equal "$(groups all | xargs -d '\n' printf '%s, ')" \
+            "bmp-1 bmp-2, gif-1 gif-2 gif-3, pnm-1 pnm-2, psd-1 psd-2, tga-1 tga-2, "
+        run -1 fuzzbudget triage -o one in/stb_image/gif-3 -- "$TARGETS/image-$build" @@
+        assert_equal "$(jq '.[].id' one/failures.json)" \
+            "$(jq '.[] | select(.smallestInput | test("gif")).id' all/failures.json)"
+    done
+    run -1 fuzzbudget triage -o out in/libcbor -- "$TARGETS/load-cbor" @@
+    assert_equal "$(groups out)" $'array-1 array-2\nmap-1 map-2'
 }

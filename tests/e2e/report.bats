@@ -48,7 +48,8 @@ inked() {
     run -1 fuzzbudget triage "${TIGHT[@]}" --subject "</script></title>$evil" -o out in -- "$DEFECTS-afl" @@
     render out/report.html
     assert_equal "$(inked)" 3
-    refute grep -E '<img|<b>[^0-9]' <(sed '/<script>/,$d' out/report.html)
+    sed '/<script>/,$d' out/report.html >body.html
+    run -1 grep -E '<img|<b>[^0-9]' body.html
     grep -q '63 01 3c 2f 73 .* c.&lt;/script&gt;' out/report.html
     assert_equal "$(grep -o '<h3>.*</h3>' out/report.html | grep -o 'read_names\|read_table' | xargs)" "read_names read_table"
 }

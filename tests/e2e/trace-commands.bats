@@ -128,3 +128,10 @@ load trace
     run -1 bash -c "$(jq -r '.defects[0].replay' out.json)"
     assert_line "1 pattern checked: 1 still bad"
 }
+
+@test "no tracer inherits a lock that another job holds" {
+    mkdir in
+    for i in {1..16}; do echo "$i" >"in/$i"; done
+    LD_PRELOAD=$TARGETS/slow-locks.so run -0 fuzzbudget replay --trace -j4 in -- busybox cat
+    assert_line "16 inputs: 16 ok, 0 findings"
+}

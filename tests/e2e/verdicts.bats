@@ -78,14 +78,6 @@ refused() {
     run -139 fuzzbudget run --time 70ms -- "$BEHAVE" recurse=100000000
 }
 
-@test "a baseline that has an input as time excuses it when it breaks both budgets" {
-    echo input >in
-    run -1 fuzzbudget triage -o old --time 200ms --bytes none in -- "$BEHAVE" work-ms=220 request=900000000
-    run -0 fuzzbudget triage -o new --time 200ms --baseline old/failures.json in -- "$BEHAVE" work-ms=220 request=900000000
-    assert_output --partial allocation-budget-exceeded
-    run -1 fuzzbudget triage -o new --time 20s --baseline old/failures.json in -- "$BEHAVE" request=900000000
-}
-
 @test "a daemon is judged too, and one that stays is named" {
     judged 1 allocation -- "$BEHAVE" daemon sleep-ms=100 bytes
     judged 1 time --time 50ms -- "$BEHAVE" daemon time

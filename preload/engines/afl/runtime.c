@@ -84,10 +84,16 @@ bool afl_is_rust(void) {
     return signature_is_in_executable("AFL_FUZZER_LOOPCOUNT") && !has_driver();
 }
 
+// The runtime attaches its map with shmat. Asking that first spares most programs a look at their
+// file.
+static bool may_hide_runtime(void) {
+    return module_executable_imports("shmat") && executable_has_coverage();
+}
+
 enum afl_harness afl_inspect(char **argv) {
     bool is_exported = module_lookup("__afl_persistent_loop");
     if (is_exported || (fuzzer_has_fork_server() ? signature_is_in_executable("__AFL_SHM_ID")
-                                                 : config->loop_only && executable_has_coverage()))
+                                                 : config->loop_only && may_hide_runtime()))
         find_runtime(is_exported);
     is_instrumented = afl_runtime.persistent_loop.size || afl_runtime.area_ptr ||
                       (fuzzer_has_fork_server() && signature_is_loaded("__AFL_SHM_ID"));
