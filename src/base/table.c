@@ -150,6 +150,18 @@ static bool split_plain_line(struct reader *reader, char *line, size_t length, c
     return true;
 }
 
+// A row may end at a CR inside the text, so only its last byte shows whether one is still open.
+static void give_to_libcsv(struct csv_parser *parser, const char *text, size_t length,
+                           struct reader *reader) {
+    size_t done = csv_parse(parser, text, length - 1, read_cell, end_row, reader);
+    reader->is_in_row = true;
+    done += csv_parse(parser, text + length - 1, 1, read_cell, end_row, reader);
+    if (done != length && !reader->problem)
+        reader->problem = memory_format(
+            "line %zu has a value of more than %d bytes, or a quote that isn't closed",
+            reader->line, TABLE_CELL_MAX);
+}
+
 static void parse(FILE *file, struct reader *reader) {
     struct csv_parser parser;
     csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
@@ -163,14 +175,8 @@ static void parse(FILE *file, struct reader *reader) {
     for (size_t at = (size_t)(text_first_line(chunk) - chunk); length && !reader->problem;) {
         char *end = memchr(chunk + at, '\n', length - at);
         size_t size = end ? (size_t)(end + 1 - chunk) - at : length - at;
-        if (!size || !split_plain_line(reader, chunk + at, size, (char)csv_get_delim(&parser))) {
-            reader->is_in_row |= size > 0;
-            if (csv_parse(&parser, chunk + at, size, read_cell, end_row, reader) != size &&
-                !reader->problem)
-                reader->problem = memory_format("line %zu has a value of more than %d bytes, or a "
-                                                "quote that isn't closed",
-                                                reader->line, TABLE_CELL_MAX);
-        }
+        if (size && !split_plain_line(reader, chunk + at, size, (char)csv_get_delim(&parser)))
+            give_to_libcsv(&parser, chunk + at, size, reader);
         if ((at += size) == length) {
             length = fread(chunk, 1, sizeof chunk, file);
             at = 0;

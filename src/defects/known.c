@@ -170,6 +170,20 @@ static void write_entry(FILE *out, const struct defect *defect, const struct kno
     free(entry.marks.items);
 }
 
+// The defect that a line is written anew for, or NULL if it stays as it is. A line for certain
+// inputs gains the other inputs that fail at its place.
+static const struct defect *renewed_for(const struct known_entry *entry,
+                                        const defect_list *defects) {
+    if (!entry || !is_ours(entry) || match_is_still_there(entry))
+        return NULL;
+    LIST_EACH (defect, defects)
+        if (!entry->defect && entry->is_for_inputs && defect->shown->doubt &&
+            !strcasecmp(entry->type, defect->shown->type) &&
+            place_key(&entry->place) == place_key(&defect->shown->blame.place))
+            return defect;
+    return entry->defect;
+}
+
 size_t known_write(FILE *out, struct known *known, const defect_list *defects) {
     FREED const struct known_entry **excuses = match_all(known, defects);
     FREED bool *is_written = memory_zeroed(defects->count, sizeof *is_written);
@@ -178,8 +192,7 @@ size_t known_write(FILE *out, struct known *known, const defect_list *defects) {
     for (size_t line = 0, next = 0; line < known->lines.count; line++) {
         bool has_entry = next < known->entries.count && known->entries.items[next].line == line;
         const struct known_entry *entry = has_entry ? &known->entries.items[next++] : NULL;
-        const struct defect *defect =
-            entry && is_ours(entry) && !match_is_still_there(entry) ? entry->defect : NULL;
+        const struct defect *defect = renewed_for(entry, defects);
         if (defect && !is_written[defect - defects->items]) {
             write_entry(out, defect, entry);
             is_written[defect - defects->items] = true;

@@ -32,7 +32,9 @@ TEST(rows_read_the_same_with_any_quotes_blanks_and_line_ends) {
     }
     fflush(file);
     FREED char *path = memory_format("/proc/self/fd/%d", fileno(file));
-    assert_null(table_read(path, columns, COUNT_OF(columns), note_row, memory_open(&read)));
+    FREED char *problem =
+        table_read(path, columns, COUNT_OF(columns), note_row, memory_open(&read));
+    assert_string_equal(problem ? problem : "", "");
     FREED char *expected = memory_close(&written);
     FREED char *found = memory_close(&read);
     assert_true(!strcmp(found, expected));
