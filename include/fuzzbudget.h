@@ -41,7 +41,7 @@ typedef struct {
     unsigned runs;                 /* 1, or 2 after a near miss */
 } fuzzbudget_result;
 
-/* The library's release, as "0.2.0". Thread-safe. */
+/* The library's release, as "0.3.0". Thread-safe. */
 const char *fuzzbudget_version(void);
 
 /* floor + rate x input_size, saturating; time pro rata per MiB. Thread-safe. */
