@@ -76,10 +76,11 @@ int main(int argc, char **argv) {
             open("/dev/null", O_RDWR | O_CLOEXEC);
     interrupt_catch_broken_pipe();
     int status = dispatch(argc, argv);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    if (interrupt_has_broken_pipe())
+    bool is_printed = fflush(stdout) == 0 && !ferror(stdout);
+    if (interrupt_has_broken_pipe() && (!is_printed || status == STATUS_FAILED))
         die_of(SIGPIPE);
+    if (is_printed)
+        return status;
     fail("can't write standard output");
     return STATUS_FAILED;
 }

@@ -7,6 +7,10 @@
 // functions from the innermost, as its `lines` do.
 unsigned debug_info_first_line(const struct symbol *symbol, size_t depth);
 
+// How many other functions with its name, in a file with its name, come before it. They may be
+// overloads, or static functions in other folders.
+unsigned debug_info_earlier_namesakes(const struct symbol *symbol, size_t depth);
+
 // Whether the module's source has a function of this name, which has no namespace. One that was
 // inlined everywhere is in no symbol table, but is found here. Unless `file` is NULL, the function
 // must be in a file of that name.

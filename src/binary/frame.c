@@ -146,6 +146,8 @@ static bool work_out_identity(struct frame *frame) {
     struct code_range lines = {is_loop ? UINT32_MAX : frame->line, is_loop ? 0 : frame->line};
     bool is_inside = !is_loop || add_lines_of_loop(frame, code, range, &lines);
     set_lines(frame, lines, is_whole);
+    if (frame->source && frame->name)
+        frame->namesakes = debug_info_earlier_namesakes(symbol, frame->depth);
     return is_inside;
 }
 
@@ -176,6 +178,7 @@ bool frame_identify(struct frame *frame, struct code_range range) {
     frame->name = identified->name;
     frame->source = identified->source;
     frame->lines = identified->lines;
+    frame->namesakes = identified->namesakes;
     frame->pin = identified->pin;
     return (*found)->is_inside;
 }

@@ -29,7 +29,8 @@ struct frame {
     const char *name;   // as names_plain gives it
     const char *source; // the file without its folder, if `lines` are known
     struct code_range
-        lines; // counted from the function's first, so that edits elsewhere spare them
+        lines;          // counted from the function's first, so that edits elsewhere spare them
+    uint32_t namesakes; // see debug_info_earlier_namesakes
     struct pin pin;
     bool is_inlined_into; // the frame before it was inlined into it, and has the same pin
 

@@ -157,6 +157,7 @@ static enum fuzzer_ending conclude(const struct fuzzer_instance *instance, int s
 }
 
 const struct fuzzer_engine afl_engine = {.name = "afl-fuzz",
+                                         .project = "AFL++",
                                          .crash_advice = "AFL_USE_ASAN=1",
                                          .open = open_campaign,
                                          .words = make_words,

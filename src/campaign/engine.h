@@ -37,7 +37,8 @@ struct fuzzer_instance {
 enum fuzzer_ending { FUZZER_DONE, FUZZER_AGAIN, FUZZER_FAILED };
 
 struct fuzzer_engine {
-    const char *name;
+    const char *name; // of the program
+    const char *project;
     const char *crash_advice; // how to build with ASan, for crashes that don't repeat
     bool starts_afresh; // it needs no seed, takes new ones on a resume, and keeps all crashes in
                         // one folder

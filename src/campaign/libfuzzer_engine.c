@@ -133,6 +133,7 @@ static void close_campaign(void) {
 
 const struct fuzzer_engine libfuzzer_engine = {
     .name = "libFuzzer",
+    .project = "libFuzzer",
     .crash_advice = "-fsanitize=fuzzer,address; an oom- file means a leak",
     .starts_afresh = true,
     .open = open_campaign,

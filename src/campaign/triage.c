@@ -158,7 +158,7 @@ static bool warn_of_stray_crashes(struct triage *triage) {
                                "run alone doesn't repeat; that usually means heap corruption, or "
                                "state kept between iterations, so fuzz a build with ASan "
                                "(%s)",
-                               triage->engine->name, count, count == 1 ? "" : "es",
+                               triage->engine->project, count, count == 1 ? "" : "es",
                                triage->engine->crash_advice));
     return count;
 }

@@ -79,9 +79,12 @@ void finding_set_input(struct finding *finding, const char *path) {
     free(finding->path);
     finding->path = memory_string(path);
     finding->marks[MARK_NAME] = finding_mark_of_name(path);
-    if (files_hash(path, &hash))
-        finding->marks[MARK_CONTENT] =
-            hash_id(finding->doubt ? hash : add_manner(hash, &finding->blame));
+    if (!files_hash(path, &hash))
+        return;
+    FREED char *mark = memory_format(
+        "%.*s%s", MARK_INPUT_DIGITS, hash_id(hash),
+        hash_id(finding->doubt ? hash : add_manner(hash, &finding->blame)) + MARK_INPUT_DIGITS);
+    finding->marks[MARK_CONTENT] = memory_intern(mark);
 }
 
 const struct finding *finding_foremost(const struct result *result,

@@ -8,7 +8,9 @@
 #define FINDING_TRACE_MAX 5
 #define FINDING_START_MAX 256
 
-// A mark is twelve digits by which a known defect remembers an input.
+// A mark is twelve digits by which a known defect remembers an input. The first eight are of the
+// input alone.
+#define MARK_INPUT_DIGITS 8
 enum mark {
     MARK_CONTENT, // of its bytes, and of how it failed: the library, and the size that it requested
     MARK_PATTERN, // of the pattern that made it

@@ -26,7 +26,7 @@ bool gate_is_surely_new(const struct gate *gate, const struct finding *finding) 
 static enum standing standing_by(const struct known_entry *entry, const struct defect *defect) {
     enum match match = MATCH_NONE;
     LIST_EACH (finding, &defect->findings) {
-        enum match own = match < MATCH_KEY ? match_finding(entry, *finding) : MATCH_NONE;
+        enum match own = match < MATCH_EXACT ? match_finding(entry, *finding) : MATCH_NONE;
         match = own > match ? own : match;
     }
     return match == MATCH_MOVED                                     ? DEFECT_MOVED
@@ -39,7 +39,7 @@ static enum standing standing_by(const struct known_entry *entry, const struct d
 static bool find_new_findings(const struct gate *gate, struct defect *defect) {
     bool has_new = false;
     LIST_EACH (finding, &defect->findings) {
-        (*finding)->is_known = best_match_of_both(gate, *finding) > MATCH_NAMES;
+        (*finding)->is_known = best_match_of_both(gate, *finding) > MATCH_KEY;
         defect->shown = has_new || (*finding)->is_known ? defect->shown : *finding;
         has_new |= !(*finding)->is_known;
     }
@@ -68,7 +68,7 @@ static const char *hint_of(const struct known_entry *entry) {
             ? memory_string("a known line is for this group, but it excuses only the inputs that "
                             "it was written from")
             : memory_format("probably related to the known '%s'%s", title,
-                            entry->match == MATCH_NAMES
+                            entry->defect
                                 ? ", which excuses only one defect; either may be the new one"
                                 : "");
     return memory_intern(hint);

@@ -14,8 +14,11 @@ enum match {
     MATCH_NONE,
     MATCH_NAMES, // its functions are on the stack, but that can't tell two defects in them apart
     MATCH_LINES, // they are there at the same source lines, in another build
+    MATCH_KEY,   // it has the same key, in other code
+    // Those above may be chance, as when a new defect takes an old one's line. These three aren't.
     MATCH_MOVED, // an input that it remembers fails in the same way
-    MATCH_KEY,
+    MATCH_INPUT, // and also at the same source lines
+    MATCH_EXACT, // it has the same key, and the same code or a remembered input
 };
 
 // The strings are interned.

@@ -86,6 +86,17 @@ static void compare_frame(const frame_list *place, const struct frame *frame,
         is_same_code && wanted->source == frame->source && !wanted->name == !frame->name;
 }
 
+// If the code that a line was written for is still in the program, then other code is another
+// function, whatever its name.
+static bool is_beside_pinned_code(const struct frame *wanted, const struct path *path) {
+    LIST_EACH (frame, &path->frames)
+        if (has_same_code(wanted, frame))
+            return false;
+    const char *module = path->frames.count ? path->frames.items->module : NULL;
+    return wanted->pin.is_set && wanted->name && module && files_exists("%s", module) &&
+           code_count_in_module(module, wanted->pin.fingerprint) == 1;
+}
+
 // The functions must come in order, and the first must belong to the defect. Others may lie
 // between. A line that --write-known wrote for this very code has had its chance with the key.
 static enum match compare_path(const struct known_entry *entry, const struct finding *finding,
@@ -98,7 +109,8 @@ static enum match compare_path(const struct known_entry *entry, const struct fin
         compare_frame(&entry->place, &path->frames.items[i], &comparison);
     bool is_of_today = entry->marks.count && !entry->is_converted && !finding->is_converted;
     return comparison.done == first || comparison.done < entry->place.count ||
-                   (is_of_today && comparison.is_as_built)
+                   (is_of_today && comparison.is_as_built) ||
+                   is_beside_pinned_code(entry->place.items, path)
                ? MATCH_NONE
            : comparison.has_lines ? MATCH_LINES
                                   : MATCH_NAMES;
@@ -115,12 +127,22 @@ static enum match compare_paths(const struct known_entry *entry, const struct fi
     return share >= SHARE_PRESENT ? least : MATCH_NONE;
 }
 
+// How many frames of a path may be a place's first. A crash is in its innermost function, and the
+// others are only the way there.
+static size_t count_at_fault(const struct finding *finding, const struct path *path) {
+    size_t innermost = path->frames.count ? count_compiled_together(&path->frames, 0) : 0;
+    return finding_resource(finding) == RESOURCES && !finding->blame.is_about_function
+               ? innermost
+               : budget_max(innermost, path->inside);
+}
+
 // Whether a function has a part in the finding: the same part, if its code is unchanged.
-static bool is_involved(const struct frame *wanted, const struct finding *finding) {
+static bool is_involved(const struct frame *wanted, const struct finding *finding, bool is_first) {
     double share = 0;
     LIST_EACH (path, &finding->blame.paths)
         LIST_EACH (frame, &path->frames)
-            if (is_same_function(wanted, frame) &&
+            if ((!is_first || frame < path->frames.items + count_at_fault(finding, path)) &&
+                is_same_function(wanted, frame) &&
                 (!has_same_code(wanted, frame) ||
                  code_ranges_overlap(wanted->pin.range, frame->pin.range))) {
                 share += path->share;
@@ -154,36 +176,63 @@ static bool is_in_program(const struct frame *wanted, const struct finding *find
 
 // If a function is still in the program but has no part in the finding, its defect has been fixed
 // and the input has run into another.
-static bool may_have_moved(const struct frame *wanted, const struct finding *finding) {
-    return is_involved(wanted, finding) ||
+static bool may_have_moved(const struct frame *wanted, const struct finding *finding,
+                           bool is_first) {
+    return is_involved(wanted, finding, is_first) ||
            !is_in_program(wanted, finding, wanted->name ? has_name : has_code);
 }
 
-static bool remembers(const struct known_entry *entry, const struct finding *finding) {
+// With MARK_INPUT_DIGITS, it doesn't matter how the input failed.
+static bool remembers(const struct known_entry *entry, const struct finding *finding,
+                      size_t digits) {
     LIST_EACH (mark, &entry->marks)
         for (enum mark kind = 0; kind < MARKS; kind++)
-            if (*mark == finding->marks[kind])
+            if (finding->marks[kind] && !strncmp(*mark, finding->marks[kind], digits))
                 return true;
     return false;
 }
 
+// A sanitizer has names of its own for what is otherwise a signal, such as null-deref.
+static bool is_of_sanitizer(const char *type) {
+    return strchr(type, '-') && !strcasestr(type, "budget") &&
+           strcasecmp(type, OUTCOME_OVERFLOW_TYPE) != 0;
+}
+
+static bool has_same_type(const struct known_entry *entry, const struct finding *finding) {
+    bool has_place = entry->place.count && !entry->is_for_inputs && !finding->doubt;
+    return !strcasecmp(entry->type, finding->type) ||
+           (has_place && !strcasecmp(entry->type, "SIGSEGV") && is_of_sanitizer(finding->type)) ||
+           (has_place && !strcmp(finding->type, "SIGSEGV") && is_of_sanitizer(entry->type));
+}
+
+static bool has_same_pins(const frame_list *wanted, const frame_list *place) {
+    for (size_t i = 0; i < wanted->count && i < place->count; i++)
+        if (wanted->items[i].pin.is_set && !has_same_code(&wanted->items[i], &place->items[i]))
+            return false;
+    return true;
+}
+
 enum match match_finding(const struct known_entry *entry, const struct finding *finding) {
     const frame_list *place = &entry->place;
-    if (strcasecmp(entry->type, finding->type) != 0)
+    if (!has_same_type(entry, finding))
         return MATCH_NONE;
+    bool is_remembered = remembers(entry, finding, SIZE_MAX);
     if (entry->is_for_inputs || (finding->doubt && entry->marks.count))
-        return remembers(entry, finding) ? MATCH_KEY : MATCH_NONE;
+        return is_remembered ? MATCH_EXACT : MATCH_NONE;
     // A bare name is no key, though a finding of release 0.1.0 has nothing more.
     bool has_key = !place->count || place->items->source || place->items->pin.is_set;
     if (has_key && place_key(place) == place_key(&finding->blame.place))
-        return MATCH_KEY;
+        return is_remembered || has_same_pins(place, &finding->blame.place) ? MATCH_EXACT
+                                                                            : MATCH_KEY;
     enum match match = compare_paths(entry, finding);
-    if (match != MATCH_LINES && place->count && remembers(entry, finding) &&
-        may_have_moved(&place->items[first_comparable(place, finding->blame.paths.items)],
-                       finding) &&
-        may_have_moved(&place->items[place->count - 1], finding))
-        return MATCH_MOVED;
-    return match;
+    if (!is_remembered || !place->count)
+        return match;
+    const struct frame *first = &place->items[first_comparable(place, finding->blame.paths.items)];
+    return match == MATCH_LINES ? MATCH_INPUT
+           : may_have_moved(first, finding, true) &&
+                   may_have_moved(&place->items[place->count - 1], finding, false)
+               ? MATCH_MOVED
+               : match;
 }
 
 struct matching {
@@ -209,7 +258,7 @@ static void match_defect(struct matching *matching, size_t index) {
     const struct known_entry **excuse = &matching->excuses[index];
     const struct known_entry *of_input = NULL;
     enum match *row = &matching->matches[index * count];
-    enum match best = MATCH_NAMES;
+    enum match best = MATCH_KEY;
     size_t listed = 0;
     LIST_EACH (finding, &defect->findings) {
         bool is_listed = false;
@@ -217,8 +266,8 @@ static void match_defect(struct matching *matching, size_t index) {
             struct known_entry *entry = &matching->known->entries.items[i];
             bool is_for_input = entry->is_for_inputs || ((*finding)->doubt && entry->marks.count);
             enum match match =
-                is_for_input || row[i] < MATCH_KEY ? match_finding(entry, *finding) : MATCH_NONE;
-            if (match > MATCH_NAMES)
+                is_for_input || row[i] < MATCH_EXACT ? match_finding(entry, *finding) : MATCH_NONE;
+            if (match > MATCH_KEY)
                 note_match(entry, defect, match);
             is_listed |= is_for_input && match;
             of_input = is_for_input && match && !of_input ? entry : of_input;
@@ -234,22 +283,22 @@ static void match_defect(struct matching *matching, size_t index) {
         *excuse = of_input;
 }
 
-// By names alone, an entry excuses only one defect, so that a second in the same function is new.
-// This is a bipartite matching: if the entry that fits is taken, its defect may move to another.
-static bool match_by_names(struct matching *matching, size_t index) {
+// An entry whose own defect hasn't been seen for sure excuses one defect that it fits, and no
+// second. This is a bipartite matching: if the entry is taken, its defect may move to another.
+static bool match_one_each(struct matching *matching, size_t index, enum match least) {
     size_t count = matching->known->entries.count;
     for (size_t i = 0; i < count; i++) {
         struct known_entry *entry = &matching->known->entries.items[i];
-        if (matching->matches[index * count + i] != MATCH_NAMES || entry->match > MATCH_NAMES ||
-            matching->is_tried[i])
+        enum match match = matching->matches[index * count + i];
+        if (match < least || entry->match > MATCH_KEY || matching->is_tried[i])
             continue;
         matching->is_tried[i] = true;
         if (entry->defect &&
-            !match_by_names(matching, (size_t)(entry->defect - matching->defects->items)))
+            !match_one_each(matching, (size_t)(entry->defect - matching->defects->items), least))
             continue;
         matching->excuses[index] = entry;
         entry->defect = &matching->defects->items[index];
-        entry->match = MATCH_NAMES;
+        entry->match = match;
         return true;
     }
     return false;
@@ -267,11 +316,16 @@ const struct known_entry **match_all(struct known *known, const defect_list *def
     }
     for (size_t i = 0; i < defects->count; i++)
         match_defect(&matching, i);
-    for (size_t i = 0; i < defects->count; i++) {
-        memset(is_tried, 0, count);
-        if (!matching.excuses[i])
-            match_by_names(&matching, i);
-    }
+    for (enum match least = MATCH_KEY; least > MATCH_NONE; least--)
+        for (size_t i = 0; i < defects->count; i++) {
+            memset(is_tried, 0, count);
+            if (!matching.excuses[i])
+                match_one_each(&matching, i, least);
+        }
+    // Two lines may be for one defect, as if they were written for two builds.
+    for (size_t i = 0; i < defects->count * count; i++)
+        if (!known->entries.items[i % count].defect && matches[i] > MATCH_NAMES)
+            note_match(&known->entries.items[i % count], &defects->items[i / count], matches[i]);
     return matching.excuses;
 }
 
@@ -287,16 +341,31 @@ bool match_is_still_there(const struct known_entry *entry) {
     return false;
 }
 
+static bool differs_only_in_callers_lines(const frame_list *wanted, const frame_list *place) {
+    bool is_alike = wanted->count == place->count && wanted->items->source &&
+                    code_ranges_overlap(wanted->items->lines, place->items->lines) &&
+                    !has_same_pins(wanted, place);
+    for (size_t i = 0; is_alike && i < wanted->count; i++)
+        is_alike = is_same_function(&wanted->items[i], &place->items[i]);
+    return is_alike;
+}
+
 // An entry is surely another defect only if none of its inputs fails, and its function is in the
 // program as it was.
 bool match_may_be_related(const struct known_entry *entry, const struct defect *defect) {
     const struct frame *first = entry->place.items;
     const struct finding *shown = defect->shown;
-    if (strcasecmp(entry->type, shown->type) != 0)
+    LIST_EACH (finding, &defect->findings)
+        if (!entry->defect && remembers(entry, *finding, MARK_INPUT_DIGITS))
+            return true;
+    if (!has_same_type(entry, shown))
         return false;
     LIST_EACH (finding, &defect->findings)
-        if (remembers(entry, *finding) || compare_paths(entry, *finding))
+        if (match_finding(entry, *finding) || compare_paths(entry, *finding))
             return true;
+    if (first && !entry->defect &&
+        differs_only_in_callers_lines(&entry->place, &shown->blame.place))
+        return true;
     if (!first || shown->doubt)
         return !first && shown->doubt;
     return !entry->defect && ((first->name && !is_in_program(first, shown, has_name)) ||

@@ -28,6 +28,8 @@ static char *format(const frame_list *place, bool has_all_pins) {
     FILE *out = memory_open(&stream);
     LIST_EACH (frame, place) {
         fprintf(out, "%s%s", frame == place->items ? "" : " < ", frame->name ? frame->name : "?");
+        if (frame->namesakes)
+            fprintf(out, "~%" PRIu32, frame->namesakes + 1);
         if (frame->pin.is_set && !(frame->is_inlined_into && frame->name) &&
             (has_all_pins || !frame->source))
             print_pin(out, &frame->pin);
@@ -110,6 +112,13 @@ static char *parse_frame(char *text, frame_list *place) {
                              pin);
     if (pin)
         *pin = '\0';
+    char *tilde = strrchr(text, '~');
+    const char *rest = tilde;
+    uint32_t number;
+    if (frame.source && tilde && read_number(&rest, "~", 10, &number) && number && !*rest) {
+        frame.namesakes = number - 1;
+        *tilde = '\0';
+    }
     if (!(pin && !strcmp(text, "?")) && !(frame.name = names_plain(text)))
         return memory_format("'%.80s' isn't a function's name; a place is as in 'read_rows < "
                              "load_image', without line numbers, and a comment starts with #",

@@ -95,6 +95,63 @@ gate() {
     assert_line "2 defects: 0 new, 2 known"
 }
 
+# small NAME CODE [SOURCE...]: builds a program in which CODE follows the reading of one byte, `c`
+small() {
+    printf '%s\n' '#include <stdio.h>' '#include <stdlib.h>' 'void *volatile sink;' "$2" \
+        'int main(int, char **argv) { parse(getc(fopen(argv[1], "r"))); }' >p.cc
+    g++ -g -o "$1" p.cc "${@:3}"
+    mkdir -p in
+    printf a >in/a
+    printf b >in/b
+}
+
+@test "a new defect that takes a known one's source line is new" {
+    old="if (c == 'a') sink = malloc(c * 9000000);"
+    small one "void parse(int c) {"$'\n'"$old }"
+    small two "void parse(int c) {"$'\n'"if (c == 'b') sink = calloc(c, 8000000);"$'\n'"$old }"
+    knows in/a ./one
+    gate 0 in/a ./two
+    gate 1 in ./two
+    assert_line "2 defects: 1 new, 1 known"
+    assert_line --regexp "replay: .*in/b "
+}
+
+@test "overloads, and functions of files with one name, have defects of their own" {
+    small overloads "void take(int c) { sink = malloc(getc(stdin) * -900000000L); }
+        void take(long c) { sink = malloc(getc(stdin) * -900000000L); }
+        void parse(int c) { c == 'a' ? take(c) : take(long(c)); }"
+    for format in png gif; do
+        mkdir $format
+        printf '%s\n' '#include <cstdio>' '#include <cstdlib>' 'extern void *volatile sink;' \
+            'static void header() { sink = malloc(getc(stdin) * -900000000L); }' "void $format() { header(); }" >$format/read.cc
+    done
+    small folders "void png(), gif(); void parse(int c) { c == 'a' ? png() : gif(); }" {png,gif}/read.cc
+    for program in ./overloads ./folders; do
+        for pair in "a b" "b a"; do
+            knows "in/${pair% *}" $program
+            gate 0 "in/${pair% *}" $program
+            gate 1 "in/${pair#* }" $program
+        done
+    done
+}
+
+@test "a crash in a new callee of a function that was fixed hasn't moved there" {
+    small one "void parse(int c) { if (c) abort(); }"
+    small two "void names(int c) { if (c) abort(); }"$'\n\n'"void parse(int c) {"$'\n'"names(c); }"
+    knows in/a ./one
+    gate 1 in/a ./two
+    refute_output --partial "Good news"
+}
+
+@test "a known crash stays known when a sanitizer gives it another name" {
+    small plain "void parse(int c) { *(int *)sink = c; }"
+    small asan "void parse(int c) { *(int *)sink = c; }" -fsanitize=address
+    knows in/a ./plain
+    gate 0 in/b ./asan
+    knows in/a ./asan
+    gate 0 in/b ./plain
+}
+
 @test "a group that may hold several defects excuses only its own inputs" {
     mkdir in
     echo 3000000 >in/first
