@@ -35,10 +35,10 @@ struct frame {
     bool is_inlined_into; // the frame before it was inlined into it, and has the same pin
 
     // Of a frame that was made from a trace.
-    const struct symbol *symbol;
-    size_t depth;      // in the symbol's lines
-    size_t level;      // of the symbol in the trace, where the outermost is 1
     bool is_recursive; // it stands for several calls of the function
+    const struct symbol *symbol;
+    size_t depth; // in the symbol's lines
+    size_t level; // of the symbol in the trace, where the outermost is 1
 };
 
 // The innermost comes first.

@@ -159,10 +159,10 @@ static void write_entry(FILE *out, const struct defect *defect, const struct kno
     FREED char *module =
         quote_printable(frame && frame->module ? files_base_name(frame->module) : "");
     FREED char *stripped = memory_format("in %s, which is stripped", module);
-    entry.comment = earlier                   ? earlier->comment
-                    : defect->shown->doubt    ? defect->shown->doubt
-                    : *module && !frame->name ? stripped
-                                              : "";
+    entry.comment = earlier                            ? earlier->comment
+                    : defect->shown->doubt             ? defect->shown->doubt
+                    : frame && *module && !frame->name ? stripped
+                                                       : "";
     for (size_t i = 0; earlier && i < earlier->marks.count; i++)
         add_mark(&entry, earlier->marks.items[i]);
     FREED char *line = format(&entry, true);

@@ -3,6 +3,9 @@
 
 #include "target.h"
 
+// Nothing is freed, as in the parsers that it stands for.
+// NOLINTBEGIN(clang-analyzer-unix.Malloc)
+
 #ifndef NAMES_MAX
 #define NAMES_MAX SIZE_MAX
 #endif
@@ -49,3 +52,4 @@ int main(int argc, char **argv) {
         keep(file);
     fclose(file);
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)
