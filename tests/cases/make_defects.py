@@ -26,7 +26,7 @@ def psd(side: int) -> bytes:
 
 
 def gif(side: int) -> bytes:
-    """Its three buffers have 4, 4 and 1 bytes a pixel, and the side decides which tips the total."""
+    """Its buffers have 4, 4 and 1 bytes a pixel. The side decides which tips the total."""
     return b"GIF89a" + pack("<HHBBB", side, side, 0, 0, 0) + b";"
 
 
