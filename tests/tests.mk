@@ -58,6 +58,8 @@ $(call image,gcc-O0,gcc -O0)
 $(call image,gcc-O2,gcc -O2)
 $(call image,clang-asan,clang -O1 -fsanitize=address)
 $(call plain,slow-locks.so,slow_locks.c,$(CC) -shared -fPIC,HOST_TARGETS)
+$(call plain,scribble,scribble.c,$(CC),HOST_TARGETS)
+$(call plain,without,without.c,$(CC),HOST_TARGETS)
 $(call plain,growing,growing.c,$(CC),HOST_TARGETS)
 $(call plain,json-parse,json_parse.cc,g++ -std=c++14,HOST_TARGETS)
 

@@ -29,6 +29,9 @@ Go or musl program, so use *--trace* for those.
 In the target's command, *@@* stands for the input file. Without *@@*, the input
 is given on standard input.
 
+Every command but *run* throws the target's writes away, except for those to a
+path that *--writable* names.
+
 # COMMANDS
 
 @COMMANDS@
@@ -55,7 +58,8 @@ value *none* turns a limit off.
 	target's own status.
 
 *125*
-	The usage was wrong, fuzzbudget itself failed, or the target can't be guarded.
+	The usage was wrong, fuzzbudget itself failed, the target can't be guarded, or
+	an input or a search could not be judged.
 
 *126*, *127*
 	The target is not executable (126), or was not found (127).

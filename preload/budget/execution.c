@@ -246,6 +246,8 @@ void execution_finish(void) {
     if (is_finished)
         return;
     is_finished = true;
+    if (supervisor_record && record_error_bit(errno))
+        supervisor_record->last_errors |= record_error_bit(errno);
     uint64_t epoch = present_epoch();
     if (epoch) {
         conclude(epoch);

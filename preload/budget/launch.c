@@ -9,6 +9,7 @@
 
 #include "budget/execution.h"
 #include "core/text.h"
+#include "process/input.h"
 #include "process/supervisor.h"
 #include "sys/environment.h"
 #include "sys/forks.h"
@@ -62,6 +63,8 @@ static unsigned take_ticket(const char *path, char *const *entries) {
 void launch_begin(struct launch *launch, const char *path, char *const *entries, bool replaces) {
     int saved_errno = errno;
     struct execution_usage usage = {0};
+    if (!path || !is_inspection(path, entries))
+        input_drop_program(path);
     if (replaces && !forks_is_borrowing())
         usage = execution_hand_over();
     execution_prepare_child();

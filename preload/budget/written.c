@@ -183,6 +183,8 @@ static void prepare_for_filter(const struct sock_fprog *program) {
         seccomp_would_allow(program, SYS_rt_sigreturn, (const long[SECCOMP_ARGUMENTS]){0}))
         return;
     kernel_arm_timer(timer_id, 0, 0);
+    if (supervisor_record && supervisor_record->optional_kinds >> RESOURCE_WRITTEN & 1)
+        return;
     output_warn(OUTPUT_NO_WRITES_TIMER,
                 "the seccomp filter of %s forbids rt_sigreturn, so bytes written are judged only "
                 "when an execution ends",

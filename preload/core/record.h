@@ -4,6 +4,7 @@
 // every field has a fixed width and its natural alignment.
 #pragma once
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -76,6 +77,18 @@ struct record_input {
     char name[512];
 };
 
+#define RECORD_FILES_MAX 8
+
+// A file that the command names, as it was at the start. See core/arguments.h.
+struct record_file {
+    uint64_t device;
+    uint64_t inode;
+    uint64_t size;
+    uint64_t modified_ns;
+    _Atomic uint32_t is_dropped;
+    char path[220]; // empty if it is longer
+};
+
 // Bits for what else a report should say.
 enum record_note {
     RECORD_NOTE_WHOLE_HARNESS = 1, // a persistent harness was charged for more than its loop
@@ -127,10 +140,11 @@ struct record {
     _Atomic uint32_t timer_is_lost; // its signal doesn't arrive, so each iteration reads the clock
     _Atomic uint32_t has_marks;     // some process has called fuzzbudget_begin
     _Atomic uint32_t pipe_state;
-    uint32_t reserved;
+    uint32_t file_count;
     _Atomic uint64_t piped_size;      // adds to input_size
     _Atomic uint64_t unreaped_writes; // see budget/written.c
     struct record_input input;
+    struct record_file files[RECORD_FILES_MAX]; // the largest
 };
 
 #define RECORD_FRAMES_MAX 64
@@ -240,9 +254,9 @@ enum record_server_state {
 
 struct record_request {
     uint64_t input_size;
-    uint64_t time_ns;        // the child's TIME
-    char record[96];         // its value of RECORD_VARIABLE
-    char standard_input[64]; // a path, or empty
+    uint64_t time_ns;          // the child's TIME
+    char record[96];           // its value of RECORD_VARIABLE
+    char standard_input[4096]; // a path, or empty
 };
 
 struct record_server {
@@ -272,6 +286,7 @@ struct record_supervised {
     _Atomic uint32_t is_partial;    // some work is left out on purpose, such as a harness's set-up
     _Atomic uint32_t processes;     // that were timed
     _Atomic uint32_t ended;         // of those, the ones whose CPU time is in `seen_ns`
+    _Atomic uint32_t last_errors;   // record_error_bit of each process's errno as it ended
     _Atomic uint32_t has_signalled; // so a program may have been killed before the library started
     _Atomic uint32_t own_call;      // the library's system call that is under way, + 1; or 0
     _Atomic uint32_t iterations;    // that have begun, in any process
@@ -307,6 +322,12 @@ struct record_supervised {
 void record_raise(_Atomic uint64_t *most, uint64_t amount);
 
 // As far as it is known by now.
+// A bit for each errno with which the command line's confinement may refuse a write; else 0.
+static inline uint32_t record_error_bit(int error) {
+    return (error == EACCES) | (error == EROFS) << 1 | (error == EXDEV) << 2 |
+           (error == EOVERFLOW) << 3;
+}
+
 uint64_t record_input_size(const struct record *record);
 
 // The entry of a path, which is added if it is new; or RECORD_NO_MODULE if there is no room.

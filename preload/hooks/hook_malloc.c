@@ -1,4 +1,4 @@
-// The malloc family. glibc's reallocarray and strdup, and operator new, come through these.
+// The malloc family. glibc's strdup, and operator new, come through these.
 #include <errno.h>
 
 #include "budget/meter.h"
@@ -59,6 +59,15 @@ EXPORT void *realloc(void *block, size_t size) {
     void *grown = NEXT(realloc)(block, size);
     growth_note(grown, grown ? allocator_block_size(grown) : 0, size, growth);
     return grown;
+}
+
+EXPORT void *reallocarray(void *block, size_t count, size_t size) {
+    size_t total;
+    if (!__builtin_mul_overflow(count, size, &total))
+        return realloc(block, total);
+    meter_ask("reallocarray", UINT64_MAX);
+    errno = ENOMEM;
+    return NULL;
 }
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {

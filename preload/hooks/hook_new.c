@@ -43,7 +43,6 @@ OPERATORS(DEFINE_OPERATOR)
 
 static char *(*next_strdup)(const char *);
 static char *(*next_strndup)(const char *, size_t);
-static void *(*next_reallocarray)(void *, size_t, size_t);
 
 static char *hook_strdup(const char *string) {
     return meter_charge("strdup", strlen(string) + 1) ? next_strdup(string) : NULL;
@@ -51,13 +50,6 @@ static char *hook_strdup(const char *string) {
 
 static char *hook_strndup(const char *string, size_t most) {
     return meter_charge("strndup", strnlen(string, most) + 1) ? next_strndup(string, most) : NULL;
-}
-
-static void *hook_reallocarray(void *block, size_t count, size_t size) {
-    size_t total;
-    if (!__builtin_mul_overflow(count, size, &total))
-        return realloc(block, total);
-    return meter_ask("reallocarray", UINT64_MAX) ? next_reallocarray(block, count, size) : NULL;
 }
 
 static void *hook_if_allocators(const char *name, const void *hook) {
@@ -88,5 +80,4 @@ void hook_new_start(void) {
     OPERATORS(HOOK_OPERATOR)
     next_strdup = hook_if_allocators("strdup", hook_strdup);
     next_strndup = hook_if_allocators("strndup", hook_strndup);
-    next_reallocarray = hook_if_allocators("reallocarray", hook_reallocarray);
 }

@@ -1,6 +1,8 @@
 // The size of the input.
 #include "process/input.h"
 
+#include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/arguments.h"
@@ -14,6 +16,7 @@
 
 static struct record_input origin;
 static uint64_t found_size;
+static bool has_kept_files; // those in the record are the ones that `found_size` is of
 
 struct record_input *input_origin(void) {
     return &origin;
@@ -30,39 +33,17 @@ void input_name_file(const char *path) {
     text_add(&name, path);
 }
 
-static void add_size(const struct stat64 *file) {
-    uint64_t size = (uint64_t)file->st_size;
-    bool is_first = !origin.named_files && !origin.stdin_is_file;
-    origin.smallest_size = is_first ? size : budget_min(origin.smallest_size, size);
-    found_size = budget_add(found_size, size);
-}
-
-// The file on standard input may be named as well, and counts once.
 static void add_files(char **argv, void (*note_path)(const char *path)) {
     struct stat64 in = {0};
-    struct stat64 file;
     kernel_fstat(STDIN_FILENO, &in);
-    if (S_ISREG(in.st_mode))
-        add_size(&in);
-    origin.stdin_is_file = S_ISREG(in.st_mode);
-    origin.stdin_is_pipe = S_ISFIFO(in.st_mode) || S_ISSOCK(in.st_mode);
-    for (unsigned i = 1; argv[0] && argv[i]; i++) {
-        const char *path = arguments_input_path(argv, i);
-        if (path && note_path)
-            note_path(path);
-        if (path && kernel_stat(path, &file) && S_ISREG(file.st_mode) &&
-            !kernel_is_same_file(&file, &in)) {
-            add_size(&file);
-            input_name_file(path);
-        }
-    }
-    // The command line counts a pipe for us.
-    if (shared_record->pipe_state != RECORD_PIPE_NONE) {
-        origin.stdin_is_file = true;
-        origin.stdin_is_pipe = false;
-    }
-    if (origin.named_files || origin.stdin_is_file)
-        origin.source = RECORD_SOURCE_FILES;
+    for (unsigned i = 1; note_path && argv[0] && argv[i]; i++)
+        if (arguments_input_path(argv, i))
+            note_path(arguments_input_path(argv, i));
+    bool had_files = shared_record->file_count;
+    found_size = arguments_count_files(argv, &in, kernel_stat, &origin, shared_record);
+    has_kept_files = !had_files;
+    if (note_path) // a fuzzer's files change with each execution
+        shared_record->file_count = 0;
 }
 
 void input_find(char **argv, uint64_t earlier_size, void (*note_path)(const char *path)) {
@@ -72,9 +53,9 @@ void input_find(char **argv, uint64_t earlier_size, void (*note_path)(const char
         found_size = config->input_size;
     } else if (config->input) {
         origin.source = RECORD_SOURCE_INPUT;
-        if (kernel_stat(config->input, &file) && S_ISREG(file.st_mode))
-            add_size(&file);
-        input_name_file(config->input);
+        bool is_file = kernel_stat(config->input, &file) && S_ISREG(file.st_mode);
+        found_size =
+            arguments_count_file(&origin, config->input, is_file ? (uint64_t)file.st_size : 0);
         if (note_path)
             note_path(config->input);
     } else {
@@ -87,7 +68,13 @@ void input_find(char **argv, uint64_t earlier_size, void (*note_path)(const char
 }
 
 uint64_t input_found_size(void) {
-    return found_size;
+    return budget_subtract(found_size, has_kept_files ? arguments_dropped_size(shared_record) : 0);
+}
+
+void input_drop_program(const char *path) {
+    struct stat64 program;
+    if (shared_record->file_count && path && strchr(path, '/') && kernel_stat(path, &program))
+        arguments_drop_program(shared_record, &program);
 }
 
 static uint64_t size_without_pipe(uint64_t epoch) {
@@ -111,6 +98,11 @@ static bool is_piped(void) {
 }
 
 uint64_t input_size(uint64_t epoch) {
+    if (shared_record->file_count) {
+        int saved_errno = errno;
+        arguments_drop_written(shared_record, kernel_stat);
+        errno = saved_errno;
+    }
     return budget_add(size_without_pipe(epoch), is_piped() ? shared_record->piped_size : 0);
 }
 

@@ -11,6 +11,9 @@ void input_find(char **argv, uint64_t earlier_size, void (*note_path)(const char
 // The size that was found, for struct engine.
 uint64_t input_found_size(void);
 
+// For a program that is about to be run, which is no input. `path` may be NULL.
+void input_drop_program(const char *path);
+
 // Where the size comes from. An engine that knows better changes it, and then calls input_publish.
 struct record_input *input_origin(void);
 // Copies the origin to the record. A process does this when it becomes the top one.

@@ -38,7 +38,7 @@ void environment_add_options(string_list *environment, const char *name, const c
 
 string_list environment_copy(char *const *entries) {
     string_list copy = {0};
-    for (; *entries; entries++)
+    for (; entries && *entries; entries++)
         LIST_ADD(&copy, memory_string(*entries));
     return copy;
 }

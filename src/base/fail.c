@@ -12,11 +12,18 @@
 #include "base/quote.h"
 #include "base/terminal.h"
 
+static _Atomic(const char *) last_message;
+
+const char *fail_last_message(void) {
+    return last_message;
+}
+
 __attribute__((format(printf, 2, 0))) static void say(int error, const char *format,
                                                       va_list arguments) {
     char *message = memory_vformat(format, arguments);
     char *printable = quote_printable(message);
     progress_clear();
+    last_message = memory_intern(message);
     fprintf(stderr, "fuzzbudget: %s%s%s\n", printable, error ? ": " : "",
             error ? strerror(error) : "");
     free(printable);

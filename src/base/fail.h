@@ -13,3 +13,6 @@ __attribute__((format(printf, 1, 2))) void tell(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void tell_once(const char *format, ...);
 // For progress and advice, which --quiet leaves out.
 __attribute__((format(printf, 1, 2))) void inform(const char *format, ...);
+
+// The last of all these; or NULL.
+const char *fail_last_message(void);

@@ -1,11 +1,13 @@
 // Files and paths.
 #include "base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +15,7 @@
 #include "base/fail.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/outputs.h"
 #include "core/units.h"
 
 #define FIFO_WAIT_MS 1000
@@ -46,6 +49,8 @@ static bool read_all(int fd, const char *path, size_t most, FILE *out) {
 }
 
 char *files_read(const char *path, size_t most, size_t *length) {
+    if (!outputs_spare(path))
+        return NULL;
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) {
         fail_errno("can't read %s", path);
@@ -171,6 +176,37 @@ bool files_can_create(const char *path) {
     return !path || is_stream(path) || (files_create(&output, path) && finish(&output, false));
 }
 
+// The holder may replace the file, and the lock is then on one that is gone.
+int files_lock(const char *path) {
+    for (;;) {
+        int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+        if (fd < 0) {
+            fail_errno("can't write %s", path);
+            return -1;
+        }
+        FREED char *held = memory_format("/proc/self/fd/%d", fd);
+        if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) != 0 || files_are_same(held, path))
+            return fd;
+        close(fd);
+    }
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+string_list files_list(const char *folder) {
+    string_list names = {0};
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            LIST_ADD(&names, memory_string(entry->d_name));
+    if (listing)
+        closedir(listing);
+    LIST_SORT(&names, compare_names);
+    return names;
+}
+
 bool files_make_folder(const char *path) {
     FREED char *copy = memory_format("%s/", path);
     for (char *slash = strchr(copy + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -259,6 +295,18 @@ bool files_are_same(const char *a, const char *b) {
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+bool files_is_within(const char *path, const char *folder) {
+    size_t length = strlen(folder) - !strcmp(folder, "/");
+    return !strncmp(path, folder, length) && (!path[length] || path[length] == '/');
+}
+
+bool files_is_within_any(const char *path, const string_list *folders) {
+    LIST_EACH (folder, folders)
+        if (files_is_within(path, *folder))
+            return true;
+    return false;
 }
 
 char *files_absolute(const char *path) {

@@ -3,9 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/single_threaded.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +31,27 @@ struct child {
     int error;
 };
 
+// Entering a mount namespace changes the root, which may have been that of a chroot.
+static bool enter(const struct process_view *view) {
+    return (view->user_namespace < 0 || setns(view->user_namespace, CLONE_NEWUSER) == 0) &&
+           setns(view->mount_namespace, CLONE_NEWNS) == 0 && fchdir(view->root) == 0 &&
+           chroot(".") == 0;
+}
+
+static bool confine(const struct process_request *request) {
+    struct rlimit limit;
+    if (request->file_size_most && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+        limit.rlim_cur > request->file_size_most)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){request->file_size_most, limit.rlim_max});
+    return (!request->view || enter(request->view)) &&
+           (!request->directory || chdir(request->directory) == 0) &&
+           ((!request->ruleset && !request->filter) ||
+            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) &&
+           (!request->ruleset || syscall(SYS_landlock_restrict_self, *request->ruleset, 0) == 0) &&
+           (!request->filter || syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                        SECCOMP_FILTER_FLAG_SPEC_ALLOW, request->filter) == 0);
+}
+
 // It shares our memory until it execs, and so only makes system calls. None of our handlers may run
 // in it. posix_spawn would make sure of that with two calls for every signal, and has no hook.
 static int be_child(void *argument) {
@@ -46,7 +71,8 @@ static int be_child(void *argument) {
                                  : dup2(stream == PROCESS_NULL ? null : stream, fd)) >= 0;
     }
     sigprocmask(SIG_SETMASK, &child->mask, NULL);
-    if (is_ready && (!request->before_exec || request->before_exec(request->context)))
+    if (is_ready && confine(request) &&
+        (!request->before_exec || request->before_exec(request->context)))
         execvpe(request->path, request->argv,
                 request->environment ? request->environment : environ);
     child->error = errno;
@@ -71,6 +97,18 @@ pid_t process_start(const struct process_request *request) {
         process_wait(pid);
     errno = error;
     return error ? -1 : pid;
+}
+
+bool process_call(int (*function)(void *argument), void *argument, int flags) {
+    FREED char *stack = memory_zeroed(CHILD_STACK_SIZE, 1);
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    pid_t pid = clone(function, stack + CHILD_STACK_SIZE,
+                      CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD | flags, argument);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return pid > 0 && process_wait(pid) == 0;
 }
 
 pid_t process_fork(void) {

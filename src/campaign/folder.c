@@ -3,11 +3,18 @@
 
 #include <inttypes.h>
 
+#include <fts.h>
+#include <string.h>
+
+#include "base/fail.h"
 #include "base/files.h"
+#include "base/outputs.h"
 #include "base/quote.h"
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
+#include "campaign/campaign_file.h"
 #include "core/budget.h"
+#include "core/text.h"
 #include "report/failures.h"
 
 #define UNREPRODUCED_SHOWN 20
@@ -36,7 +43,7 @@ void folder_free_facts(struct folder_facts *facts) {
 }
 
 static bool is_unreproduced(const struct result *row) {
-    return !row->finding && afl_folder_is_finding(row->path);
+    return !row->finding && !row->outcome.unjudged && afl_folder_is_finding(row->path);
 }
 
 static FILE *create_in(struct files_output *output, const char *folder, const char *name) {
@@ -60,9 +67,8 @@ static bool save_inputs(const char *folder, const result_list *results,
         const struct outcome *row = &result->outcome;
         FREED char *path = quote_csv(result->path);
         fprintf(out, "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s,%s,%" PRIu64, path, row->size,
-                row->used[RESOURCE_BYTES], row->used[RESOURCE_TIME],
-                outcome_verdict_name(row->verdict), result->finding ? result->finding->id : "",
-                row->resident_peak);
+                row->used[RESOURCE_BYTES], row->used[RESOURCE_TIME], outcome_label(row),
+                result->finding ? result->finding->id : "", row->resident_peak);
         EACH_RESOURCE_ON (kind, settings)
             if (resources[kind].is_optional)
                 fprintf(out, ",%" PRIu64, row->used[kind]);
@@ -96,15 +102,60 @@ static bool save_coverage(const char *folder, const struct folder_facts *facts, 
     return files_commit(&output);
 }
 
+static const char *const own_names[] = {"failures.json", "summary.json",        "inputs.csv",
+                                        "coverage.csv",  "source-coverage.csv", "report.html"};
+
+bool folder_is_own_file(const char *folder, const char *path) {
+    const char *rest = text_after(path, folder);
+    for (size_t i = 0; rest && *rest == '/' && i < COUNT_OF(own_names); i++)
+        if (!strcmp(rest + 1, own_names[i]))
+            return true;
+    return rest && text_after(rest, "/shards/");
+}
+
+bool folder_has_no_way_out(const char *folder, const char *name) {
+    FREED char *top = realpath(folder, NULL);
+    FREED char *path = memory_format("%s/%s", folder, name);
+    FTS *walk = top ? fts_open((char *[]){path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
+    bool is_closed = true;
+    for (FTSENT *entry; walk && is_closed && (entry = fts_read(walk));) {
+        FREED char *end = entry->fts_info == FTS_SL ? realpath(entry->fts_path, NULL) : NULL;
+        if (entry->fts_info == FTS_D && !strcmp(entry->fts_name, ".state")) // afl-fuzz's own links
+            fts_set(walk, entry, FTS_SKIP);
+        is_closed =
+            entry->fts_info != FTS_SL || (end && files_is_within(end, top)) ||
+            fail("%s is a link that leads out of the folder, so nothing is written; remove it",
+                 entry->fts_path);
+    }
+    if (walk)
+        fts_close(walk);
+    return is_closed;
+}
+
+bool folder_may_be_written(const char *folder) {
+    FREED char *summary = memory_format("%s/summary.json", folder);
+    char start[256] = "";
+    files_read_start(summary, start, sizeof start - 1);
+    bool is_ours = strstr(start, "\"fuzzbudget_version\"") || campaign_file_exists(folder);
+    for (size_t i = 0; i < COUNT_OF(own_names); i++) {
+        FREED char *path = memory_format("%s/%s", folder, own_names[i]);
+        if (!outputs_spare(path) || !folder_has_no_way_out(folder, own_names[i]))
+            return false;
+        if (!is_ours && files_exists("%s", path))
+            return fail("%s isn't one of fuzzbudget's results, and would be replaced; name another "
+                        "folder with -o",
+                        path);
+    }
+    return folder_has_no_way_out(folder, "shards");
+}
+
 bool folder_save(const char *folder, const struct folder_facts *facts,
                  const struct pipeline *pipeline) {
     const result_list *results = &pipeline->results;
     FREED char *failures_path = memory_format("%s/failures.json", folder);
     FREED char *summary_path = memory_format("%s/summary.json", folder);
     uint64_t covered;
-    if (!json_save(failures_path, failures_json(&pipeline->defects)) ||
-        !save_inputs(folder, results, &facts->overview.budget) ||
-        !save_coverage(folder, facts, &covered))
+    if (!save_coverage(folder, facts, &covered))
         return false;
     json_t *summary = overview_json(&facts->overview);
     json_set_amount(summary, "maxTraceSize", FINDING_TRACE_MAX);
@@ -117,7 +168,9 @@ bool folder_save(const char *folder, const struct folder_facts *facts,
         if (is_unreproduced(row))
             json_array_append_new(unreproduced, json_text(row->path));
     json_object_set_new(summary, "notReproduced", unreproduced);
-    return json_save(summary_path, summary);
+    return json_save(summary_path, summary) &&
+           json_save(failures_path, failures_json(&pipeline->defects)) &&
+           save_inputs(folder, results, &facts->overview.budget);
 }
 
 void folder_print_summary(const struct folder_facts *facts, const struct pipeline *pipeline) {
@@ -135,6 +188,8 @@ void folder_print_summary(const struct folder_facts *facts, const struct pipelin
     fprintf(out, "%zu input%s: %zu finding%s, %zu distinct failure%s", results->count,
             plural(results->count), findings, plural(findings), pipeline->defects.count,
             plural(pipeline->defects.count));
+    if (outcome_count_unjudged(results))
+        fprintf(out, "; %zu " OUTCOME_UNJUDGED, outcome_count_unjudged(results));
     if (unreproduced)
         fprintf(out, "; %zu did not reproduce (all are in summary.json)", unreproduced);
     fputc('\n', out);

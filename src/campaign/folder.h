@@ -18,6 +18,14 @@ void folder_note_edge(struct folder_facts *facts, size_t edge, uint64_t time);
 void folder_note_edges(void *facts, const struct result *result);
 void folder_free_facts(struct folder_facts *facts);
 
+// Whether the path is of one of the files that a triage writes there.
+bool folder_is_own_file(const char *folder, const char *path);
+// Refuses a file or a subfolder of it that holds a link to the outside. Such a link may have come
+// with somebody else's folder, and writing would follow it.
+bool folder_has_no_way_out(const char *folder, const char *name);
+// Refuses a folder in which one of those names is somebody else's file.
+bool folder_may_be_written(const char *folder);
+
 // Writes failures.json, inputs.csv, coverage.csv and summary.json.
 bool folder_save(const char *folder, const struct folder_facts *facts,
                  const struct pipeline *pipeline);

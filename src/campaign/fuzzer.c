@@ -19,8 +19,10 @@
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
 #include "core/budget.h"
+#include "run/room.h"
 
 #define LOOK_MS 20 // libFuzzer waits up to this long to be started again
+#define LITTER_BYTES_MAX (256 * BUDGET_MIB)
 #define STOP_WAIT_NS (20 * UNITS_SECOND)
 #define QUIET_PROGRESS_NS (60 * UNITS_SECOND)
 
@@ -29,24 +31,42 @@ struct fleet {
     char *program;
     string_list environment;
     LIST(struct fuzzer_instance) instances;
+    struct room *rooms; // one for each instance
     struct fuzzer_log *log;
     bool has_begun;
 };
+
+// Counting the bytes written would slow the fuzzer down, so unless the user asks for that, the
+// kernel stops a target at one file that is larger than any input may write. The triage then judges
+// it.
+static uint64_t file_size_most(const struct fuzzer *fuzzer) {
+    const struct budget *budget = &fuzzer->target->budget;
+    return budget->given[SETTING_INDEX_written]
+               ? 0
+               : resource_allowed(&budget->settings, RESOURCE_WRITTEN, FUZZER_INPUT_MAX);
+}
 
 static bool start(const struct fleet *fleet, struct fuzzer_instance *instance) {
     string_list words = fleet->fuzzer->engine->words(fleet->fuzzer, instance);
     int log = open(instance->log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     struct process_request request = {fleet->program,
                                       words.items,
-                                      fleet->environment.items,
+                                      NULL,
                                       {PROCESS_NULL, log, log},
-                                      .own_session = true};
+                                      .own_session = true,
+                                      .file_size_most = file_size_most(fleet->fuzzer)};
+    struct room *room = &fleet->rooms[instance->index];
+    string_list environment = environment_copy(fleet->environment.items);
+    room_confine(room, &request, &words, &environment);
+    environment_set(&environment, "AFL_TMPDIR", room->temporary); // where it puts the input
+    request.environment = environment.items;
     pid_t pid = log < 0 ? -1 : process_start(&request);
     if (pid < 0)
         fail_errno("can't run %s with the log %s", fleet->program, instance->log);
     instance->pid = pid < 0 ? 0 : pid;
     cleanup_add_child(instance->pid);
     close(log);
+    strings_free(&environment);
     strings_free(&words);
     return pid > 0;
 }
@@ -149,6 +169,8 @@ static bool watch(struct fleet *fleet) {
         elapsed_ns = machine_now_ns() - started_ns;
         is_well &= reap(fleet, false, &running);
         fuzzer_log_read(fleet->log);
+        LIST_EACH (instance, &fleet->instances)
+            room_tidy(&fleet->rooms[instance->index], LITTER_BYTES_MAX, ".cur_input");
         if (elapsed_ns - shown_ns >= (on_terminal ? UNITS_SECOND : QUIET_PROGRESS_NS))
             show_progress(fleet, shown_ns = elapsed_ns, !on_terminal);
     }
@@ -172,17 +194,29 @@ bool fuzzer_run(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_b
     const char *own_log = fuzzer->target->budget.settings.log;
     FREED char *logs = memory_format("%s/logs", fuzzer->folder);
     FREED char *output = memory_format("%s/campaign", fuzzer->folder);
-    fuzzer_log_start(log, own_log ? memory_string(own_log) : memory_format("%s/target.log", logs),
+    fuzzer_log_start(log, own_log ? files_absolute(own_log) : memory_format("%s/target.log", logs),
                      !own_log);
     struct fleet fleet = {.fuzzer = fuzzer,
                           .environment = environment_copy(fuzzer->target->environment.items),
                           .log = log};
     environment_set(&fleet.environment, SETTINGS_PREFIX "LOOP_ONLY", NULL);
     environment_set(&fleet.environment, SETTINGS_PREFIX "LOG", log->path);
+    environment_set(&fleet.environment, SETTINGS_PREFIX "WRITTEN",
+                    fuzzer->target->budget.given[SETTING_INDEX_written]);
+    fleet.rooms = memory_zeroed(fuzzer->jobs, sizeof *fleet.rooms);
     fleet.program = fuzzer->engine->open(fuzzer, &fleet.environment);
     bool is_well = fleet.program && files_make_folder(logs) && files_make_folder(output);
-    for (unsigned i = 0; is_well && i < fuzzer->jobs; i++)
-        is_well = add_instance(&fleet, i);
+    string_list writable = environment_copy(fuzzer->target->writable.items);
+    LIST_ADD(&writable, memory_string(output));
+    if (is_well && !own_log) {
+        close(open(log->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+        LIST_ADD(&writable, memory_string(log->path));
+    }
+    room_share_among(fuzzer->jobs);
+    unsigned opened = 0;
+    for (; is_well && opened < fuzzer->jobs; opened++)
+        is_well = room_open(&fleet.rooms[opened], &writable) && add_instance(&fleet, opened);
+    strings_free(&writable);
     is_well = is_well && watch(&fleet);
     stop(&fleet);
     if (fleet.program && fuzzer->engine->close)
@@ -193,6 +227,9 @@ bool fuzzer_run(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_b
         free(instance->name);
         free(instance->log);
     }
+    while (opened)
+        room_close(&fleet.rooms[--opened]);
+    free(fleet.rooms);
     free(fleet.instances.items);
     free(fleet.program);
     strings_free(&fleet.environment);

@@ -1,8 +1,14 @@
 // The one way from inputs that have run to a command's result.
 #include "campaign/pipeline.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "base/outputs.h"
 #include "base/quote.h"
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
@@ -21,16 +27,16 @@ static bool prepare_output(const char **path) {
     return true;
 }
 
-static bool spares(const char *output, const char *input) {
-    return !output || !input || !files_are_same(output, input) ||
-           fail("--junit would overwrite %s; name another file", input);
-}
-
 static bool read_baseline(struct known *baseline, const char *path) {
     defect_list defects = {0};
     bool is_read = failures_read(path, &defects, baseline);
     defects_free(&defects);
     return is_read;
+}
+
+static bool read_if_there(struct known *known, const char *path) {
+    return !path || files_is_stdout(path) || !files_size(path, &(uint64_t){0}) ||
+           known_read(known, path);
 }
 
 bool pipeline_open(struct pipeline *pipeline, const struct pipeline_request *request,
@@ -43,13 +49,15 @@ bool pipeline_open(struct pipeline *pipeline, const struct pipeline_request *req
                             files_is_stdout(request->json)
                         ? stderr
                         : stdout;
-    return (!request->known || known_read(&pipeline->gate.known, request->known)) &&
-           (!request->baseline || read_baseline(&pipeline->gate.baseline, request->baseline)) &&
-           (!written || files_is_stdout(written) || !files_size(written, &(uint64_t){0}) ||
-            known_read(&pipeline->written, written)) &&
-           spares(request->junit, request->known) && spares(request->junit, request->baseline) &&
-           spares(request->junit, written) && prepare_output(&pipeline->request.write_known) &&
-           prepare_output(&pipeline->request.junit) && files_can_create(request->json);
+    struct known earlier = {0};
+    bool is_open =
+        outputs_spare(written) &&
+        (!request->known || known_read(&pipeline->gate.known, request->known)) &&
+        (!request->baseline || read_baseline(&pipeline->gate.baseline, request->baseline)) &&
+        read_if_there(&earlier, written) && prepare_output(&pipeline->request.write_known) &&
+        prepare_output(&pipeline->request.junit) && files_can_create(request->json);
+    known_free(&earlier);
+    return is_open;
 }
 
 static void make_findings(const struct target *target, struct result *result) {
@@ -88,20 +96,56 @@ void pipeline_judge(struct pipeline *pipeline) {
     }
 }
 
-void pipeline_print_defects(const struct pipeline *pipeline) {
+void pipeline_cannot_judge(struct pipeline *pipeline, const char *what, const char *reason) {
+    LIST_ADD(&pipeline->results, {memory_string(what), {.unjudged = memory_intern(reason)}, NULL});
+}
+
+// Adds the marks of the inputs that have passed. Only a known defect that didn't show needs them.
+static void mark_passes(struct pipeline *pipeline) {
+    LIST_EACH (result, &pipeline->results) {
+        uint64_t hash = HASH_START;
+        if (pipeline->gate.unseen.count && pipeline->target && !result->finding &&
+            outcome_has_passed(&result->outcome) && files_exists("%s", result->path) &&
+            files_hash(result->path, &hash))
+            LIST_ADD(&pipeline->passed, hash_id(hash));
+    }
+}
+
+static bool is_fixed(const struct pipeline *pipeline, const struct known_entry *entry) {
+    LIST_EACH (mark, &entry->marks)
+        LIST_EACH (passed, &pipeline->passed)
+            if (!strncmp(*mark, *passed, MARK_INPUT_DIGITS))
+                return true;
+    return false;
+}
+
+static void print_unseen(const struct pipeline *pipeline, bool are_fixed) {
+    string_list titles = {0};
+    LIST_EACH (entry, &pipeline->gate.unseen)
+        if (is_fixed(pipeline, *entry) == are_fixed)
+            LIST_ADD(&titles, known_title(*entry));
+    size_t count = titles.count;
+    if (count && are_fixed)
+        fprintf(pipeline->out,
+                "Good news: %zu known defect%s fixed, as an input that showed %s now passes:\n",
+                count, count == 1 ? " is" : "s are", count == 1 ? "it" : "each");
+    else if (count)
+        fprintf(pipeline->out,
+                "%zu known defect%s did not show, but no input that used to show %s has passed:\n",
+                count, plural(count), count == 1 ? "it" : "them");
+    LIST_EACH (title, &titles)
+        fprintf(pipeline->out, "    %s\n", *title);
+    strings_free(&titles);
+}
+
+void pipeline_print_defects(struct pipeline *pipeline) {
     const struct gate *gate = &pipeline->gate;
     FILE *out = pipeline->out;
     size_t count = pipeline->defects.count;
-    size_t unseen = gate->unseen.count;
     defects_text_print(out, &pipeline->defects);
-    if (unseen && pipeline->target && !batch_has_read_any(&pipeline->results))
-        fprintf(out, "%zu known defect%s could not show, as the command never read its input:\n",
-                unseen, plural(unseen));
-    else if (unseen)
-        fprintf(out, "Good news: %zu known defect%s did not show with these inputs:\n", unseen,
-                plural(unseen));
-    LIST_EACH (title, &gate->unseen)
-        fprintf(out, "    %s\n", *title);
+    mark_passes(pipeline);
+    print_unseen(pipeline, true);
+    print_unseen(pipeline, false);
     if (gate->is_on)
         fprintf(out, "%zu defect%s: %zu new, %zu known\n", count, plural(count), gate->new_count,
                 count - gate->new_count);
@@ -127,26 +171,26 @@ static void mention_changes(const struct pipeline *pipeline) {
                by_names, plural(by_names), pipeline->request.known);
 }
 
-static bool save_junit(const struct pipeline *pipeline) {
+static bool save_junit(struct pipeline *pipeline) {
+    pipeline->has_saved_junit = true;
     struct files_output output;
     if (!pipeline->request.junit || !files_create(&output, pipeline->request.junit))
         return !pipeline->request.junit;
     const struct target *target = pipeline->target;
-    const char *program =
-        pipeline->program ? pipeline->program : files_base_name(target->command[0]);
+    const char *program = pipeline->program           ? pipeline->program
+                          : target && target->command ? files_base_name(target->command[0])
+                                                      : "";
     if (pipeline->has_test_for_each_input)
         junit_write_inputs(output.file, program, &pipeline->results, &target->budget.settings);
     else
-        junit_write_defects(output.file, program, &pipeline->defects);
+        junit_write_defects(output.file, program, &pipeline->defects, &pipeline->results);
     return files_commit(&output);
 }
 
-static bool write_known(struct pipeline *pipeline) {
+static bool write_known(struct pipeline *pipeline, struct known *known) {
     const char *path = pipeline->request.write_known;
-    if (!path)
-        return true;
     struct memory_stream stream;
-    size_t added = known_write(memory_open(&stream), &pipeline->written, &pipeline->defects);
+    size_t added = known_write(memory_open(&stream), known, &pipeline->defects);
     FREED char *text = memory_close(&stream);
     if (stream.length > KNOWN_FILE_MAX)
         return fail(
@@ -155,7 +199,7 @@ static bool write_known(struct pipeline *pipeline) {
     if (!files_write(path, text, stream.length))
         return false;
     size_t renewed = 0;
-    LIST_EACH (entry, &pipeline->written.entries)
+    LIST_EACH (entry, &known->entries)
         renewed += entry->match == MATCH_NAMES && entry->place.items->pin.is_set;
     inform("%zu defect%s added to %s", added, plural(added), path);
     if (renewed)
@@ -165,18 +209,48 @@ static bool write_known(struct pipeline *pipeline) {
     return true;
 }
 
+// The file is read only now, and under a lock, so that nothing is lost that was added meanwhile.
+static bool update_known(struct pipeline *pipeline) {
+    const char *path = pipeline->request.write_known;
+    if (!path)
+        return true;
+    bool is_file =
+        !files_is_stdout(path) && (!files_exists("%s", path) || files_size(path, &(uint64_t){0}));
+    int lock = is_file ? files_lock(path) : -1;
+    struct known known = {0};
+    bool is_written =
+        (!is_file || lock >= 0) && read_if_there(&known, path) && write_known(pipeline, &known);
+    known_free(&known);
+    close(lock);
+    return is_written;
+}
+
 enum status pipeline_finish(struct pipeline *pipeline, bool is_saved) {
     if (pipeline->request.baseline)
         fprintf(pipeline->out, "%zu not in the baseline\n", pipeline->gate.new_count);
     fflush(pipeline->out);
     if (!pipeline->request.write_known)
         mention_changes(pipeline);
-    return !is_saved || !save_junit(pipeline) || !write_known(pipeline) ? STATUS_FAILED
-           : pipeline->gate.new_count                                   ? STATUS_FOUND
-                                                                        : STATUS_CLEAN;
+    bool is_judged = batch_is_judged(&pipeline->results);
+    return !is_saved || !update_known(pipeline) || !save_junit(pipeline) ? STATUS_FAILED
+           : pipeline->gate.new_count                                    ? STATUS_FOUND
+           : is_judged                                                   ? STATUS_CLEAN
+                                                                         : STATUS_FAILED;
+}
+
+// An earlier run's JUnit must not be taken for this one's.
+static void save_failure(struct pipeline *pipeline) {
+    const char *reason = fail_last_message();
+    struct pipeline failed = {.request = pipeline->request, .target = pipeline->target};
+    pipeline_cannot_judge(&failed, "the run",
+                          reason && !interrupt_signal() ? reason : "it was interrupted");
+    save_junit(&failed);
+    outcome_free_results(&failed.results);
 }
 
 void pipeline_free(struct pipeline *pipeline) {
+    if (!pipeline->has_saved_junit && junit_may_replace(pipeline->request.junit))
+        save_failure(pipeline);
     // Findings that were never judged belong to no defect.
     LIST_EACH (result, &pipeline->results)
         for (struct finding *next, *finding = result->finding; finding && !finding->defect;
@@ -187,5 +261,5 @@ void pipeline_free(struct pipeline *pipeline) {
     defects_free(&pipeline->defects);
     outcome_free_results(&pipeline->results);
     gate_free(&pipeline->gate);
-    known_free(&pipeline->written);
+    free(pipeline->passed.items);
 }

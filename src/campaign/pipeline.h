@@ -27,7 +27,8 @@ struct pipeline {
     const char *program;         // for JUnit; the target's name if it is NULL
     bool has_test_for_each_input; // in JUnit; otherwise each defect has one
     struct gate gate;
-    struct known written; // what the file of --write-known holds so far
+    bool has_saved_junit;
+    LIST(const char *) passed; // the marks of what has passed
 
     result_list results;
     defect_list defects; // they own the results' findings, once those are judged
@@ -38,15 +39,20 @@ struct pipeline {
 bool pipeline_open(struct pipeline *pipeline, const struct pipeline_request *request,
                    const struct target *target);
 
+// For a part of the work that is no input, and that has given neither a finding nor a pass.
+void pipeline_cannot_judge(struct pipeline *pipeline, const char *what, const char *reason);
+
 // Makes the findings of those results that have none yet, groups them, and judges the defects.
 void pipeline_judge(struct pipeline *pipeline);
 // Gives a finding its replay line and the like. pipeline_judge does so for those that are shown.
 void pipeline_describe(const struct pipeline *pipeline, struct finding *finding);
 
 // This goes before the command's own summary.
-void pipeline_print_defects(const struct pipeline *pipeline);
+void pipeline_print_defects(struct pipeline *pipeline);
 
-// Writes the files that were asked for. `is_saved` says whether the command has saved its own.
+// Gives the status: found if a defect is new, clean if all else has passed, and otherwise failed.
+// It writes the files that were asked for. `is_saved` says whether the command has saved its own.
 enum status pipeline_finish(struct pipeline *pipeline, bool is_saved);
 
+// If the command has failed before its JUnit was written, this writes one with the error.
 void pipeline_free(struct pipeline *pipeline);

@@ -21,8 +21,8 @@ static json_t *row_json(const struct result *result, const struct pipeline *pipe
         pipeline_describe(pipeline, finding);
         json_array_append_new(findings, failures_json_of_finding(finding));
     }
-    json_t *object = json_pack("{ss so}", "verdict", outcome_verdict_name(outcome->verdict),
-                               "findings", findings);
+    json_t *object = json_pack("{ss ss* so}", "verdict", outcome_verdict_name(outcome->verdict),
+                               OUTCOME_UNJUDGED, outcome->unjudged, "findings", findings);
     json_set_path(object, "path", result->path);
     json_set_amount(object, "size", outcome->size);
     json_set_usage(object, JSON_OWN_STYLE, outcome->used, outcome->allowed);
@@ -68,6 +68,7 @@ static bool add_finding(struct result *result, struct finding *finding) {
 static bool read_row(result_list *results, const json_t *row, const json_t *rows) {
     struct result result = {json_get_path(row, "path"),
                             {.verdict = outcome_verdict_named(json_get_text(row, "verdict")),
+                             .unjudged = json_get_interned(row, OUTCOME_UNJUDGED),
                              .size = json_get_amount(row, "size"),
                              .resident_peak = json_get_amount(row, "resident_bytes")},
                             NULL};

@@ -36,20 +36,12 @@ bool triage_start(struct triage *triage, const char *folder) {
         return false;
     triage->folder = realpath(folder, NULL);
     FREED char *summary = memory_format("%s/summary.json", folder);
-    return triage->folder && files_can_create(summary) &&
+    return triage->folder && folder_may_be_written(folder) && files_can_create(summary) &&
            pipeline_open(&triage->pipeline, &triage->request.pipeline, triage->target);
 }
 
-// Our own files are no inputs, should the output folder be inside a folder of loose ones.
-static bool is_own_output(const struct triage *triage, const char *path) {
-    static const char *const names[] = {"/failures.json", "/summary.json",        "/inputs.csv",
-                                        "/coverage.csv",  "/source-coverage.csv", "/report.html",
-                                        "/shards/"};
-    const char *rest = text_after(path, triage->folder);
-    return rest && text_starts_with_any(rest, names, COUNT_OF(names));
-}
-
-// Takes this shard's share of the inputs, and notes what all shards must agree on.
+// Takes this shard's share of the inputs, and notes what all shards must agree on. Our own files
+// are no inputs, should the output folder be inside a folder of loose ones.
 static bool gather(struct triage *triage, result_list *results) {
     result_list all = {0};
     bool is_read = corpus_add_all(&all, &triage->paths);
@@ -58,7 +50,7 @@ static bool gather(struct triage *triage, result_list *results) {
     size_t count = 0;
     LIST_EACH (input, &all) {
         if ((input > all.items && !outcome_compare_paths(input - 1, input)) ||
-            is_own_output(triage, input->path))
+            folder_is_own_file(triage->folder, input->path))
             continue;
         hash = hash_bytes(hash, input->path, strlen(input->path) + 1);
         if (!triage->shard.index || count++ % triage->shard.count == triage->shard.index - 1)
@@ -139,7 +131,7 @@ static bool cover_source(const struct triage *triage) {
 }
 
 static bool is_stray_crash(const struct triage *triage, const struct result *row) {
-    return row->outcome.verdict == VERDICT_OK && afl_folder_is_latest_crash(row->path) &&
+    return outcome_has_passed(&row->outcome) && afl_folder_is_latest_crash(row->path) &&
            afl_folder_time_of(row->path) >= triage->crashes_since_ms &&
            !(strstr(files_base_name(row->path), "sig:06") &&
              fuzzer_log_has_report(triage->log, row->outcome.size));
@@ -174,6 +166,8 @@ static enum status save_and_print(struct triage *triage) {
                               page_save(triage->folder, page);
     pipeline_print_defects(pipeline);
     folder_print_summary(&triage->facts, pipeline);
+    if (triage->failure)
+        pipeline_cannot_judge(pipeline, "the campaign", triage->failure);
     enum status status = pipeline_finish(pipeline, is_saved);
     if (status == STATUS_FAILED || (triage->coverage_build && !cover_source(triage)))
         return STATUS_FAILED;
@@ -184,8 +178,9 @@ static enum status save_and_print(struct triage *triage) {
 
 // A mistyped command finds nothing, and would erase what the campaign has found.
 static bool may_replace_results(const struct triage *triage, const result_list *results) {
-    return triage->log || batch_has_read_any(results) || !campaign_file_exists(triage->folder) ||
-           !files_exists("%s/failures.json", triage->folder) ||
+    return triage->log || outcome_count_unjudged(results) < results->count ||
+           !campaign_file_exists(triage->folder) ||
+           !files_exists("%s/failures.json", triage->folder) || batch_is_judged(results) ||
            fail("the results in %s are left as they are", triage->folder);
 }
 
@@ -196,10 +191,12 @@ static void add_warnings(struct triage *triage, const result_list *results) {
     LIST_EACH (warning, &triage->campaign.warnings)
         LIST_ADD(warnings, memory_string(*warning));
     size_t count = 0;
-    LIST_EACH (result, results) {
+    LIST_EACH (result, results)
         count += result->outcome.is_incomplete;
-        triage->has_gaps |= result->outcome.was_unguarded;
-    }
+    size_t unjudged = outcome_count_unjudged(results);
+    if (unjudged && !triage->shard.index)
+        LIST_ADD(warnings,
+                 memory_format("%zu input%s could not be judged", unjudged, plural(unjudged)));
     if (count && !triage->shard.index)
         LIST_ADD(warnings,
                  memory_format("%zu input%s passed with a part of the execution not guarded", count,

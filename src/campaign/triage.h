@@ -29,7 +29,7 @@ struct triage {
     const struct fuzzer_engine *engine;
     const struct fuzzer_log *log;
     uint64_t crashes_since_ms;
-    bool has_gaps; // set if a pass was partly unguarded
+    const char *failure; // why the fuzzer did not do its work; or NULL
 };
 
 // Reads the files that the request names and makes the folder, so that a mistake shows before any

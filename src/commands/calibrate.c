@@ -30,13 +30,13 @@ static struct {
 
 static const struct own_option own_options[] = {
     {"output", 'o', "FILE", "Write the budget to FILE, for --budget or for a shell to source",
-     .text = &own.output},
+     .output = &own.output},
     {"headroom", 0, "N", "Allow N times what the corpus needs (default: 3)",
      .number = &own.headroom, .least = 1, .most = 1000},
     {"all", 0, NULL,
      "Turn on the budgets for bytes written and stack depth, which are otherwise comments",
      .is_on = &own.all},
-    {"html", 0, "FILE", "Also draw the inputs and the budget, as a page", .text = &own.page},
+    {"html", 0, "FILE", "Also draw the inputs and the budget, as a page", .output = &own.page},
     OPTION_JOBS(&own.jobs),
     {0},
 };
@@ -162,13 +162,26 @@ static void propose(struct calibration *calibration, enum resource kind) {
              "larger");
 }
 
-static void write_proposal(FILE *out, const struct budget *proposal) {
-    struct budget active = *proposal;
+// Whether a good input would be a finding under the commands' default for this resource.
+static bool exceeds_default(const struct calibration *calibration, enum resource kind) {
+    struct budget usual = {0};
+    settings_set_defaults(&usual.settings);
+    struct settings defaults = target_settings(&usual);
+    LIST_EACH (result, &calibration->good)
+        if ((*result)->outcome.used[kind] >
+            resource_allowed(&defaults, kind, (*result)->outcome.size))
+            return true;
+    return false;
+}
+
+static void write_proposal(FILE *out, const struct calibration *calibration) {
+    struct budget active = calibration->proposal;
     struct budget commented = {0};
     bool has_comments = false;
     for (enum setting_index i = 0; i < SETTINGS_COUNT && !own.all; i++) {
         enum resource kind = resource_of_setting(i);
-        if (active.given[i] && kind < RESOURCES && resources[kind].is_optional) {
+        if (active.given[i] && kind < RESOURCES && resources[kind].is_optional &&
+            !exceeds_default(calibration, kind)) {
             commented.given[i] = active.given[i];
             active.given[i] = NULL;
             has_comments = true;
@@ -176,7 +189,7 @@ static void write_proposal(FILE *out, const struct budget *proposal) {
     }
     budget_write(out, &active, "");
     if (has_comments)
-        fputs("# These are off until you remove the #, or calibrate with --all.\n", out);
+        fputs("# To use these, remove the #, or calibrate with --all.\n", out);
     budget_write(out, &commented, "# ");
 }
 
@@ -187,7 +200,7 @@ static bool save(const struct calibration *calibration, const struct options *op
     FREED char *command = quote_command(options->target.command);
     fprintf(output.file, "# Calibrated on %zu input%s, with %u times headroom, for: %s\n",
             calibration->good.count, plural(calibration->good.count), own.headroom, command);
-    write_proposal(output.file, &calibration->proposal);
+    write_proposal(output.file, calibration);
     return files_commit(&output);
 }
 
@@ -211,7 +224,7 @@ static bool calibrate(struct options *options, result_list *results,
     options->target.optional_kinds = own.all ? 0 : target_unsure_kinds(batch.target);
     if (!files_can_create(own.output) || !files_can_create(own.page) ||
         !corpus_add_all(results, &options->paths) || !batch_prepare(batch.target) ||
-        !batch_run(&batch, results))
+        !batch_run(&batch, results) || !batch_is_judged(results))
         return false;
     size_t rejected = 0;
     unsigned unmeasured = 0;
@@ -227,7 +240,7 @@ static bool calibrate(struct options *options, result_list *results,
     }
     if (!calibration->good.count)
         return fail("no input ran to its end, so there is nothing to calibrate on");
-    if (rejected)
+    if (rejected && rejected < results->count)
         tell("the command exited non-zero on %zu of the inputs; those may have cost less than a "
              "good file does",
              rejected);
@@ -246,7 +259,7 @@ static bool calibrate(struct options *options, result_list *results,
     if (settings->clock == SETTINGS_WALL)
         budget_force(&calibration->proposal, SETTING_INDEX_clock, "wall");
     fputc('\n', calibration->out);
-    write_proposal(calibration->out, &calibration->proposal);
+    write_proposal(calibration->out, calibration);
     return (!own.output || save(calibration, options)) &&
            (!own.page || page_save_proposal(own.page, results, options->target.command,
                                             &calibration->proposal.settings));

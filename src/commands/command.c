@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/outputs.h"
 #include "base/period.h"
 #include "campaign/campaign_file.h"
 #include "core/budget.h"
@@ -19,6 +20,7 @@ enum {
     OPTION_ALLOW_UNGUARDED,
     OPTION_LIBRARY,
     OPTION_TRACE,
+    OPTION_WRITABLE,
     OPTION_SETTING
 };
 
@@ -29,13 +31,15 @@ static const struct argp_option guard_options[] = {
     {NULL, 0, NULL, 0,
      "The budget (a flag beats --budget, which beats the FUZZBUDGET_ variables):", 1},
     {"budget", OPTION_BUDGET, "FILE", 0, "Read settings from FILE, as calibrate writes it", 0},
-#define SETTING(field, name, flag, kind, argument, fallback, help)                              \
-    {flag,                                                                                      \
-     SETTING_KEY(field),                                                                        \
-     SETTING_##kind == SETTING_SWITCH ? "0|1" : (argument),                                     \
-     SETTING_##kind == SETTING_SWITCH ? OPTION_ARG_OPTIONAL : 0,                                \
-     sizeof(fallback) > 1 && SETTING_##kind != SETTING_SWITCH ? help " (default: " fallback ")" \
-                                                              : (help),                         \
+#define SETTING(field, name, flag, kind, argument, fallback, help)                                \
+    {flag,                                                                                        \
+     SETTING_KEY(field),                                                                          \
+     SETTING_##kind == SETTING_SWITCH ? "0|1" : (argument),                                       \
+     SETTING_##kind == SETTING_SWITCH ? OPTION_ARG_OPTIONAL : 0,                                  \
+     SETTING_INDEX_##field == SETTING_INDEX_written ? help " (default: " TARGET_WRITTEN_DEFAULT   \
+                                                           ")"                                    \
+     : sizeof(fallback) > 1 && SETTING_##kind != SETTING_SWITCH ? help " (default: " fallback ")" \
+                                                                : (help),                         \
      0},
 #include "core/settings.def"
 #undef SETTING
@@ -50,6 +54,9 @@ static const struct argp_option guard_options[] = {
      0},
     {"allow-unguarded", OPTION_ALLOW_UNGUARDED, NULL, 0,
      "Go on though a part of it can't be guarded", 0},
+    {"writable", OPTION_WRITABLE, "PATH", 0,
+     "Let its writes to this file or folder be real; every command but run throws the others away",
+     0},
     {"library", OPTION_LIBRARY, "FILE", 0,
      "Preload this build of libfuzzbudget.so, such as a 32-bit one", 0},
     {0},
@@ -85,8 +92,8 @@ static bool parse_own_option(const struct own_option *option, char *argument) {
         option->letter ? memory_format("-%c", option->letter) : memory_format("--%s", option->name);
     if (option->is_on)
         *option->is_on = true;
-    if (option->text)
-        *option->text = argument;
+    if (option->text || option->output)
+        *(option->text ? option->text : option->output) = argument;
     if (option->list)
         LIST_ADD(option->list, argument);
     if (option->duration_ns)
@@ -115,6 +122,12 @@ static error_t parse_guard_option(int key, char *argument, struct argp_state *st
     case OPTION_TRACE:
         options->target.guard = &tracer_guard;
         return 0;
+    case OPTION_WRITABLE:
+        LIST_ADD(&options->target.writable, realpath(argument, NULL));
+        if (options->target.writable.items[options->target.writable.count - 1])
+            return 0;
+        fail_errno("--writable takes a file or a folder that exists, not '%s'", argument);
+        return EINVAL;
     case OPTION_LIBRARY:
         options->target.library = argument;
         return 0;
@@ -173,14 +186,45 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
     }
 }
 
+// A folder may be somebody else's, so it gets no say in which files are written, or what a broken
+// budget leads to.
+static bool is_taken_from_folder(enum setting_index index) {
+    return resource_of_setting(index) < RESOURCES || index == SETTING_INDEX_clock ||
+           index == SETTING_INDEX_feedback || index == SETTING_INDEX_fork_server;
+}
+
+// `stored` may be NULL.
 static bool settle_budget(struct options *options, const char *stored) {
     struct budget *budget = &options->target.budget;
-    if (!budget_from_environment(budget) || (stored && !budget_read_file(budget, stored)) ||
-        (options->budget_file && !budget_read_file(budget, options->budget_file)))
+    struct budget folders = {0};
+    struct budget files = {0};
+    if (!budget_from_environment(budget) || (stored && !budget_read_file(&folders, stored)) ||
+        (options->budget_file && !budget_read_file(&files, options->budget_file)))
         return false;
-    for (size_t i = 0; i < SETTINGS_COUNT; i++)
-        if (options->flags.given[i])
-            budget_force(budget, (enum setting_index)i, options->flags.given[i]);
+    struct settings own = target_settings(budget);
+    for (enum setting_index i = 0; i < SETTINGS_COUNT; i++) {
+        const char *name = settings_table[i].name;
+        const char *given = options->flags.given[i] ? options->flags.given[i] : files.given[i];
+        if (given || (folders.given[i] && is_taken_from_folder(i)))
+            budget_force(budget, i, given ? given : folders.given[i]);
+        if (given || !folders.given[i])
+            continue;
+        if (!is_taken_from_folder(i))
+            inform("%s sets " SETTINGS_PREFIX "%s, which is no limit and is ignored", stored, name);
+        else if (resource_of_setting(i) < RESOURCES &&
+                 settings_number(&budget->settings, i) > settings_number(&own, i))
+            tell("%s loosens your budget, with " SETTINGS_PREFIX "%s=%s", stored, name,
+                 folders.given[i]);
+    }
+    return true;
+}
+
+static bool add_outputs(const struct own_option *table) {
+    for (const struct own_option *option = table; option && option->name; option++) {
+        FREED char *flag = memory_format("--%s", option->name);
+        if (option->output && !outputs_add(*option->output, flag))
+            return false;
+    }
     return true;
 }
 
@@ -217,7 +261,7 @@ bool command_parse(const struct command *command, int argc, char **argv, struct 
     error_t error =
         argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &(struct parsing){command, options});
     free(own.items);
-    return !error && (!has_target || settle_budget(options, NULL));
+    return !error && add_outputs(command->options) && (!has_target || settle_budget(options, NULL));
 }
 
 int command_failure(const struct options *options) {

@@ -22,6 +22,7 @@ struct own_option {
     const char *help;
     bool *is_on;
     const char **text;
+    const char **output;   // like `text`, for a file that is replaced
     string_list *list;     // for an option that may be repeated
     uint64_t *duration_ns; // 90s, or ISO 8601
     unsigned *number;      // from `least` to `most`
@@ -34,7 +35,7 @@ struct own_option {
     {"jobs", 'j', "N", "Run N inputs at once (default: one for each core)", \
      .number = (variable), .least = 1, .most = BATCH_JOBS_MAX}
 #define OPTION_JSON(variable) \
-    {"json", 0, "FILE", "Also write the result as JSON", .text = (variable)}
+    {"json", 0, "FILE", "Also write the result as JSON", .output = (variable)}
 
 // For `replay`, `triage` and `fuzz`; `request` is a struct pipeline_request.
 #define OPTIONS_OF_GATE(request) \
@@ -44,7 +45,7 @@ struct own_option {
      .text = &(request).write_known}, \
     {"baseline", 0, "FILE", "Exit 1 only for defects that aren't in this failures.json", \
      .text = &(request).baseline}, \
-    {"junit", 0, "FILE", "Also write the result as JUnit XML", .text = &(request).junit}, \
+    {"junit", 0, "FILE", "Also write the result as JUnit XML", .output = &(request).junit}, \
     {"quiet", 'q', NULL, "Print only the findings and the summary", .is_on = &terminal_is_quiet}
 
 // For `triage` and `fuzz`; `request` is a struct triage_request.
@@ -82,7 +83,7 @@ extern const struct command command_run, command_replay, command_calibrate, comm
 // Ends the program after --help, or on bad usage.
 bool command_parse(const struct command *command, int argc, char **argv, struct options *options);
 
-// If `path` is in a campaign's folder, takes that campaign's budget and crash status. It beats the
+// If `path` is in a campaign's folder, takes that campaign's limits and crash status. It beats the
 // variables, but not --budget or a flag.
 bool command_adopt_budget(struct options *options, const char *path);
 

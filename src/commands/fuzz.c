@@ -19,6 +19,7 @@
 #include "campaign/companion.h"
 #include "campaign/fuzzer.h"
 #include "campaign/triage.h"
+#include "campaign/trust.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
@@ -66,6 +67,11 @@ static bool lock_folder(const char *folder) {
 static bool open_campaign(struct options *options, struct triage *triage) {
     struct campaign_file *campaign = &triage->campaign;
     const char *folder = own.output;
+    static const char *const written[] = {"campaign", "campaign.json", CAMPAIGN_BUDGET_NAME,
+                                          "logs",     "failing-seeds", CORPUS_GROWN_FOLDER};
+    for (size_t i = 0; i < COUNT_OF(written); i++)
+        if (!folder_has_no_way_out(folder, written[i]))
+            return false;
     if (campaign_file_exists(folder)) {
         if (!campaign_file_read(folder, campaign) || !command_adopt_budget(options, folder))
             return false;
@@ -83,6 +89,7 @@ static bool open_campaign(struct options *options, struct triage *triage) {
     free(campaign->directory);
     campaign->command = environment_copy(options->target.command);
     campaign->directory = getcwd(NULL, 0);
+    trust_note(campaign);
     if (!triage_start(triage, folder))
         return false;
     LIST_ADD(&triage->paths, memory_string(triage->folder));
@@ -131,7 +138,7 @@ static bool sort_seeds(const struct triage *triage, const char *given, struct fu
         else
             seeds.items[kept++] = *seed;
     seeds.count = kept;
-    is_well = is_well && batch_run(&batch, &seeds);
+    is_well = is_well && batch_run(&batch, &seeds) && batch_is_judged(&seeds);
     for (struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count; seed++) {
         const struct outcome *outcome = &seed->outcome;
         bool is_good = outcome->verdict == VERDICT_OK;
@@ -211,7 +218,9 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
         (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, stored)))
         return false;
     if (!usable && !fuzzer->engine->starts_afresh) {
-        tell("nothing is fuzzed, because every seed is a finding or empty");
+        triage->failure = "nothing is fuzzed, because every seed is a finding or empty";
+        if (!files_is_folder("%s/failing-seeds", triage->folder))
+            fail("%s", triage->failure);
         return *is_worth_triage = files_is_folder("%s/failing-seeds", triage->folder);
     }
     choose_mode(fuzzer);
@@ -293,12 +302,12 @@ static int run(struct options *options) {
     // Ctrl-C is how a campaign ends. A second one stops the triage.
     if (is_worth_triage && interrupt_signal() != SIGQUIT)
         interrupt_forget();
+    if (!has_fuzzed)
+        triage.failure = fail_last_message();
     size_t warning_count = triage.campaign.warnings.count;
     // A gap that only a fuzzed input shows must not cost the campaign its report.
     options->target.allows_unguarded = true;
     int status = is_worth_triage && !interrupt_signal() ? (int)triage_run(&triage) : STATUS_FAILED;
-    if (triage.has_gaps && !options->target.is_unguarded_given)
-        status = STATUS_FAILED;
     if (triage.campaign.warnings.count > warning_count &&
         !campaign_file_write(triage.folder, &triage.campaign, &stored))
         status = STATUS_FAILED;

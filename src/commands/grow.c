@@ -19,6 +19,8 @@
 
 #define DEFAULT_FOLDER "fuzzbudget-grown"
 #define DEFAULT_DURATION_NS (60 * UNITS_SECOND)
+#define PATTERNS_LEAST 100              // which a search must try before its silence means anything
+#define OVERTIME_NS (30 * UNITS_SECOND) // for getting there
 #define QUIET_PROGRESS_NS (60 * UNITS_SECOND)
 
 static struct {
@@ -56,12 +58,18 @@ static char *describe_progress(const struct search *search, uint64_t elapsed_ns)
                          (uint64_t)search->executions, found, plural(found));
 }
 
+static bool is_too_thin(const struct search *search) {
+    return search->patterns < PATTERNS_LEAST && !search->found_count;
+}
+
 static void search_until_deadline(struct search *search) {
     uint64_t duration_ns = own.duration_ns ? own.duration_ns : DEFAULT_DURATION_NS;
     uint64_t started_ns = machine_now_ns();
     uint64_t told_ns = 0;
     search_start(search);
-    for (uint64_t elapsed_ns = 0; elapsed_ns < duration_ns && !search_is_over(search);) {
+    for (uint64_t elapsed_ns = 0;
+         !search_is_over(search) &&
+         elapsed_ns < budget_add(duration_ns, is_too_thin(search) ? OVERTIME_NS : 0);) {
         poll(&(struct pollfd){interrupt_fd(), POLLIN, 0}, 1, 20);
         elapsed_ns = machine_now_ns() - started_ns;
         FREED char *label = describe_progress(search, elapsed_ns);
@@ -86,11 +94,12 @@ static bool can_write_to(const char *folder) {
     return can_write;
 }
 
-static bool find(struct options *options, struct search *search, note_list *notes) {
+static bool find(struct options *options, struct search *search, note_list *notes,
+                 result_list *findings) {
     bool is_ready = can_write_to(search->folder);
     LIST_EACH (path, &own.dictionaries)
         is_ready = is_ready && stock_read_dictionary(&search->stock, *path);
-    if (!is_ready || !given_sort_seeds(search, &options->target, &options->paths, notes))
+    if (!is_ready || !given_sort_seeds(search, &options->target, &options->paths, notes, findings))
         return false;
     if (search->stock.seeds.count && !search_is_over(search))
         search_until_deadline(search);
@@ -117,11 +126,12 @@ static void print_summary(FILE *out, const struct search *search, const note_lis
         fprintf(out, "%zu pattern%s checked: %zu still bad\n", notes->count, plural(notes->count),
                 found);
     else if (seeds)
-        fprintf(out, "%" PRIu64 " executions from %zu seed%s in %s%s%s\n",
-                (uint64_t)search->executions, seeds, plural(seeds),
+        fprintf(out, "%" PRIu64 " executions of %" PRIu64 " patterns from %zu seed%s in %s%s%s\n",
+                (uint64_t)search->executions, (uint64_t)search->patterns, seeds, plural(seeds),
                 period_format((machine_now_ns() - search->started_ns) / UNITS_MS).text,
                 has_stopped_early(search) ? ", stopped early" : "",
-                found || has_stopped_early(search) || search->unconfirmed.count
+                found || has_stopped_early(search) || search->unconfirmed.count ||
+                        search->patterns < PATTERNS_LEAST
                     ? ""
                     : ": no super-linear growth was found");
 }
@@ -149,6 +159,7 @@ static bool save_json(const struct search *search, const note_list *notes,
     json_t *result = json_header(search->target->command, &search->target->budget.settings);
     if (!own.checks) {
         json_set_amount(result, "executions", search->executions);
+        json_set_amount(result, "patternsTried", search->patterns);
         json_object_set_new(result, "stoppedEarly", json_boolean(has_stopped_early(search)));
         json_set_paths(result, "unconfirmed", search->unconfirmed.items);
     }
@@ -165,17 +176,40 @@ static bool save_json(const struct search *search, const note_list *notes,
     return json_save(own.request.json, result);
 }
 
+static void note_gaps(const struct search *search, struct pipeline *pipeline) {
+    LIST_EACH (path, &search->unconfirmed)
+        pipeline_cannot_judge(pipeline, *path,
+                              "the search ended before it was confirmed; grow --check measures it");
+    FREED char *too_few =
+        memory_format("it tried only %" PRIu64
+                      " pattern%s, and fewer than %d mean nothing; give it a longer --duration",
+                      (uint64_t)search->patterns, plural(search->patterns), PATTERNS_LEAST);
+    const char *reason = search->has_failed   ? "it failed, as was said above"
+                         : interrupt_signal() ? "it was interrupted"
+                         : search->is_called_off && !search->is_cut_short ? NULL
+                         : !search->stock.seeds.count
+                             ? "every seed is a finding already, so nothing was searched"
+                         : search->patterns < PATTERNS_LEAST ? too_few
+                                                             : NULL;
+    if (reason)
+        pipeline_cannot_judge(pipeline, "the search", reason);
+}
+
 static int report(struct search *search, const note_list *notes, struct pipeline *pipeline) {
     LIST_EACH (growth, &search->found)
         add_growth(pipeline, growth);
     LIST_EACH (note, notes)
-        if (own.checks && !note->is_defect)
+        if (own.checks && !note->is_defect) {
             LIST_ADD(&pipeline->results, {.path = memory_string(note->path)});
+            LIST_ADD(&pipeline->passed, note->mark);
+        }
     LIST_SORT(&pipeline->results, outcome_compare_paths);
     pipeline_judge(pipeline);
     print_notes(pipeline->out, notes);
     pipeline_print_defects(pipeline);
     print_summary(pipeline->out, search, notes);
+    if (!own.checks)
+        note_gaps(search, pipeline);
     enum status status =
         pipeline_finish(pipeline, !own.request.json || save_json(search, notes, pipeline));
     return search->has_failed ? STATUS_FAILED : (int)status;
@@ -212,7 +246,7 @@ static int run(struct options *options) {
         check_usage(&target->budget.settings) && pipeline_open(&pipeline, &own.request, target) &&
         batch_prepare(target) &&
         (own.checks ? given_check_patterns(target, &options->paths, &search.found, &notes)
-                    : find(options, &search, &notes));
+                    : find(options, &search, &notes, &pipeline.results));
     int status = has_run ? report(&search, &notes, &pipeline) : command_failure(options);
     LIST_EACH (note, &notes) {
         free(note->path);

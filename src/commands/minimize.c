@@ -26,7 +26,7 @@ static struct {
 
 static const struct own_option own_options[] = {
     {"finding", 'i', "FILE", "The input to shrink; it is never changed", .text = &own.finding},
-    {"output", 'o', "FILE", "Where to write the smaller one", .text = &own.output},
+    {"output", 'o', "FILE", "Where to write the smaller one", .output = &own.output},
     {"duration", 0, "TIME", "Stop with the best so far after this long (default: 5m)",
      .duration_ns = &own.duration_ns},
     {0},
@@ -93,6 +93,8 @@ static bool learn_defect(struct shrinking *shrinking, const char *data, size_t s
                                      .overshoot = OUTCOME_MARGIN_OVERSHOOT},
                  &outcome))
         return false;
+    if (outcome.unjudged)
+        return fail("can't judge %s: %s", shrinking->input, outcome.unjudged);
     if (outcome.verdict == VERDICT_OK)
         return fail("%s is within the budget and doesn't crash, so there is nothing to keep",
                     shrinking->input);
@@ -131,9 +133,6 @@ static bool minimize(struct shrinking *shrinking, const char *input) {
 static bool check_usage(const char *input) {
     if (!input || !own.output)
         return fail("name the finding with -i, and the result with -o");
-    if (files_are_same(input, own.output))
-        return fail("%s is the original, which is never changed; name another file with -o",
-                    own.output);
     return files_can_create(own.output);
 }
 

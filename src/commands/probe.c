@@ -59,7 +59,7 @@ static bool run_copy(struct probe *probe, const uint8_t *data, size_t size,
                      struct execution execution, struct outcome *outcome) {
     *outcome = (struct outcome){0};
     execution.input = probe->path;
-    execution.content = (struct stage_content){data, size};
+    execution.content = (struct content){data, size};
     execution.overshoot = execution.profile ? 1 : OUTCOME_MARGIN_OVERSHOOT;
     progress_show(files_base_name(probe->path), ++probe->executions, probe->executions_max);
     probe->has_failed = probe->has_failed || !execute(&probe->options->target, &execution, outcome);
@@ -76,8 +76,9 @@ static const struct profile *run_experiment(void *context, const uint8_t *data, 
     if (probe->executions == 1) {
         probe->verdict = outcome.verdict;
         probe->status = outcome.status;
-        if (has_run && size && outcome.verdict == VERDICT_OK && !outcome.was_input_read)
-            batch_warn_of_unread_input(&probe->options->target, &outcome);
+        has_run = has_run && batch_is_judged(&(result_list){
+                                 &(struct result){(char *)probe->path, outcome, NULL}, 1});
+        probe->has_failed = !has_run;
     }
     outcome_free(&outcome);
     return has_run && probe->executions < probe->executions_max ? &probe->profile : NULL;
@@ -106,7 +107,11 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
                                          files_base_name(probe->path));
         FREED char *shown = quote_printable(path);
         FREED char *headline = outcome_headline_and_reach(&outcome, settings);
-        probe->has_failed = !files_write(path, data, size);
+        if (!files_write(path, data, size)) {
+            probe->has_failed = true;
+            outcome_free(&outcome);
+            return false;
+        }
         probe->has_found = true;
         progress_clear();
         fprintf(probe->out, "  wrote %s, with", shown);

@@ -169,6 +169,8 @@ static int run(struct options *options) {
     }
     if (is_debugged)
         budget_force(&target->budget, SETTING_INDEX_time_ns, "none");
+    if (is_debugged && !target->budget.given[SETTING_INDEX_written]) // its ticks would stop gdb
+        budget_force(&target->budget, SETTING_INDEX_written, "none");
     struct execution execution = {.foreground = true, .overshoot = 1};
     if (!files_can_create(own.json) || !target_prepare(target) ||
         !prepare_input(target, is_debugged, &execution))

@@ -10,6 +10,7 @@
 #include "campaign/afl_folder.h"
 #include "campaign/shards.h"
 #include "campaign/triage.h"
+#include "campaign/trust.h"
 #include "commands/command.h"
 
 #define DEFAULT_FOLDER "fuzzbudget-triage"
@@ -74,7 +75,7 @@ static bool find_command(struct triage *triage) {
              ? afl_folder_command(instances.items[0], &campaign->command)
              : fail("no campaign or AFL++ folder says what to run; give the command after --"));
     strings_free(&instances);
-    if (!is_found)
+    if (!is_found || !trust_check(campaign))
         return false;
     triage->target->command = campaign->command.items;
     FREED char *shown = quote_command(campaign->command.items);
@@ -127,7 +128,8 @@ const struct command command_triage = {
     "Group saved inputs into defects",
     "PATH... [-- COMMAND...]\n--merge PATH",
     "Replays a campaign folder, an AFL++ output folder or loose files, and groups the findings by "
-    "their cause. Without COMMAND it runs the one that the folder names.\v"
+    "their cause. Without COMMAND it runs the one that the folder names, if you have fuzzed that "
+    "here or confirm it.\v"
     "Example:\n  fuzzbudget triage -o results afl-out/ -- ./parser @@\n\n"
     "Exits 1 if there is a defect that isn't known.",
     SHAPE_PATHS_MAYBE_COMMAND,

@@ -87,7 +87,7 @@ static void list_unseen(struct gate *gate, const struct known *known, const defe
                 is_seen = true;
             }
         if (!is_seen)
-            LIST_ADD(&gate->unseen, known_title(entry));
+            LIST_ADD(&gate->unseen, entry);
     }
 }
 
@@ -103,5 +103,5 @@ void gate_judge(struct gate *gate, defect_list *defects) {
 void gate_free(struct gate *gate) {
     known_free(&gate->known);
     known_free(&gate->baseline);
-    strings_free(&gate->unseen);
+    free(gate->unseen.items);
 }

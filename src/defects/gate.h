@@ -10,7 +10,7 @@ struct gate {
 
     // Set by gate_judge.
     size_t new_count;
-    string_list unseen; // the titles of the known defects that didn't show
+    LIST(const struct known_entry *) unseen; // the known defects that didn't show
 };
 
 // Sets each defect's standing, comment and hint.

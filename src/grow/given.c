@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/terminal.h"
 #include "grow/notation.h"
@@ -46,7 +47,7 @@ static bool explain(struct search *search, struct runner *runner, const struct r
                   memory_format(
                       "is a finding already (%s), and a repetition of %s with n = %" PRIu64 ": %s",
                       type, summary->pattern, count, summary->text),
-                  summary, is_defect});
+                  summary, is_defect, NULL});
     }
     growth_free(&growth);
     return !runner->has_failed;
@@ -76,26 +77,23 @@ static bool has_no_pattern(const result_list *seeds) {
 }
 
 bool given_sort_seeds(struct search *search, struct target *target, const string_list *paths,
-                      note_list *notes) {
+                      note_list *notes, result_list *findings) {
     result_list seeds = {0};
-    bool is_well =
-        corpus_add_all(&seeds, paths) && has_no_pattern(&seeds) &&
-        batch_run(&(struct batch){.target = target, .jobs = search->jobs}, &seeds) &&
-        (batch_has_read_any(&seeds) || fail("nothing can grow in a command that reads no input"));
+    bool is_well = corpus_add_all(&seeds, paths) && has_no_pattern(&seeds) &&
+                   batch_run(&(struct batch){.target = target, .jobs = search->jobs}, &seeds) &&
+                   batch_is_judged(&seeds);
     struct runner runner = search_open_runner(search, false);
-    size_t rejected = 0;
-    for (const struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count;
-         seed++) {
-        rejected += seed->outcome.verdict == VERDICT_OK && seed->outcome.status;
-        if (seed->outcome.verdict == VERDICT_OK)
+    for (struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count; seed++) {
+        size_t found = search->found.count;
+        if (seed->outcome.verdict == VERDICT_OK) {
             stock_up(search, seed);
-        else
-            is_well = explain(search, &runner, seed, notes);
+        } else if ((is_well = explain(search, &runner, seed, notes)) &&
+                   search->found.count == found) {
+            LIST_ADD(findings, *seed);
+            *seed = (struct result){0};
+        }
     }
     runner_close(&runner);
-    if (is_well && rejected == seeds.count)
-        tell("warning: the command exited non-zero on every seed; if it rejects them, little of it "
-             "is searched");
     outcome_free_results(&seeds);
     return is_well && (search->stock.seeds.count || notes->count || interrupt_signal() ||
                        fail("every seed is empty"));
@@ -124,22 +122,18 @@ static bool read_patterns(const char *path, growth_list *growths) {
 }
 
 // A command that never gets to its parser would otherwise pass as fixed.
-static bool reads_input(struct runner *runner, struct target *target,
-                        const struct pattern *pattern) {
-    struct result result = {0};
-    if (!runner_judge(runner, target, pattern, 1, 1, &result.outcome))
-        return false;
-    bool has_read = batch_has_read_any(&(result_list){&result, 1});
-    if (!has_read)
-        batch_warn_of_unread_input(target, &result.outcome);
+static bool reads_input(struct runner *runner, struct target *target, const struct growth *growth) {
+    struct result result = {.path = growth->path};
+    bool is_judged = runner_judge(runner, target, &growth->pattern, 1, 1, &result.outcome) &&
+                     batch_is_judged(&(result_list){&result, 1});
     outcome_free(&result.outcome);
-    return has_read || fail("nothing can grow in a command that reads no input");
+    return is_judged;
 }
 
 // Returns false if it couldn't be measured.
 static bool check(struct runner *runner, struct target *target, struct growth *growth,
                   note_list *notes) {
-    if (!reads_input(runner, target, &growth->pattern) ||
+    if (!reads_input(runner, target, growth) ||
         !sizes_climb_to_top(runner, &growth->pattern, &growth->curve))
         return false;
     bool is_defect = growth_judge(growth, &target->budget.settings, SIZES_ANY);
@@ -149,7 +143,7 @@ static bool check(struct runner *runner, struct target *target, struct growth *g
     struct growth_summary *summary = summary_of(growth);
     LIST_ADD(notes, {memory_string(growth->path),
                      memory_format("%s: %s", is_defect ? "FAILS" : "passes", summary->text),
-                     summary, is_defect});
+                     summary, is_defect, hash_id(pattern_hash(&growth->pattern))});
     if (!is_defect && curve_trend(&growth->curve, RESOURCE_TIME).is_unclear)
         return fail("%s: %s; try again on a quieter machine", growth->path, summary->text);
     if (is_defect)

@@ -133,9 +133,10 @@ static void keep(struct search *search, struct growth *growth) {
     growth->found_ms = elapsed_ms(search);
     // A campaign's report takes the time from the name, as it does for AFL++'s files.
     FREED char *tag = memory_format(",time:%" PRIu64, growth->found_ms);
-    if (is_new) {
-        search->has_failed |=
-            !summary_save(growth, search->folder, search->restock ? tag : "", true);
+    if (is_new && !summary_save(growth, search->folder, search->restock ? tag : "", true)) {
+        search->has_failed = search->is_called_off = true;
+        announce(growth);
+    } else if (is_new) {
         announce(growth);
         growth_mark(growth);
         search->is_called_off =
@@ -143,16 +144,16 @@ static void keep(struct search *search, struct growth *growth) {
         LIST_ADD(&search->found, *growth);
         *growth = (struct growth){0};
         search->found_count++;
-        search->is_called_off |= search->has_failed;
     }
     pthread_mutex_unlock(&search->lock);
 }
 
 static void keep_unconfirmed(struct search *search, struct growth *growth) {
-    if (!summary_save(growth, search->folder, "", false))
+    if (!summary_save(growth, search->folder, "", false)) {
+        search->has_failed = true;
         return;
-    tell("%s may grow, but the search ended before that was confirmed; grow --check measures it",
-         growth->path);
+    }
+    tell("%s may grow, but the search ended before that was confirmed", growth->path);
     pthread_mutex_lock(&search->lock);
     LIST_ADD(&search->unconfirmed, memory_string(growth->path));
     pthread_mutex_unlock(&search->lock);
@@ -209,6 +210,7 @@ static double try_one(struct search *search, struct runner *runner, double size,
     }
     struct screening screening =
         sizes_screen(runner, &growth.pattern, (size_t)size * factor, search->kinds);
+    search->patterns++;
     if (screening.kinds &&
         sizes_climb(runner, &growth.pattern, &screening, search->kinds, &growth.curve) &&
         growth_judge(&growth, &search->target->budget.settings, search->kinds))
@@ -244,7 +246,7 @@ static void *work(void *argument) {
 }
 
 void search_start(struct search *search) {
-    stage_share_among(search->jobs);
+    room_share_among(search->jobs);
     pthread_t thread;
     while (search->threads.count < search->jobs && pthread_create(&thread, NULL, work, search) == 0)
         LIST_ADD(&search->threads, thread);

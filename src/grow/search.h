@@ -32,6 +32,7 @@ struct search {
     void (*restock)(void *context, struct stock *stock);
 
     _Atomic uint64_t executions;
+    _Atomic uint64_t patterns; // that it has tried
     _Atomic bool is_called_off;
     _Atomic bool has_failed; // which has been said
     growth_list found;       // read these two only after search_finish

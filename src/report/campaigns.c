@@ -178,7 +178,9 @@ struct inputs {
 static const char *add_dots(void *context, const struct table_cell *cells) {
     const struct inputs *inputs = context;
     const char *word = cells[VERDICT].text;
-    enum verdict verdict = strcmp(word, "ok") ? outcome_verdict_named(word) : VERDICT_OK;
+    enum verdict verdict = strcmp(word, "ok") != 0 && strcmp(word, OUTCOME_UNJUDGED) != 0
+                               ? outcome_verdict_named(word)
+                               : VERDICT_OK;
     enum resource broken = verdict == VERDICT_HANG ? RESOURCE_TIME : outcome_resource_of(verdict);
     if (verdict == VERDICTS)
         return "has a verdict that is none of ours";

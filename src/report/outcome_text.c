@@ -109,7 +109,7 @@ json_t *outcome_json(const char *path, const struct outcome *outcome,
     json_t *object = json_object();
     if (path)
         json_set_path(object, "path", path);
-    json_object_set_new(object, "verdict", json_string(outcome_verdict_name(outcome->verdict)));
+    json_object_set_new(object, "verdict", json_string(outcome_label(outcome)));
     json_set_limit(object, "size", outcome->size_is_known ? outcome->size : BUDGET_NONE);
     json_set_usage(object, JSON_OWN_STYLE, outcome->used, outcome->allowed);
     json_set_amount(object, "resident_bytes", outcome->resident_peak);
@@ -125,6 +125,8 @@ json_t *outcome_json(const char *path, const struct outcome *outcome,
         json_object_set_new(object, "traced", json_true());
     if (outcome->is_incomplete)
         json_object_set_new(object, "incomplete", json_true());
+    if (outcome->unjudged)
+        json_object_set_new(object, "message", json_text(outcome->unjudged));
     if (outcome->verdict == VERDICT_OK)
         return object;
     FREED char *headline = outcome_headline(outcome, settings);

@@ -45,8 +45,7 @@ static void print_row(FILE *out, const struct result *result, const struct setti
             fprintf(out, " %*s", width_of(kind), units_size(outcome->resident_peak).text);
     }
     fprintf(out, " %7s  %s%-16s%s %s", share, is_finding ? terminal_colour(out, TERMINAL_RED) : "",
-            outcome_verdict_name(outcome->verdict),
-            is_finding ? terminal_colour(out, TERMINAL_PLAIN) : "", path);
+            outcome_label(outcome), is_finding ? terminal_colour(out, TERMINAL_PLAIN) : "", path);
     if (outcome->verdict >= VERDICT_CRASH) {
         FREED char *headline = outcome_headline(outcome, settings);
         fprintf(out, "  (%s)", headline);
@@ -67,7 +66,8 @@ static void print_row(FILE *out, const struct result *result, const struct setti
 static void count_verdicts(const result_list *results, size_t counts[VERDICTS]) {
     LIST_EACH (result, results)
         counts[result->outcome.verdict < VERDICT_STATUS_DIFFERS ? result->outcome.verdict
-                                                                : VERDICT_STATUS_DIFFERS]++;
+                                                                : VERDICT_STATUS_DIFFERS] +=
+            !result->outcome.unjudged;
 }
 
 void results_print_table(FILE *out, const result_list *results, const struct settings *settings) {
@@ -83,7 +83,8 @@ void results_print_table(FILE *out, const result_list *results, const struct set
 void results_print_summary(FILE *out, const result_list *results) {
     size_t counts[VERDICTS] = {0};
     count_verdicts(results, counts);
-    size_t findings = results->count - counts[VERDICT_OK];
+    size_t findings = outcome_count_findings(results);
+    size_t unjudged = outcome_count_unjudged(results);
     fprintf(out, "%zu input%s: %zu ok, %zu finding%s", results->count, plural(results->count),
             counts[VERDICT_OK], findings, plural(findings));
     const char *separator = " (";
@@ -92,7 +93,10 @@ void results_print_summary(FILE *out, const result_list *results) {
             fprintf(out, "%s%zu %s", separator, counts[verdict], outcome_verdict_name(verdict));
             separator = ", ";
         }
-    fputs(findings ? ")\n" : "\n", out);
+    fputs(findings ? ")" : "", out);
+    if (unjudged)
+        fprintf(out, ", %zu " OUTCOME_UNJUDGED, unjudged);
+    fputc('\n', out);
 }
 
 bool results_save_json(const char *path, const result_list *results, char *const *command,
@@ -107,6 +111,7 @@ bool results_save_json(const char *path, const result_list *results, char *const
     for (enum verdict verdict = VERDICT_OK; verdict <= VERDICT_STATUS_DIFFERS; verdict++)
         json_object_set_new(summary, outcome_verdict_name(verdict),
                             json_integer((json_int_t)counts[verdict]));
+    json_set_amount(summary, OUTCOME_UNJUDGED, outcome_count_unjudged(results));
     json_t *header = json_header(command, settings);
     json_object_set_new(header, "summary", summary);
     fputc('{', output.file);

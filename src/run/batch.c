@@ -66,7 +66,7 @@ static bool time_apart(const struct batch *batch, struct execution *hashed, stru
     if (!measure(batch, (struct execution){.input = hashed->input}, &timed))
         return false;
     hashed->is_untimed = true;
-    if (timed.verdict != VERDICT_OK) {
+    if (!outcome_has_passed(&timed)) {
         outcome_free(first);
         *first = timed;
         return true;
@@ -88,13 +88,13 @@ static bool judge(const struct batch *batch, const char *input, struct outcome *
         (outcome->output_size > COSTLY_OUTPUT && outcome->verdict != VERDICT_BYTES &&
          outcome->verdict != VERDICT_CRASH && !time_apart(batch, &execution, outcome)))
         return false;
-    if (!batch->twice || outcome->verdict != VERDICT_OK)
+    if (!batch->twice || !outcome_has_passed(outcome))
         return true;
     struct outcome second;
     bool has_run = measure(batch, execution, &second);
     bool status_differs = second.status != outcome->status;
     bool output_differs = second.output_hash != outcome->output_hash;
-    if (second.verdict != VERDICT_OK)
+    if (!outcome_has_passed(&second))
         *outcome = second;
     else if (status_differs || output_differs)
         outcome->verdict = !output_differs  ? VERDICT_STATUS_DIFFERS
@@ -126,34 +126,32 @@ static void *work_through(void *argument) {
     return NULL;
 }
 
-void batch_warn_of_unread_input(const struct target *target, const struct outcome *outcome) {
-    tell_once("warning: the command never read its input, and exited with status %d; %s",
-              process_shell_status(outcome->status),
-              target->takes_path
-                  ? "check that it runs the parser"
-                  : "the input was on its standard input, and @@ gives it as a path");
-}
-
-// A shell that can't find or run the parser may still have opened the input for it, so its statuses
-// 126 and 127 count as not read.
-static bool was_read(const struct outcome *outcome) {
-    int status = process_shell_status(outcome->status);
-    return outcome->was_input_read && status != TARGET_NOT_FOUND && status != TARGET_NOT_EXECUTABLE;
-}
-
-static const struct outcome *find_unread(const result_list *results) {
-    const struct outcome *unread = NULL;
+bool batch_is_judged(const result_list *results) {
+    LIST(const char *) told = {0};
     LIST_EACH (result, results) {
-        if (was_read(&result->outcome))
-            return NULL;
-        if (result->outcome.size && result->outcome.verdict == VERDICT_OK)
-            unread = &result->outcome;
+        const char *reason = result->outcome.unjudged;
+        LIST_EACH (earlier, &told)
+            reason = *earlier == reason ? NULL : reason;
+        if (!reason)
+            continue;
+        size_t others = 0;
+        LIST_EACH (other, results)
+            others += other != result && other->outcome.unjudged == reason;
+        FREED char *more = memory_format(" and %zu other%s", others, plural(others));
+        fail("can't judge %s%s: %s", result->path, others ? more : "", reason);
+        LIST_ADD(&told, reason);
     }
-    return unread;
+    free(told.items);
+    return !told.count;
 }
 
-bool batch_has_read_any(const result_list *results) {
-    return !find_unread(results);
+static void warn_if_all_rejected(const result_list *results) {
+    LIST_EACH (result, results)
+        if (!outcome_has_passed(&result->outcome) || !result->outcome.status)
+            return;
+    if (results->count)
+        tell_once("warning: the command exited non-zero on every input; if it rejects them all, "
+                  "little of the parser has run");
 }
 
 unsigned batch_job_count(unsigned jobs) {
@@ -165,7 +163,7 @@ bool batch_run(const struct batch *batch, result_list *results) {
     pthread_t threads[BATCH_JOBS_MAX];
     unsigned started = 0;
     uint64_t jobs = budget_min(batch_job_count(batch->jobs), results->count);
-    stage_share_among((unsigned)jobs);
+    room_share_among((unsigned)jobs);
     while (started + 1 < jobs && pthread_create(&threads[started], NULL, work_through, &work) == 0)
         started++;
     work_through(&work);
@@ -174,8 +172,7 @@ bool batch_run(const struct batch *batch, result_list *results) {
     progress_clear();
     if (work.has_failed)
         return false;
-    if (!batch_has_read_any(results))
-        batch_warn_of_unread_input(batch->target, find_unread(results));
+    warn_if_all_rejected(results);
     symbols_resolve();
     LIST_EACH (result, results)
         advice_on_lines(&result->outcome);

@@ -24,8 +24,5 @@ unsigned batch_job_count(unsigned jobs);
 // again, and is a finding only if it breaks the budget again.
 bool batch_run(const struct batch *batch, result_list *results);
 
-// Whether the target has read any of these, or none could have shown it.
-bool batch_has_read_any(const result_list *results);
-
-// A non-zero exit is no finding, so a command that never gets to its parser would pass in silence.
-void batch_warn_of_unread_input(const struct target *target, const struct outcome *outcome);
+// Whether each is a finding or a pass. If not, it says why.
+bool batch_is_judged(const result_list *results);

@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/outputs.h"
 #include "core/text.h"
 
 bool corpus_is_instance(const char *folder) {
@@ -97,6 +98,8 @@ static bool visit(FTS *walk, FTSENT *entry, result_list *results, bool wants_not
         return fts_set(walk, entry, FTS_SKIP) == 0;
     switch (entry->fts_info) {
     case FTS_F:
+        if (!outputs_spare(entry->fts_path))
+            return false;
         if (wants_notes || !is_note_of_grow(entry))
             LIST_ADD(results, {.path = memory_string(entry->fts_path)});
         return true;

@@ -19,8 +19,8 @@
 #include "core/budget.h"
 #include "run/audit.h"
 #include "run/family.h"
-#include "run/guarded.h"
 #include "run/relay.h"
+#include "run/verdict.h"
 #include "run/watch.h"
 #include "trace/launch.h"
 
@@ -31,6 +31,7 @@ struct running {
     const struct execution *execution;
     struct channel channel;
     struct watch watch;
+    struct room *room; // NULL in the foreground
     int streams[3];
     char *input; // what @@ stands for
     uint64_t started_ns;
@@ -67,9 +68,11 @@ static bool connect_foreground(struct running *running) {
 static bool connect_background(struct running *running) {
     const struct execution *execution = running->execution;
     running->streams[0] = running->streams[1] = running->streams[2] = PROCESS_NULL;
-    if (running->target->takes_path
-            ? !(running->input = stage_set(execution->input, execution->content))
-            : (running->streams[0] = stage_open(execution->input, execution->content)) < 0)
+    bool takes_path = running->target->takes_path;
+    // A server's child opens its standard input by the path.
+    if (!(running->room = stage_room(running->target)) ||
+        ((takes_path || execution->server) &&
+         !(running->input = room_put(running->room, execution->input, execution->content))))
         return false;
     int ends[2];
     if (!execution->hashes_output)
@@ -111,6 +114,8 @@ static pid_t spawn(struct running *running) {
                                       NULL,
                                       {streams[0], streams[1], streams[2]},
                                       .own_session = !execution->foreground};
+    if (running->room)
+        room_confine(running->room, &request, &arguments, &environment);
     struct launch launch = target->guard->start(request, &environment, &running->channel);
     running->channel.tracer = launch.tracer;
     if (launch.target < 0 && !launch.is_refused) {
@@ -129,10 +134,11 @@ static bool start(struct running *running) {
     const int *streams = running->streams;
     running->started_ns = machine_now_ns();
     pid_t pid = execution->server && execution->server->pid
-                    ? server_fork(execution->server, target, &running->channel, streams[0],
+                    ? server_fork(execution->server, target, &running->channel, running->input,
                                   execution->content.size)
                     : -1;
-    if (pid < 0)
+    if (pid < 0 && (foreground || target->takes_path ||
+                    (running->streams[0] = stage_open(execution->input, execution->content)) >= 0))
         pid = spawn(running);
     if (pid > 0) {
         cleanup_add_child(pid);
@@ -225,6 +231,17 @@ static bool stop_relay(struct record *record) {
     return !end.counts || end.was_overstated;
 }
 
+// In the foreground the user sees for themselves what the target does with its input.
+static bool restore(struct running *running, struct room_use *use) {
+    *use = (struct room_use){.was_opened = true, .space = BUDGET_NONE};
+    bool is_restored = !running->room || room_restore(running->room, use);
+    if (running->room && running->streams[0] >= 0)
+        use->was_opened = stage_close(running->streams[0]);
+    running->target->changes_input |= use->was_changed;
+    running->room = NULL;
+    return is_restored;
+}
+
 static bool conclude(struct running *running, struct outcome *outcome) {
     const struct execution *execution = running->execution;
     struct record_supervised *shared = running->channel.shared;
@@ -238,7 +255,9 @@ static bool conclude(struct running *running, struct outcome *outcome) {
     outcome->was_traced = running->target->guard == &tracer_guard;
     outcome->output_hash = running->watch.output_hash;
     outcome->output_size = running->watch.output_size;
-    return !interrupt_signal() && guarded_check(running->target, shared, &ending, outcome);
+    struct room_use use;
+    return restore(running, &use) && !interrupt_signal() &&
+           verdict_decide(running->target, shared, &ending, &use, outcome);
 }
 
 bool execute(struct target *target, const struct execution *execution, struct outcome *outcome) {
@@ -262,13 +281,7 @@ bool execute(struct target *target, const struct execution *execution, struct ou
     bool is_connected =
         execution->foreground ? connect_foreground(&running) : connect_background(&running);
     bool has_run = is_connected && start(&running) && conclude(&running, outcome);
-    if (is_connected && !execution->foreground) {
-        struct stage_use use = target->takes_path
-                                   ? stage_restore()
-                                   : (struct stage_use){stage_close(running.streams[0]), false};
-        outcome->was_input_read = use.was_read;
-        target->changes_input |= use.was_changed;
-    }
+    restore(&running, &(struct room_use){0});
     free(running.input);
     close(running.watch.pidfd);
     close(running.watch.output);

@@ -10,8 +10,8 @@ struct execution {
     // In the foreground the target has our standard streams, and our signals are passed on to it.
     // Otherwise it reads only a copy of its input, and its output is dropped.
     bool foreground;
-    const char *input; // for @@, or else for standard input; may be NULL in the foreground
-    struct stage_content content; // in the background, may replace the file's own bytes
+    const char *input;      // for @@, or else for standard input; may be NULL in the foreground
+    struct content content; // in the background, may replace the file's own bytes
 
     // These three are for the foreground.
     bool relays_stdin; // see relay.h

@@ -27,12 +27,9 @@ static struct launch start(struct process_request request, string_list *environm
 }
 
 static void add_options(const struct target *target, string_list *environment, bool as_fuzzed) {
-    (void)target;
+    (void)target, (void)as_fuzzed;
     // The check for leaks is a tracer itself, and would hang.
     environment_add_options(environment, "LSAN_OPTIONS", "detect_leaks=0");
-    // A panic of Go's otherwise ends with status 2, which is no finding.
-    if (as_fuzzed && !environment_value(environment, "GOTRACEBACK"))
-        environment_set(environment, "GOTRACEBACK", "crash");
 }
 
 const struct guard tracer_guard = {

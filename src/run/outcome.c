@@ -38,6 +38,10 @@ static const char *crash_type(const struct outcome *outcome) {
     return memory_intern(type);
 }
 
+const char *outcome_label(const struct outcome *outcome) {
+    return outcome->unjudged ? OUTCOME_UNJUDGED : outcome_verdict_name(outcome->verdict);
+}
+
 const char *outcome_type(const struct outcome *outcome) {
     if (outcome_breaks_budget(outcome))
         return resources[outcome_resource_of(outcome->verdict)].type;
@@ -127,6 +131,13 @@ int outcome_compare_worst_first(const void *a, const void *b) {
     if (!order)
         order = COMPARE(outcome_share(&second->outcome), outcome_share(&first->outcome));
     return order ? order : strcmp(first->path, second->path);
+}
+
+size_t outcome_count_unjudged(const result_list *results) {
+    size_t count = 0;
+    LIST_EACH (result, results)
+        count += result->outcome.unjudged != NULL;
+    return count;
 }
 
 size_t outcome_count_findings(const result_list *results) {

@@ -50,12 +50,11 @@ struct evidence {
 
 struct outcome {
     enum verdict verdict;
-    int status; // as from wait
+    const char *unjudged; // with VERDICT_OK: why that is no pass; interned, or NULL
+    int status;           // as from wait
     bool size_is_known;
     bool was_near_miss; // it broke the budget once, and not when measured again
     bool is_incomplete; // no finding, but part of the execution went unseen or was cut short
-    bool was_unguarded; // that was because a part of the target can't be guarded
-    bool was_input_read;
     bool was_traced;
     unsigned unmeasured_kinds; // of the target's optional_kinds
     uint64_t size;
@@ -92,12 +91,19 @@ static inline enum resource outcome_resource_of(enum verdict verdict) {
                                                           : RESOURCES;
 }
 
+static inline bool outcome_has_passed(const struct outcome *outcome) {
+    return outcome->verdict == VERDICT_OK && !outcome->unjudged;
+}
+
 static inline bool outcome_breaks_budget(const struct outcome *outcome) {
     return outcome_resource_of(outcome->verdict) < RESOURCES;
 }
 
 // "ok", a resource's verdict, "hang", "crash" or "nondeterministic"
 const char *outcome_verdict_name(enum verdict verdict);
+// The same, or OUTCOME_UNJUDGED.
+const char *outcome_label(const struct outcome *outcome);
+#define OUTCOME_UNJUDGED "unjudged"
 // The other way, in either case; VERDICTS if there is none of that name.
 enum verdict outcome_verdict_named(const char *name);
 
@@ -131,6 +137,7 @@ int outcome_compare_worst_first(const void *a, const void *b);
 int outcome_compare_paths(const void *a, const void *b);
 
 size_t outcome_count_findings(const result_list *results);
+size_t outcome_count_unjudged(const result_list *results);
 
 void outcome_free(struct outcome *outcome);
 void outcome_free_results(result_list *results);

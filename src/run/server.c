@@ -61,6 +61,8 @@ static void launch(struct server *server, const struct target *target, const cha
                                       NULL,
                                       {path ? PROCESS_NULL : ends[0], PROCESS_NULL, PROCESS_NULL},
                                       .own_session = true};
+    room_confine(server->room, &request, &arguments, &environment);
+    server->rebuilds = server->room->rebuilds;
     pid_t pid = target->guard->start(request, &environment, &server->channel).target;
     server->pid = pid > 0 ? pid : 0;
     server->writer = ends[1];
@@ -71,12 +73,13 @@ static void launch(struct server *server, const struct target *target, const cha
 }
 
 bool server_start(struct server *server, const struct target *target, const char *input) {
-    *server = (struct server){.writer = -1};
-    if (target->guard->server == GUARD_HAS_NO_SERVER || !channel_open(&server->channel))
+    struct room *room = stage_room(target);
+    *server = (struct server){.writer = -1, .room = room};
+    if (target->guard->server == GUARD_HAS_NO_SERVER || !room || !channel_open(&server->channel))
         return false;
     server->channel.shared->server.state = RECORD_SERVER_WANTED;
     server->channel.shared->optional_kinds = target->optional_kinds;
-    FREED char *path = target->takes_path ? stage_set(input, (struct stage_content){"", 0}) : NULL;
+    FREED char *path = target->takes_path ? room_put(room, input, (struct content){"", 0}) : NULL;
     if (!target->takes_path || (path && (target->guard->server == GUARD_SERVES_AT_HARNESS ||
                                          (unlink(path) == 0 && mkfifo(path, 0600) == 0))))
         launch(server, target, path);
@@ -86,21 +89,22 @@ bool server_start(struct server *server, const struct target *target, const char
         await_answer(server, RECORD_SERVER_WANTED);
     if (!is_serving)
         server_stop(server);
-    if (path)
-        stage_restore();
-    return is_serving;
+    return room_restore(room, &(struct room_use){0}) && is_serving;
 }
 
 pid_t server_fork(struct server *server, const struct target *target, const struct channel *channel,
-                  int standard_input, uint64_t input_size) {
+                  const char *input, uint64_t input_size) {
+    if (server->rebuilds != server->room->rebuilds || server->room->here.is_spoilt) {
+        server_stop(server);
+        return -1;
+    }
     struct record_server *shared = &server->channel.shared->server;
     struct record_request *request = &shared->request;
     *request = (struct record_request){.input_size = input_size,
                                        .time_ns = target->budget.settings.time_ns};
     snprintf(request->record, sizeof request->record, "%s", channel->variable);
-    if (standard_input >= 0)
-        snprintf(request->standard_input, sizeof request->standard_input, "/proc/%d/fd/%d",
-                 getpid(), standard_input);
+    if (!target->takes_path)
+        snprintf(request->standard_input, sizeof request->standard_input, "%s", input);
     shared->state = RECORD_SERVER_ASKED;
     syscall(SYS_futex, &shared->state, FUTEX_WAKE, 1);
     // The target can write any number there, and what is returned gets killed in the end.

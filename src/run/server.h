@@ -6,21 +6,24 @@
 #pragma once
 
 #include "run/channel.h"
+#include "run/room.h"
 #include "run/target.h"
 
 struct server {
     struct channel channel;
     pid_t pid;  // 0 if there is none
     int writer; // keeps its standard input open
+    struct room *room;
+    unsigned rebuilds; // of that, when it was started
 };
 
 // Serves executions of this thread that have this `input`. Returns false, and says nothing, for a
 // target that doesn't wait for its input in a single thread of a single process.
 bool server_start(struct server *server, const struct target *target, const char *input);
 
-// A new top process for the execution that has this channel; or -1. `standard_input` is a
-// descriptor, or negative for a target that takes a path. Of the settings only TIME may change.
+// A new top process for the execution that has this channel; or -1. `input` is the path
+// in the room. Of the settings only TIME may change.
 pid_t server_fork(struct server *server, const struct target *target, const struct channel *channel,
-                  int standard_input, uint64_t input_size);
+                  const char *input, uint64_t input_size);
 
 void server_stop(struct server *server);

@@ -39,11 +39,16 @@ static bool run_inputs(const char *program, char **command, result_list *inputs,
     budget_force(&target.budget, SETTING_INDEX_loop_only, "0");
     budget_force(&target.budget, SETTING_INDEX_bytes, "none");
     budget_force(&target.budget, SETTING_INDEX_time_ns, "10s");
-    bool has_run = batch_prepare(&target);
+    FREED char *folder = files_make_folder(profiles) ? realpath(profiles, NULL) : NULL;
+    if (folder)
+        LIST_ADD(&target.writable, folder);
+    budget_force(&target.budget, SETTING_INDEX_written, "none");
+    bool has_run = folder && batch_prepare(&target);
     FREED char *pattern = memory_format("%s/%%4m.profraw", profiles);
     environment_set(&target.environment, "LLVM_PROFILE_FILE", pattern);
     has_run = has_run && batch_run(&(struct batch){.target = &target, .jobs = jobs}, inputs);
     target_free(&target);
+    free(target.writable.items);
     free(words.items);
     return has_run;
 }
@@ -53,7 +58,7 @@ bool source_coverage_measure(const char *program, char **command, result_list *i
     FREED char *profiles = memory_format("%s/profiles", scratch);
     FREED char *merged = memory_format("%s/merged", scratch);
     return run_inputs(program, command, inputs, jobs, profiles) &&
-           (files_is_folder("%s", profiles) ||
+           (rmdir(profiles) != 0 ||
             fail("%s wrote no profile; build it with -fprofile-instr-generate -fcoverage-mapping",
                  program)) &&
            run_tool((char *[]){"llvm-profdata", "merge", "-o", merged, profiles, NULL}, summary) &&

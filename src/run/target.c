@@ -9,26 +9,47 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/outputs.h"
 #include "base/process.h"
 #include "base/quote.h"
 #include "binary/binary.h"
 #include "core/budget.h"
 #include "core/record.h"
+#include "core/text.h"
 #include "run/libfuzzer.h"
 
 #define ASAN_LIMIT_MIN_MIB 1024 // leaves room for a harness's set-up, which isn't charged
 
 // The library would refuse these too, but where nobody sees it.
-static bool check_paths(const struct settings *settings) {
+static bool check_paths(struct target *target) {
+    const struct settings *settings = &target->budget.settings;
     uint64_t size;
+    for (char **word = target->command; *word; word++) {
+        const char *value = strchr(*word, '=');
+        const char *paths[] = {word == target->command ? target->path : *word,
+                               value ? value + 1 : ""};
+        for (size_t i = 0; i < COUNT_OF(paths); i++)
+            if (files_exists("%s", paths[i]) && !outputs_spare(paths[i]))
+                return false;
+    }
+    if (!outputs_spare(settings->input) || !outputs_spare(settings->log) ||
+        (!target->is_for_inputs && !outputs_spare("/dev/stdin")))
+        return false;
     if (settings->input && !files_size(settings->input, &size))
         return fail("--input takes the path of a regular file, not '%s'", settings->input);
     // It stays open: the reader of a FIFO would take its closing for the end.
-    return !settings->log ||
-           open(settings->log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666) >= 0 ||
-           (errno == ENXIO
-                ? fail("--log names '%s', a pipe that nothing reads", settings->log)
-                : fail_errno("--log takes a file that can be written, not '%s'", settings->log));
+    if (settings->log &&
+        open(settings->log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666) < 0)
+        return errno == ENXIO
+                   ? fail("--log names '%s', a pipe that nothing reads", settings->log)
+                   : fail_errno("--log takes a file that can be written, not '%s'", settings->log);
+    char *log =
+        settings->log && !text_after(settings->log, "/dev/") ? realpath(settings->log, NULL) : NULL;
+    if (log) {
+        LIST_ADD(&target->writable, log);
+        environment_set(&target->environment, SETTINGS_PREFIX "LOG", log);
+    }
+    return true;
 }
 
 static bool has_placeholder(char *const *command) {
@@ -36,6 +57,13 @@ static bool has_placeholder(char *const *command) {
         if (strstr(*word, "@@"))
             return true;
     return false;
+}
+
+struct settings target_settings(const struct budget *budget) {
+    struct settings settings = budget->settings;
+    if (!budget->given[SETTING_INDEX_written])
+        settings_set(&settings, &settings_table[SETTING_INDEX_written], TARGET_WRITTEN_DEFAULT);
+    return settings;
 }
 
 bool target_prepare(struct target *target) {
@@ -62,7 +90,12 @@ bool target_prepare(struct target *target) {
         FREED char *name = memory_format(SETTINGS_PREFIX "%s", settings_table[i].name);
         environment_set(&target->environment, name, target->budget.given[i]);
     }
-    return check_paths(&target->budget.settings) && target->guard->prepare(target);
+    if (!target->budget.given[SETTING_INDEX_written]) {
+        target->budget.settings = target_settings(&target->budget);
+        target->optional_kinds |= 1U << RESOURCE_WRITTEN;
+        environment_set(&target->environment, SETTINGS_PREFIX "WRITTEN", TARGET_WRITTEN_DEFAULT);
+    }
+    return check_paths(target) && target->guard->prepare(target);
 }
 
 struct target target_copy(const struct target *prepared) {
@@ -107,6 +140,19 @@ void target_add_asan_options(string_list *environment, const struct target *targ
         "verify_asan_link_order=0:max_allocation_size_mb=%" PRIu64 "%s", is_limited ? limit_mib : 0,
         as_fuzzed ? ":abort_on_error=1:symbolize=0:detect_leaks=0" : "");
     environment_add_options(environment, "ASAN_OPTIONS", options);
+    // These overrule the user's own. A request that ASan refuses in silence is never seen, and nor
+    // are the frames that it keeps on the heap.
+    const struct settings *settings = &target->budget.settings;
+    FREED char *all = memory_format(
+        "%s%s%s", environment_value(environment, "ASAN_OPTIONS"),
+        allowed != BUDGET_NONE && settings->action == SETTINGS_ABORT
+            ? ":allocator_may_return_null=0"
+            : "",
+        resource_is_on(settings, RESOURCE_STACK) ? ":detect_stack_use_after_return=0" : "");
+    environment_set(environment, "ASAN_OPTIONS", all);
+    // A panic of Go's otherwise ends with status 2, which is no finding.
+    if (as_fuzzed)
+        environment_set(environment, "GOTRACEBACK", "crash");
 }
 
 void target_add_sanitizer_options(string_list *environment, const struct target *target,

@@ -7,6 +7,8 @@
 
 #define TARGET_NOT_EXECUTABLE 126
 #define TARGET_NOT_FOUND 127
+// The bare library has no such limit, because it would slow a fuzzer down.
+#define TARGET_WRITTEN_DEFAULT "256M"
 
 struct target {
     char **command; // may hold @@
@@ -15,6 +17,7 @@ struct target {
     uint64_t hang_after_ns;       // 0 for ten times the time allowance
     const char *hang_after_given; // the same as the user wrote it, or NULL
     const struct guard *guard;    // if it is NULL, target_prepare chooses one that preloads
+    string_list writable;         // real paths, where its writes aren't thrown away
     bool allows_unguarded;
     bool is_unguarded_given; // by the user; `fuzz` also allows it for its own triage
     bool is_for_inputs;      // of a batch; otherwise it is a command to be run as it is
@@ -30,6 +33,9 @@ struct target {
 
     _Atomic bool changes_input; // it has been seen to
 };
+
+// The budget's settings, with the defaults that the commands add.
+struct settings target_settings(const struct budget *budget);
 
 // Finds the program and the library, and checks that the one can be guarded by the other.
 // Afterwards only target_set can change a setting.

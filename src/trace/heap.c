@@ -210,4 +210,10 @@ bool heap_note_thread(struct task *creator, uint64_t stack_pointer) {
     return ranges_overlap(stacks, stack_pointer, 1);
 }
 
-const struct gauge heap_gauge = {.before_call = before_call, .after_call = after_call};
+// The allowance may have shrunk since the last request, if a file has turned out to be an output.
+static void judge(struct task *task) {
+    breach_judge(task, RESOURCE_BYTES, total, RECORD_NOTE_AT_END);
+}
+
+const struct gauge heap_gauge = {
+    .before_call = before_call, .after_call = after_call, .judge = judge};

@@ -27,50 +27,32 @@ struct settings job_settings(char *const *environment) {
     return settings;
 }
 
-// A NULL path is standard input. Returns the file's size.
-static uint64_t count_file(struct record_input *input, const char *path, const struct stat *file) {
-    uint64_t size = (uint64_t)file->st_size;
-    bool is_first = !input->named_files && !input->stdin_is_file;
-    input->smallest_size = is_first ? size : budget_min(input->smallest_size, size);
-    input->stdin_is_file |= !path;
-    if (path && !input->named_files++)
-        snprintf(input->name, sizeof input->name, "%s", path);
-    return size;
+static bool stat_of(const char *path, struct stat64 *status) {
+    return stat64(path, status) == 0;
 }
 
-// The file on standard input may be named as well, and counts once.
-static uint64_t count_files(struct record *record, const struct process_request *request) {
-    struct record_input *input = &record->input;
-    struct stat in = {0};
-    struct stat file;
-    fstat(request->streams[0] == PROCESS_INHERIT ? STDIN_FILENO : request->streams[0], &in);
-    uint64_t size = S_ISREG(in.st_mode) ? count_file(input, NULL, &in) : 0;
-    for (unsigned i = 1; request->argv[i]; i++) {
-        const char *path = arguments_input_path(request->argv, i);
-        if (path && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-            (file.st_dev != in.st_dev || file.st_ino != in.st_ino))
-            size = budget_add(size, count_file(input, path, &file));
-    }
-    bool is_relayed = record->pipe_state != RECORD_PIPE_NONE;
-    input->stdin_is_file |= is_relayed;
-    input->stdin_is_pipe = !is_relayed && (S_ISFIFO(in.st_mode) || S_ISSOCK(in.st_mode));
-    if (input->named_files || input->stdin_is_file)
-        input->source = RECORD_SOURCE_FILES;
-    return size;
+void job_note_program(pid_t pid) {
+    static bool has_begun; // the command's own program is none of its arguments
+    FREED char *path = memory_format("/proc/%d/exe", pid);
+    struct stat64 program;
+    if (has_begun && stat_of(path, &program))
+        arguments_drop_program(&job.record->record, &program);
+    has_begun = true;
 }
 
 void job_size_input(struct record *record, const struct settings *settings,
                     const struct process_request *request) {
-    struct stat file = {0};
+    struct stat64 file = {0};
     uint64_t size = settings->input_size;
     if (size != BUDGET_NONE) {
         record->input.source = RECORD_SOURCE_INPUT_SIZE;
     } else if (settings->input) {
         record->input.source = RECORD_SOURCE_INPUT;
-        stat(settings->input, &file);
-        size = count_file(&record->input, settings->input, &file);
+        stat_of(settings->input, &file);
+        size = arguments_count_file(&record->input, settings->input, (uint64_t)file.st_size);
     } else {
-        size = count_files(record, request);
+        fstat64(request->streams[0] == PROCESS_INHERIT ? STDIN_FILENO : request->streams[0], &file);
+        size = arguments_count_files(request->argv, &file, stat_of, &record->input, record);
     }
     record->input_size = record_tag(record->epoch, budget_add(size, 1));
 }
@@ -87,6 +69,7 @@ bool job_open(char *const *environment, int segment) {
 }
 
 uint64_t job_allowed(enum resource kind) {
+    arguments_drop_written(&job.record->record, stat_of);
     return resource_allowed(&job.settings, kind, record_input_size(&job.record->record));
 }
 

@@ -30,3 +30,6 @@ bool job_is_over_budget(enum resource kind, uint64_t used);
 __attribute__((format(printf, 1, 2))) void job_warn(const char *format, ...);
 // Appends to the file of the LOG setting, if there is one.
 void job_log(const char *text);
+
+// After each exec.
+void job_note_program(pid_t pid);

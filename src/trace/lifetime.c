@@ -88,6 +88,7 @@ void lifetime_spawn(struct task *creator) {
 // kernel refuses requests for that id until the stop has been waited for.
 void lifetime_exec(struct task *task) {
     take_stop(task->id);
+    job_note_program(task->id);
     struct process *process = task->process;
     struct task *former = tasks_find((pid_t)event_message(task));
     if (former && former != task) {

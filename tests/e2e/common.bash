@@ -15,6 +15,7 @@ ABORTED=134
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     ulimit -c 0
+    export XDG_STATE_HOME=$BATS_FILE_TMPDIR/state
     unset "${!FUZZBUDGET_@}"
     exec </dev/null
 }

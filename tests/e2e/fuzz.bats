@@ -104,7 +104,7 @@ seed() {
     echo 'export FUZZBUDGET_BYTES=1M' >out/campaign.budget
     echo '{"schema_version": 1, "command": ["./defects", "@@"], "directory": "'"$TARGETS"'",
         "subject": "S", "label": "L", "duration_ms": 9000}' >out/campaign.json
-    run -1 fuzzbudget triage out
+    run -1 script -qec "fuzzbudget triage out" /dev/null <<<y
     run jq -c '[.configuration[], .frameworkClassName, .numberOfUniqueFailures]' out/summary.json
     assert_output '["S",9000,"L",2]'
     assert_equal "$(jq -c 'map(.firstTime)' out/failures.json)" "[0,40]"

@@ -196,9 +196,9 @@ small() {
     near others e g k m
     run -1 fuzzbudget replay "${TIGHT[@]}" --known known others -- ./moved @@
     assert_line "4 defects: 4 new, 0 known"
-    assert_line "Good news: 5 known defects did not show with these inputs:"
-    run -0 fuzzbudget replay --known known others -- false @@
-    assert_line "5 known defects could not show, as the command never read its input:"
+    assert_line "5 known defects did not show, but no input that used to show them has passed:"
+    run -125 fuzzbudget replay --known known others -- false @@
+    refute_output --partial "Good news"
 }
 
 @test "a stripped program's known defects survive an edit elsewhere, also with fixed addresses" {

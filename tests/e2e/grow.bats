@@ -177,7 +177,7 @@ pattern() {
 @test "--check can't pass a command that doesn't read its input, or a pattern that can't be read" {
     pattern a.pattern '"[" × n'
     run -125 fuzzbudget grow --check a.pattern -- true
-    assert_output --partial "reads no input"
+    assert_output --partial "never read its input"
     pattern b.pattern '[ × n'
     run -125 fuzzbudget grow --check a.pattern b.pattern -- "$GROWING" none
     assert_output "fuzzbudget: b.pattern:2: expected text in quotes, i, n, or a number such as u16be(n)"
@@ -187,10 +187,10 @@ pattern() {
     /usr/bin/python3 -c 'print("a" + "<" * 90000 + ">" * 90000)' >slow
     run -1 fuzzbudget grow -o out slow -- "$GROWING" pumps
     assert_line --regexp '^slow is a finding already .* repetition of "a" "<" × n ">" × n "\\n" with n = 90000: time grows as n\^[12]'
-    run -0 fuzzbudget grow --time 50ms slow -- "$GROWING" linear
+    run -1 fuzzbudget grow --time 50ms slow -- "$GROWING" linear
     assert_line --regexp '^slow is a finding already .* a repetition .*: no super-linear growth'
     gzip <"$GROWING" >noise
-    run -0 fuzzbudget grow --time 10ms noise -- "$GROWING" linear
+    run -1 fuzzbudget grow --time 10ms noise -- "$GROWING" linear
     assert_output --partial "but not a repetition"
 }
 

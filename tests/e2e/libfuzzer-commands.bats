@@ -99,7 +99,8 @@ load libfuzzer
     printf 'name: value\nlist: a, b, c\n' >seed
     KIND=bytes run -1 fuzzbudget grow --first --duration 2m seed -- "$FUZZER-growing"
     assert_output --partial "allocation grows as n^"
-    KIND=none STARTS=$PWD/starts run -0 fuzzbudget grow -j1 --duration 3s --json out.json seed -- "$FUZZER-growing"
+    touch starts
+    KIND=none STARTS=$PWD/starts run -0 fuzzbudget grow --writable starts -j1 --duration 3s --json out.json seed -- "$FUZZER-growing"
     (($(wc -c <starts) * 4 < $(jq .executions out.json)))
 }
 

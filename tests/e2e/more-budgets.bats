@@ -125,7 +125,7 @@ make_corpus() {
     run jq -e '.budget.stack_bytes == 1048576 and .summary.output == 2 and
                (.inputs[] | select(.path == "corpus/small") | .written == 1000 and .stack_bytes < 100000)' result.json
     assert_success
-    run fuzzbudget replay --time none --json result.json corpus -- "${BY_INPUT[@]}"
+    run fuzzbudget replay --time none --written none --json result.json corpus -- "${BY_INPUT[@]}"
     assert_success
     run -1 grep -c 'written\|stack_bytes' result.json
     assert_output 0

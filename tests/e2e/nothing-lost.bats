@@ -26,7 +26,7 @@ await() {
     run -0 fuzzbudget calibrate in -- "${vandal[@]}"
     run -0 fuzzbudget minimize "${TIGHT[@]}" -i in/a1 -o small -- "${vandal[@]}"
     run -0 fuzzbudget probe --executions 200 in/g1 -- "${vandal[@]}"
-    run -0 fuzzbudget replay in -- sh -c ': >/dev/stdin'
+    run -0 fuzzbudget replay in -- sh -c 'cat; true >/dev/stdin; :'
     assert_equal "$(contents in)" "$before"
 }
 
@@ -102,11 +102,11 @@ await() {
     cp "$TARGETS/loop-shared" "harness$$"
     for signal in QUIT KILL; do
         for command in run "replay seed"; do
-            rm -f ready
+            : >ready
             # shellcheck disable=SC2086
-            TMPDIR=$PWD/tmp env --default-signal=QUIT fuzzbudget $command --hang-after none --input seed -- \
-                sh -c 'touch ready; exec sleep 4324' @@ 3>&- &
-            await "[ -e ready ]"
+            TMPDIR=$PWD/tmp env --default-signal=QUIT fuzzbudget $command --hang-after none --writable ready --input seed -- \
+                sh -c 'echo >ready; exec sleep 4324' @@ 3>&- &
+            await "[ -s ready ]"
             kill -$signal $!
             await "! pgrep -f '^sleep 4324'"
         done

@@ -109,8 +109,9 @@ nested() {
 
 @test "an interrupted probe doesn't say that the file has no field" {
     made 03
+    touch runs
     # shellcheck disable=SC2016
-    run -143 fuzzbudget probe -o found input -- sh -c 'cat; echo >>"$0"; [ "$(wc -l <"$0")" -lt 5 ] || kill $PPID' "$PWD/runs"
+    run -143 fuzzbudget probe --writable runs -o found input -- sh -c 'cat; echo >>"$0"; [ "$(wc -l <"$0")" -lt 5 ] || kill $PPID' "$PWD/runs"
     assert_line --partial "cut short after"
     refute_output --partial "no field"
 }
@@ -173,7 +174,7 @@ nested() {
     # Every byte of this one is under a checksum that it can't repair.
     run -0 fuzzbudget probe --executions 200 input -- cmp -s input
     assert_line --regexp "of the 500009 bytes were left out"
-    run -0 fuzzbudget probe --executions 200 -o found input -- true
+    run -0 fuzzbudget probe --executions 200 -o found input -- head -c 1
     assert_line --partial "no field was found"
     rmdir found
 }

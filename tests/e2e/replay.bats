@@ -15,7 +15,7 @@ parser() {
 @test "each kind of finding is listed, worst first, and a non-zero exit is none" {
     parser harmless exit=3 bytes time crash sleep-ms=60000
     run -1 fuzzbudget replay --time 100ms --json r.json --junit r.xml in -- "${PARSER[@]}"
-    assert_line --index 0 --regexp 'SIZE +BYTES +RESIDENT +TIME +BUDGET +VERDICT +INPUT'
+    assert_line --index 0 --regexp 'SIZE +BYTES +RESIDENT +TIME +WRITTEN +BUDGET +VERDICT +INPUT'
     assert_line --regexp '^ +6 +1.0 GiB .* 400% +allocation +in/bytes +in request target.h'
     assert_line "6 inputs: 2 ok, 4 findings (1 allocation, 1 time, 1 hang, 1 crash)"
     assert_equal "$(jq -r '[.inputs[].verdict] | .[4:] | join(" ")' r.json)" "ok ok"
@@ -28,20 +28,20 @@ parser() {
 
 @test "a near miss is measured again, and a clear one isn't" {
     parser request=2000000 request=5000000
-    run -1 fuzzbudget replay --bytes 1M in/request=2000000 -- "${PARSER[@]}"
+    run -1 fuzzbudget replay --writable . --bytes 1M in/request=2000000 -- "${PARSER[@]}"
     assert_equal "$(wc -l <runs)" 2
-    run -1 fuzzbudget replay --bytes 1M in/request=5000000 -- "${PARSER[@]}"
+    run -1 fuzzbudget replay --writable . --bytes 1M in/request=5000000 -- "${PARSER[@]}"
     assert_equal "$(wc -l <runs)" 3
-    run -0 fuzzbudget replay --bytes 1M in/request=2000000 -- sh -c 'mkdir once && "$0" request=2000000' "$TARGETS/behave"
+    run -0 fuzzbudget replay --writable . --bytes 1M in/request=2000000 -- sh -c 'cat; mkdir once && "$0" request=2000000' "$TARGETS/behave"
     assert_output --partial "over budget once, but not again"
 }
 
 @test "--twice says what differed" {
     parser harmless
     run -0 fuzzbudget replay --twice in -- cat
-    run -1 fuzzbudget replay --twice in -- sh -c 'echo $$'
+    run -1 fuzzbudget replay --twice in -- sh -c 'cat; echo $$'
     assert_output --partial "(stdout differed"
-    run -1 fuzzbudget replay --twice in -- mkdir once
+    run -1 fuzzbudget replay --twice --writable . in -- sh -c 'cat; mkdir once'
     assert_output --partial "(the exit status differed"
 }
 
@@ -108,14 +108,14 @@ parser() {
 
 @test "a flood of output takes no memory" {
     parser harmless
-    flooded() { (ulimit -v 300000 && fuzzbudget replay -j1 --twice --time 1m in -- head -c 400M /dev/zero); }
+    flooded() { (ulimit -v 300000 && fuzzbudget replay -j1 --twice --written none --time 1m in -- sh -c 'cat; head -c 400M /dev/zero'); }
     run -0 flooded
 }
 
 @test "Ctrl-C leaves no process or file" {
     parser a b c
     mkdir tmp
-    TMPDIR=$PWD/tmp env --default-signal=INT fuzzbudget replay -j2 --hang-after none --json r.json in -- \
+    TMPDIR=$PWD/tmp env --default-signal=INT fuzzbudget replay -j2 --hang-after none --writable . --json r.json in -- \
         sh -c 'setsid sleep 4322 & touch ready; sleep 4322' 3>&- &
     until [[ -e ready ]]; do sleep 0.05; done
     kill -INT $!

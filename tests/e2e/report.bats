@@ -35,7 +35,7 @@ inked() {
     run -1 fuzzbudget triage -o out grown -- "$TARGETS/growing" bytes
     assert_line "1 input: 1 finding, 1 distinct failure"
     render out/report.html
-    assert_equal "$(inked)" 3
+    assert_equal "$(inked)" 4
     assert grep -qF 'Pattern <code>&quot;,&quot; × n</code>: allocation grows as n^2.0' out/report.html
     assert grep -qE 'Fit: slope 2.0.*floor' out/report.html
 }
@@ -47,7 +47,7 @@ inked() {
     printf 'c\x01</script><b>' >in/id:1,time:900
     run -1 fuzzbudget triage "${TIGHT[@]}" --subject "</script></title>$evil" -o out in -- "$DEFECTS-afl" @@
     render out/report.html
-    assert_equal "$(inked)" 3
+    assert_equal "$(inked)" 4
     sed '/<script>/,$d' out/report.html >body.html
     run -1 grep -E '<img|<b>[^0-9]' body.html
     grep -q '63 01 3c 2f 73 .* c.&lt;/script&gt;' out/report.html
@@ -120,7 +120,7 @@ inked() {
 
 @test "many dots are thinned, and an outlier stays" {
     plant in g
-    run -0 fuzzbudget triage -o out in -- "$DEFECTS" @@
+    run -0 fuzzbudget triage --written none -o out in -- "$DEFECTS" @@
     awk 'BEGIN {for (i = 1; i < 200000; i++) print "p," i "," i * 7 % 99991 "," i % 5003 ",ok,"; print "odd,5,123456789,9,ok,"}' >>out/inputs.csv
     run -0 fuzzbudget report out page.html
     (($(wc -c <page.html) < 600000))

@@ -80,7 +80,10 @@ whole_groups() {
     assert_output --partial "give the command after --"
     printf '%s\n' "$DEFECTS-afl" cur.bin >afl/default/cmdline
     echo 'command_line : afl-fuzz -f cur.bin -- parser cur.bin' >afl/default/fuzzer_stats
-    run -1 fuzzbudget triage -o out afl
+    run -125 fuzzbudget triage -o out afl
+    assert_output --partial "add: -- $DEFECTS-afl @@"
+    # shellcheck disable=SC2016
+    run -1 bash -o pipefail -c 'script -qec "NO_COLOR=1 fuzzbudget triage -o out afl >printed" /dev/null <<<y | tr -d "\r"; status=$?; cat printed; exit $status'
     assert_line --partial "own command: $DEFECTS-afl @@"
     assert_line --regexp "^did not reproduce: .*/hangs/id:000000"
     assert_line --partial "; 1 did not reproduce"
@@ -132,7 +135,7 @@ whole_groups() {
     assert_equal "$(od -An -tx1 small)" " 62 01"
     cmp big copy
     run -125 fuzzbudget minimize "${TIGHT[@]}" -i big -o ./big -- "$DEFECTS" @@
-    assert_output --partial "never changed"
+    assert_output --partial "would overwrite big"
     run -125 fuzzbudget minimize -i big -o other -- "$DEFECTS" @@
     assert_output --partial "within the budget"
 }

@@ -7,9 +7,10 @@ load common
 BEHAVE=$TARGETS/behave
 STATIC=$TARGETS/behave-static
 
-# judged STATUS VERDICT REPLAY_ARGUMENTS...: replays one input
+# judged STATUS VERDICT REPLAY_ARGUMENTS...: replays one input, which holds $INPUT. An empty one is
+# for a target that reads nothing.
 judged() {
-    echo input >in
+    printf %s "${INPUT:-}" >in
     run "-$1" fuzzbudget replay --json r.json in "${@:3}"
     assert_equal "$(jq -r '.inputs[0].verdict' r.json)" "$2"
 }
@@ -81,7 +82,8 @@ refused() {
 @test "a daemon is judged too, and one that stays is named" {
     judged 1 allocation -- "$BEHAVE" daemon sleep-ms=100 bytes
     judged 1 time --time 50ms -- "$BEHAVE" daemon time
-    judged 0 ok -- "$BEHAVE" daemon sleep-ms=4323000
+    judged 0 ok --allow-unguarded -- "$BEHAVE" daemon sleep-ms=4323000
+    judged 125 unjudged -- "$BEHAVE" daemon sleep-ms=4323000
     assert_output --partial "left behave running, which was killed"
     run -1 pgrep -f sleep-ms.4323000
     run -71 fuzzbudget run -- "$BEHAVE" daemon sleep-ms=100 bytes
@@ -118,12 +120,13 @@ refused() {
     run -0 fuzzbudget run -- /usr/bin/python3 -c 'import signal; assert signal.getsignal(11) == signal.SIG_DFL'
 }
 
-@test "a command that never reads its input gets a warning" {
-    judged 0 ok -- /usr/bin/python3 mistyped.py @@
+@test "a command that never reads its input is unjudged" {
+    INPUT=input
+    judged 125 unjudged -- /usr/bin/python3 mistyped.py @@
     assert_output --partial "never read its input, and exited with status 2"
-    judged 0 ok -- sh -c 'no-such-parser <"$0"' @@
+    judged 125 unjudged -- sh -c 'no-such-parser <"$0"' @@
     assert_output --partial "never read its input, and exited with status 127"
-    judged 0 ok -- xmllint
+    judged 125 unjudged -- xmllint
     assert_output --partial "@@ gives it as a path"
     for reader in "cat @@" cat "cat /dev/stdin"; do
         read -ra words <<<"$reader"
@@ -163,9 +166,9 @@ refused() {
 }
 
 @test "--twice doesn't charge the target for the pipe" {
-    judged 0 ok --twice --time 150ms -- dd if=/dev/zero bs=512K count=1600
+    judged 0 ok --twice --written none --time 150ms -- dd if=/dev/zero bs=512K count=1600
     judged 1 nondeterministic --twice -- head -c 100000 /dev/urandom
-    judged 1 time --twice --time 50ms -- yes
+    judged 1 time --twice --written none --time 50ms -- yes
 }
 
 # bats test_tags=timed

@@ -1,4 +1,4 @@
-#include "run/stage.h"
+#include "run/room.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -20,24 +20,27 @@ static bool is_change(void (*use)(int fd)) {
     futimens(fd, (struct timespec[]){{1, 0}, {1, 0}}); // so that any write moves the time
     close(fd);
 
-    FREED char *copy = stage_set(input, (struct stage_content){0});
+    struct room room;
+    struct room_use seen;
+    assert_true(room_open(&room, &(string_list){0}));
+    FREED char *copy = room_put(&room, input, (struct content){"a", 1});
     fd = open(copy, O_RDWR);
     assert_true(fd >= 0);
     use(fd);
     close(fd);
-    bool was_changed = stage_restore().was_changed;
+    assert_true(room_restore(&room, &seen));
+    assert_true(seen.was_opened);
     char text[4] = "";
     files_read_start(copy, text, sizeof text - 1);
     assert_string_equal(text, "a");
-    stage_remove();
-    return was_changed;
+    room_close(&room);
+    return seen.was_changed;
 }
 
 static void leave_alone(int fd) {
     (void)fd;
 }
 
-// inotify tells of this only when the file is closed.
 static void write_through_a_mapping(int fd) {
     char *data = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     assert_true(data != MAP_FAILED);

@@ -1,5 +1,5 @@
-// Whether an execution that has ended was really guarded.
-#include "run/guarded.h"
+// The last word on every execution.
+#include "run/verdict.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -94,8 +94,31 @@ static void pass_warnings_on(const struct record_supervised *shared) {
         tell_once("%s", line);
 }
 
-static bool check(const struct target *target, const struct record_supervised *shared,
-                  const struct ending *ending, struct outcome *outcome) {
+// A shell that can't find or run the parser may still have opened the input for it.
+static char *find_lack(const struct target *target, const struct record_supervised *shared,
+                       const struct room_use *use, const struct outcome *outcome) {
+    int status = process_shell_status(outcome->status);
+    bool has_run = status != TARGET_NOT_FOUND && status != TARGET_NOT_EXECUTABLE;
+    if (!has_run || (outcome->size && !use->was_opened))
+        return memory_format(
+            "the command never read its input, and exited with status %d; %s", status,
+            target->takes_path || !has_run
+                ? "check that it runs the parser"
+                : "the input was on its standard input, and @@ gives it as a path");
+    if (status && (shared->last_errors & use->refusals))
+        return memory_string(
+            "the target gave up after a write that may have been refused to keep your "
+            "files safe; have it write to the working folder by a relative path, or "
+            "name the place with --writable");
+    return outcome->used[RESOURCE_WRITTEN] < use->space / 2
+               ? NULL
+               : memory_string("the target's files may have run out of space, which is that of "
+                               "TMPDIR, or half of the memory");
+}
+
+static bool decide(const struct target *target, const struct record_supervised *shared,
+                   const struct ending *ending, const struct room_use *use,
+                   struct outcome *outcome) {
     pass_warnings_on(shared);
     if (ending->has_lost_tracer) {
         tell_once("can't guard %s: its tracer died, which is no fault of the target's",
@@ -121,23 +144,28 @@ static bool check(const struct target *target, const struct record_supervised *s
     if (!gap)
         gap = find_gap(target, shared, ending, outcome);
     if (gap)
-        tell_once("%s", gap);
-    if (gap && !target->allows_unguarded)
-        tell_once("--allow-unguarded goes on with what can be guarded");
+        tell_once(
+            "%s%s", gap,
+            target->allows_unguarded ? "" : "; --allow-unguarded goes on with what can be guarded");
     if (ending->left_running)
         tell_once("%s left %s running, which %s", target->path, ending->left_running,
                   ending->foreground && !target->guard->is_outside
                       ? "goes on unguarded"
                       : "was killed; what it would have done is not judged");
-    outcome->was_unguarded = gap;
+    FREED char *lack = find_lack(target, shared, use, outcome);
+    if (!lack && !target->is_unguarded_given && (gap || ending->left_running))
+        lack =
+            memory_string("a part of the execution was not guarded; --allow-unguarded passes it");
+    outcome->unjudged = lack && !ending->foreground ? memory_intern(lack) : NULL;
     outcome->is_incomplete = gap || ending->left_running || WIFSIGNALED(ending->status);
     return !gap || target->allows_unguarded;
 }
 
-bool guarded_check(const struct target *target, const struct record_supervised *shared,
-                   const struct ending *ending, struct outcome *outcome) {
+bool verdict_decide(const struct target *target, const struct record_supervised *shared,
+                    const struct ending *ending, const struct room_use *use,
+                    struct outcome *outcome) {
     pthread_mutex_lock(&lock);
-    bool is_guarded = check(target, shared, ending, outcome);
+    bool is_guarded = decide(target, shared, ending, use, outcome);
     pthread_mutex_unlock(&lock);
     return is_guarded;
 }
