@@ -98,7 +98,8 @@ static bool is_piped(void) {
 }
 
 uint64_t input_size(uint64_t epoch) {
-    if (shared_record->file_count) {
+    const struct record_input *input = &shared_record->input;
+    if (shared_record->file_count + (input->stdin_is_file || input->stdin_is_pipe) > 1) {
         int saved_errno = errno;
         arguments_drop_written(shared_record, kernel_stat);
         errno = saved_errno;
