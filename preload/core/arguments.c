@@ -74,7 +74,7 @@ static size_t count_files(const struct record *record) {
     return record->input.source == RECORD_SOURCE_FILES ||
                    record->input.source == RECORD_SOURCE_UNKNOWN ||
                    record->input.source == RECORD_SOURCE_EXEC
-               ? budget_min(record->file_count, RECORD_FILES_MAX)
+               ? (size_t)budget_min(record->file_count, RECORD_FILES_MAX)
                : 0;
 }
 

@@ -191,10 +191,6 @@ int files_lock(const char *path) {
     }
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 string_list files_list(const char *folder) {
     string_list names = {0};
     DIR *listing = opendir(folder);
@@ -203,7 +199,7 @@ string_list files_list(const char *folder) {
             LIST_ADD(&names, memory_string(entry->d_name));
     if (listing)
         closedir(listing);
-    LIST_SORT(&names, compare_names);
+    strings_sort(&names);
     return names;
 }
 

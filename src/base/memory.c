@@ -89,6 +89,14 @@ void *memory_grow(void *items, size_t count, size_t item_size) {
     return items;
 }
 
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(string_list *strings) {
+    LIST_SORT(strings, compare_names);
+}
+
 void strings_free(string_list *strings) {
     LIST_EACH (string, strings)
         free(*string);

@@ -55,6 +55,7 @@ static inline void memory_free_at(void *variable) {
 void *memory_grow(void *items, size_t count, size_t item_size);
 
 typedef LIST(char *) string_list;
+void strings_sort(string_list *strings);
 void strings_free(string_list *strings);
 
 // For tsearch: the order of keys that are strings, and of keys that are compared as numbers.

@@ -152,10 +152,6 @@ static int build(void *argument) {
                                                                                      : EXIT_FAILURE;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 // Root gets no user namespace, because it could no longer read other users' files there.
 bool overlay_open(struct overlay *overlay, const string_list *folders, const string_list *writable,
                   const char *spare) {
@@ -166,7 +162,7 @@ bool overlay_open(struct overlay *overlay, const string_list *folders, const str
         if (top)
             LIST_ADD(&overlay->layers, top);
     }
-    LIST_SORT(&overlay->layers, compare_names);
+    strings_sort(&overlay->layers);
     struct plan plan = {overlay, writable, spare, geteuid(), getegid()};
     if (overlay->mounts.count &&
         process_call(build, &plan, CLONE_NEWNS | (plan.user ? CLONE_NEWUSER : 0)))

@@ -106,6 +106,7 @@ bool room_open(struct room *room, const string_list *writable) {
                            "/tmp",          "/var/tmp",      "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         want(room, usual[i]);
+    room->usual_count = room->wanted.count;
     if (open_overlay(room))
         return true;
     LIST_ADD(&room->writable, memory_string(room->temporary));
@@ -206,6 +207,8 @@ static bool enter_folder(struct room *room, const char *given) {
     room->watch = -1;
     if (!has_overlay(room) || overlay_covers(&room->overlay, folder))
         return true;
+    while (room->wanted.count > room->usual_count)
+        free(room->wanted.items[--room->wanted.count]);
     want(room, folder);
     return renew_overlay(room);
 }

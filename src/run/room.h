@@ -14,6 +14,7 @@ struct room {
     char *directory; // our working folder
     string_list writable;
     string_list wanted; // the folders that the overlay should cover
+    size_t usual_count; // of those; the input's folder may follow them
     struct overlay overlay;
     unsigned rebuilds; // a process that was started before the last is in an overlay of its own
     int ruleset;       // Landlock's, if there is no overlay; or -1
