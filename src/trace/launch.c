@@ -55,6 +55,9 @@ static void be_tracer(int handshake, const char *message, size_t length) {
         failure = (struct failure){STEP_TRACER, errno};
     if (read(handshake, &top, sizeof top) != sizeof top)
         _exit(SETTINGS_EXIT_STATUS);
+    // In a chroot, the paths of a target in another mount namespace make sense only from its root.
+    FREED char *root = memory_format("/proc/%d/root", top);
+    (void)!chroot(root);
     if (!failure.step && ptrace(PTRACE_SEIZE, top, 0, OPTIONS) != 0)
         failure = (struct failure){STEP_PTRACE, errno};
     (void)!write(handshake, &failure, sizeof failure);

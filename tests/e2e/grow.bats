@@ -82,6 +82,7 @@ pattern() {
     assert_output --partial "the stack overflows at about"
 }
 
+# bats test_tags=timed
 @test "a crash and both kinds of hang are reported as what they are" {
     for case in "crash:it crashes" "spin:it hangs, busy" "sleep:it hangs, idle"; do
         finds --time 100ms -- "$GROWING" "${case%%:*}"
@@ -120,9 +121,9 @@ pattern() {
 @test "start-up is paid once: for standard input, a path, and both kinds of harness" {
     printf 'plain words' >seed
     for command in "$GROWING none" "$GROWING none @@" "$GROWING-loop none" "$GROWING-driver"; do
-        rm -f starts
+        : >starts
         # shellcheck disable=SC2086
-        KIND=none STARTS=$PWD/starts run -0 fuzzbudget grow -j1 --duration 2s --json out.json seed -- $command
+        KIND=none STARTS=$PWD/starts run -0 fuzzbudget grow --writable starts -j1 --duration 2s --json out.json seed -- $command
         (($(wc -c <starts) * 4 < $(jq .executions out.json))) || fail "$command started $(wc -c <starts) times"
     done
     write_seed

@@ -23,7 +23,8 @@ link() {
         run guarded BYTES="$floor" BYTES_PER_BYTE=1000 "$FUZZER$build" -seed=1 -runs=3000 corpus
         assert_quiet
         assert_output --partial "Done 3000 runs"
-        run guarded BYTES="$floor" BYTES_PER_BYTE=999 "$FUZZER$build" -seed=1 -runs=3000 corpus
+        # Without a limit on resident memory there is no such thread, so the sum is exact.
+        run guarded BYTES="$floor" BYTES_PER_BYTE=999 "$FUZZER$build" -rss_limit_mb=0 -seed=1 -runs=3000 corpus
         assert_failure "$CRASHED"
         size=$(wc -c <"$(ls crash-*)")
         assert_line --regexp "over budget for an? $size-byte input: allocated ${size}000 bytes"
