@@ -55,10 +55,10 @@ def replay() -> None:
 def memory() -> None:
     folder = corpus("inputs", "text", [10] * 100000, Random(1))
     print_row("`replay --json` of 100,000 inputs, peak memory",
-              peak_mib([FUZZBUDGET, "replay", "--json", WORK / "out.json", folder, "--", "true"]))
+              peak_mib([FUZZBUDGET, "replay", "--json", WORK / "out.json", folder, "--", "cat"]))
     print_row("`replay --twice` of a target that prints 2 GB, peak memory",
-              peak_mib([FUZZBUDGET, "replay", "--twice", "--time", "1m", folder / "0", "--",
-                        "head", "-c", "2000000000", "/dev/zero"]))
+              peak_mib([FUZZBUDGET, "replay", "--twice", "--time", "1m", "--written", "none",
+                        folder / "0", "--", "head", "-c", "2000000000", "-", "/dev/zero"]))
 
 
 def triage() -> None:
@@ -80,7 +80,7 @@ def report() -> None:
                    for i in range(100000))
     for i in range(100):
         run([FUZZBUDGET, "triage", "-o", runs / str(i), "--subject", i % 5, "--label", i % 4, seed,
-             "--", "xz", "-t"])
+             "--written", "none", "--", "xz", "-t"])
         with open(runs / str(i) / "inputs.csv", "a") as file:
             file.write(rows)
     page = WORK / "report.html"
