@@ -125,6 +125,9 @@ static struct screening screen(const struct shrinking *shrinking, const struct p
 static bool shows_defect(const struct shrinking *shrinking, struct growth *growth) {
     struct runner *runner = shrinking->runner;
     struct screening screening = screen(shrinking, &growth->pattern);
+    // A screening ends below a cutoff, and a flat curve wouldn't climb back to it from there.
+    if (screening.count && shrinking->original->kind == RESOURCES)
+        screening.count = budget_max(pattern_count_adding(&growth->pattern, shrinking->size), 1);
     return screening.count &&
            sizes_climb(runner, &growth->pattern, &screening, shrinking->kinds, &growth->curve) &&
            growth_judge(growth, &runner->original->budget.settings, shrinking->kinds) &&

@@ -90,6 +90,7 @@ pattern() {
     done
 }
 
+# bats test_tags=timed
 @test "neither costly linear work nor growth up to a limit is a finding" {
     write_seed
     run -0 fuzzbudget grow --duration 5s seed -- "$GROWING" linear
