@@ -158,6 +158,7 @@ pattern() {
     run -1 pgrep -f "$PWD/parser"
 }
 
+# bats test_tags=timed
 @test "--check takes known defects and writes JUnit; two patterns of one defect are one" {
     mkdir patterns
     pattern patterns/a.pattern '"[" * n'
