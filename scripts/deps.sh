@@ -8,7 +8,7 @@ packages_of() {
     preload) echo make gcc libc6-dev ;;
     build) packages_of preload && echo libjansson-dev libcsv-dev libelf-dev libdw-dev libseccomp-dev libzydis-dev zlib1g-dev libjs-chart.js binutils ;;
     afl) echo afl++ clang lld libclang-rt-dev ;;
-    demo) packages_of build && packages_of afl && echo xz-utils libstb-dev libyaml-dev ;;
+    demo) packages_of build && packages_of afl && echo valgrind xz-utils libstb-dev libyaml-dev ;;
     bats) echo bats bats-assert bats-support parallel python3 strace xz-utils ;;
     test)
         packages_of demo && packages_of bats && packages_of package
@@ -25,7 +25,7 @@ packages_of() {
     chroot) echo debootstrap ;;
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     bench)
-        packages_of test && echo valgrind libc-devtools time libqoi-dev vorbis-tools
+        packages_of test && echo libc-devtools time libqoi-dev vorbis-tools
         echo file unzip bzip2 zstd libtiff-tools discount cmark python3-markdown libcmark-dev libmarkdown2-dev libxml2-dev
         command -v jar >/dev/null || echo default-jdk-headless
         ;;

@@ -25,7 +25,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBFULLNAME:-The fuzzbudget project} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: afl++, llvm | binutils
+Recommends: afl++, valgrind, llvm | binutils
 Suggests: gdb, gdbserver, slurm-client
 Section: devel
 Priority: optional

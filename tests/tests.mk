@@ -61,6 +61,10 @@ $(call plain,slow-locks.so,slow_locks.c,$(CC) -shared -fPIC,HOST_TARGETS)
 $(call plain,scribble,scribble.c,$(CC),HOST_TARGETS)
 $(call plain,without,without.c,$(CC),HOST_TARGETS)
 $(call plain,growing,growing.c,$(CC),HOST_TARGETS)
+$(call plain,words,words.c,gcc,HOST_TARGETS,-O2)
+$(call plain,words-asan,words.c,gcc -fsanitize=address,HOST_TARGETS)
+# Valgrind 3.19 gives up on clang's DWARF 5 once there are two compilation units.
+$(call plain,words-clang,words.c,clang -O0 -gdwarf-5,HOST_TARGETS,-O0 tests/targets/slow_locks.c)
 $(call plain,json-parse,json_parse.cc,g++ -std=c++14,HOST_TARGETS)
 
 $(call plain,defects,defects.c,$(CC),HOST_TARGETS)

@@ -1,6 +1,7 @@
 // A function's machine code.
 #include "binary/code.h"
 
+#include <pthread.h>
 #include <search.h>
 #include <string.h>
 
@@ -110,14 +111,17 @@ static int compare_functions(const void *a, const void *b) {
 }
 
 const struct code *code_of(const char *module, uint64_t start) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static void *known;
     struct code key = {.module = module, .start = start};
+    pthread_mutex_lock(&lock);
     struct code **found = tfind(&key, &known, compare_functions);
-    if (found)
-        return *found;
-    struct code *code = memory_copy(&key, sizeof key);
-    read_code(code);
-    tsearch(code, &known, compare_functions);
+    struct code *code = found ? *found : memory_copy(&key, sizeof key);
+    if (!found) {
+        read_code(code);
+        tsearch(code, &known, compare_functions);
+    }
+    pthread_mutex_unlock(&lock);
     return code;
 }
 

@@ -45,7 +45,7 @@ struct code {
     LIST(struct code_range) loops; // from a backward jump's target to the jump; the shortest first
 };
 
-// Each function is read once, and kept. `module` is interned.
+// Each function is read once, and kept. `module` is interned. Any thread may call this.
 const struct code *code_of(const char *module, uint64_t start);
 
 struct code_twin code_twin_of(const struct code *code);

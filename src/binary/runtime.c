@@ -91,18 +91,26 @@ bool runtime_has_line(const struct source_line *line) {
             text_after(line->file, "/rustc/") || text_after(line->file, "/rust/deps/"));
 }
 
-// "python3.11", "libruby-3.1.so.3.1" and "perl" are, but "perlin" is not.
-bool runtime_is_interpreter(const char *module) {
-    static const char *const names[] = {"python", "pypy", "ruby",   "perl", "php",   "node",
-                                        "nodejs", "lua",  "luajit", "jvm",  "tcl",   "bash",
-                                        "dash",   "gawk", "mawk",   "qjs",  "guile", "R"};
+// "python3.11", "libruby-3.1.so.3.1" and "perl" have such a name, but "perlin" hasn't.
+static bool is_named(const char *module, const char *const *names, size_t count) {
     module = files_base_name(module);
     const char *name = text_after(module, "lib") ? module + strlen("lib") : module;
     size_t length = strcspn(name, "0123456789.-");
-    for (size_t i = 0; i < COUNT_OF(names); i++)
+    for (size_t i = 0; i < count; i++)
         if (strlen(names[i]) == length && text_after(name, names[i]))
             return true;
     return false;
+}
+
+bool runtime_compiles_at_run_time(const char *module) {
+    static const char *const names[] = {"node", "nodejs", "java", "jvm", "pypy", "luajit"};
+    return is_named(module, names, COUNT_OF(names));
+}
+
+bool runtime_is_interpreter(const char *module) {
+    static const char *const names[] = {"python", "ruby", "perl", "php", "lua",   "tcl", "bash",
+                                        "dash",   "gawk", "mawk", "qjs", "guile", "R"};
+    return is_named(module, names, COUNT_OF(names)) || runtime_compiles_at_run_time(module);
 }
 
 const struct source_line *runtime_own_line(const struct symbol *symbol) {

@@ -12,6 +12,8 @@ bool runtime_has_line(const struct source_line *line);
 
 // Whether the module runs scripts, so that its frames say little of what the script was doing.
 bool runtime_is_interpreter(const char *module);
+// Whether it is one of those that make machine code of a script as they run it.
+bool runtime_compiles_at_run_time(const char *module);
 
 // The innermost of a frame's lines that isn't the runtime's, or else the innermost of all.
 const struct source_line *runtime_own_line(const struct symbol *symbol);

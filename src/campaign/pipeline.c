@@ -12,6 +12,7 @@
 #include "base/quote.h"
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
+#include "defects/match.h"
 #include "grow/summary.h"
 #include "report/defects_text.h"
 #include "report/failures.h"
@@ -61,14 +62,9 @@ bool pipeline_open(struct pipeline *pipeline, const struct pipeline_request *req
 }
 
 static void make_findings(const struct target *target, struct result *result) {
-    struct finding **next = &result->finding;
-    for (const struct outcome *outcome = &result->outcome;
-         outcome && outcome->verdict != VERDICT_OK;
-         outcome = outcome->next, next = &(*next)->next) {
-        *next = finding_of(outcome, &target->budget.settings);
-        finding_set_input(*next, result->path);
-        (*next)->found_ms = afl_folder_time_of(result->path);
-    }
+    finding_make_all(result, &target->budget.settings);
+    for (struct finding *finding = result->finding; finding; finding = finding->next)
+        finding->found_ms = afl_folder_time_of(result->path);
 }
 
 void pipeline_describe(const struct pipeline *pipeline, struct finding *finding) {
@@ -87,6 +83,7 @@ void pipeline_judge(struct pipeline *pipeline) {
         for (struct finding *finding = result->finding; finding; finding = finding->next)
             LIST_ADD(&findings, finding);
     }
+    match_join_growths(&findings);
     pipeline->defects = defects_group(&findings);
     gate_judge(&pipeline->gate, &pipeline->defects);
     LIST_EACH (defect, &pipeline->defects) {
@@ -97,16 +94,20 @@ void pipeline_judge(struct pipeline *pipeline) {
 }
 
 void pipeline_cannot_judge(struct pipeline *pipeline, const char *what, const char *reason) {
-    LIST_ADD(&pipeline->results, {memory_string(what), {.unjudged = memory_intern(reason)}, NULL});
+    LIST_ADD(&pipeline->results,
+             {memory_string(what), {.unjudged = memory_intern(reason)}, NULL, NULL});
 }
 
 // Adds the marks of the inputs that have passed. Only a known defect that didn't show needs them.
 static void mark_passes(struct pipeline *pipeline) {
     LIST_EACH (result, &pipeline->results) {
         uint64_t hash = HASH_START;
-        if (pipeline->gate.unseen.count && pipeline->target && !result->finding &&
-            outcome_has_passed(&result->outcome) && files_exists("%s", result->path) &&
-            files_hash(result->path, &hash))
+        if (!pipeline->gate.unseen.count || !pipeline->target || result->finding ||
+            !outcome_has_passed(&result->outcome))
+            continue;
+        if (result->growth)
+            LIST_ADD(&pipeline->passed, result->growth->mark);
+        else if (files_exists("%s", result->path) && files_hash(result->path, &hash))
             LIST_ADD(&pipeline->passed, hash_id(hash));
     }
 }
@@ -156,8 +157,10 @@ void pipeline_print_defects(struct pipeline *pipeline) {
 static void mention_changes(const struct pipeline *pipeline) {
     size_t moved = 0;
     size_t by_names = 0;
+    size_t no_order = 0;
     LIST_EACH (defect, &pipeline->defects) {
         moved += defect->standing == DEFECT_MOVED;
+        no_order += defect->standing == DEFECT_NO_ORDER;
         by_names += defect->standing == DEFECT_BY_NAMES;
     }
     if (moved)
@@ -165,6 +168,10 @@ static void mention_changes(const struct pipeline *pipeline) {
                "brings %s up to date",
                moved, moved == 1 ? " has moved, and was" : "s have moved, and were",
                moved == 1 ? "it" : "them", pipeline->request.known);
+    if (no_order)
+        inform("%zu known defect%s no exponent, so a worse or a second growth in %s pattern would "
+               "pass; --write-known adds it",
+               no_order, no_order == 1 ? " has" : "s have", no_order == 1 ? "its" : "their");
     if (by_names)
         inform("the code of %zu known defect%s has changed, so only the functions' names were "
                "compared; --write-known brings %s up to date",
@@ -253,11 +260,8 @@ void pipeline_free(struct pipeline *pipeline) {
         save_failure(pipeline);
     // Findings that were never judged belong to no defect.
     LIST_EACH (result, &pipeline->results)
-        for (struct finding *next, *finding = result->finding; finding && !finding->defect;
-             finding = next) {
-            next = finding->next;
-            finding_free(finding);
-        }
+        if (result->finding && !result->finding->defect)
+            finding_free_all(result->finding);
     defects_free(&pipeline->defects);
     outcome_free_results(&pipeline->results);
     gate_free(&pipeline->gate);

@@ -14,8 +14,11 @@
 #include "commands/command.h"
 #include "core/budget.h"
 #include "grow/given.h"
+#include "grow/notation.h"
+#include "grow/saved.h"
 #include "report/failures.h"
-#include "run/replay_line.h"
+#include "report/results.h"
+#include "run/corpus.h"
 
 #define DEFAULT_FOLDER "fuzzbudget-grown"
 #define DEFAULT_DURATION_NS (60 * UNITS_SECOND)
@@ -31,6 +34,7 @@ static struct {
     unsigned random_seed;
     bool stops_at_first;
     bool checks;
+    const char *expand;
     struct pipeline_request request;
 } own;
 
@@ -46,6 +50,8 @@ static const struct own_option own_options[] = {
      .number = &own.random_seed, .most = UINT_MAX},
     {"check", 0, NULL, "Don't search, but measure the patterns in PATH again",
      .is_on = &own.checks},
+    {"expand", 0, "N", "Only write the input of the pattern in PATH, for n = N, to standard output",
+     .text = &own.expand},
     OPTION_JSON(&own.request.json),
     OPTIONS_OF_GATE(own.request),
     {0},
@@ -59,7 +65,7 @@ static char *describe_progress(const struct search *search, uint64_t elapsed_ns)
 }
 
 static bool is_too_thin(const struct search *search) {
-    return search->patterns < PATTERNS_LEAST && !search->found_count;
+    return search->patterns < PATTERNS_LEAST;
 }
 
 static void search_until_deadline(struct search *search) {
@@ -119,50 +125,49 @@ static bool has_stopped_early(const struct search *search) {
     return search->has_failed || interrupt_signal();
 }
 
-static void print_summary(FILE *out, const struct search *search, const note_list *notes) {
+// Why the search's silence means nothing, as a new string; or NULL.
+static char *find_gap(const struct search *search) {
+    if (has_stopped_early(search))
+        return memory_string(search->has_failed ? "it failed, as was said above"
+                                                : "it was interrupted");
+    if (search->is_called_off && !search->is_cut_short)
+        return NULL;
+    if (!search->stock.seeds.count)
+        return memory_string("every seed is a finding already, so nothing was searched");
+    return is_too_thin(search)
+               ? memory_format("it tried only %" PRIu64 " pattern%s, and fewer than %d mean "
+                               "nothing; give it a longer --duration",
+                               (uint64_t)search->patterns, plural(search->patterns), PATTERNS_LEAST)
+               : NULL;
+}
+
+static void print_summary(FILE *out, const struct search *search, bool is_clean) {
     size_t seeds = search->stock.seeds.count;
-    size_t found = search->found.count;
-    if (own.checks)
-        fprintf(out, "%zu pattern%s checked: %zu still bad\n", notes->count, plural(notes->count),
-                found);
-    else if (seeds)
+    if (seeds)
         fprintf(out, "%" PRIu64 " executions of %" PRIu64 " patterns from %zu seed%s in %s%s%s\n",
                 (uint64_t)search->executions, (uint64_t)search->patterns, seeds, plural(seeds),
                 period_format((machine_now_ns() - search->started_ns) / UNITS_MS).text,
                 has_stopped_early(search) ? ", stopped early" : "",
-                found || has_stopped_early(search) || search->unconfirmed.count ||
-                        search->patterns < PATTERNS_LEAST
-                    ? ""
-                    : ": no super-linear growth was found");
+                is_clean ? ": no super-linear growth was found" : "");
 }
 
-// The pipeline takes over the growth's finding. A growth without an input has its evidence from a
-// run under a limit that we chose. That run's message would mislead, so the summary replaces it.
-static void add_growth(struct pipeline *pipeline, struct growth *growth) {
-    struct finding *finding = growth->finding;
-    FREED char *input = files_absolute(growth->path);
-    finding->growth = summary_of(growth);
-    finding->found_ms = growth->found_ms;
-    finding->replay = growth->input_count
-                          ? replay_line_for(&growth->judge, input)
-                          : replay_line_for_pattern(pipeline->target, growth->pattern_path);
-    if (!growth->input_count) {
-        free(finding->message);
-        finding->message = memory_string(finding->growth->text);
-    }
-    LIST_ADD(&pipeline->results, {memory_string(growth->path), .finding = finding});
-    growth->finding = NULL;
+// It takes over `result`.
+static bool save_json(json_t *result, const struct pipeline *pipeline) {
+    json_t *whole = json_header(pipeline->target->command, &pipeline->target->budget.settings);
+    json_object_update_new(whole, result);
+    json_object_set_new(whole, "defects", failures_json(&pipeline->defects));
+    return json_save(own.request.json, whole);
 }
 
-static bool save_json(const struct search *search, const note_list *notes,
-                      const struct pipeline *pipeline) {
-    json_t *result = json_header(search->target->command, &search->target->budget.settings);
-    if (!own.checks) {
-        json_set_amount(result, "executions", search->executions);
-        json_set_amount(result, "patternsTried", search->patterns);
-        json_object_set_new(result, "stoppedEarly", json_boolean(has_stopped_early(search)));
-        json_set_paths(result, "unconfirmed", search->unconfirmed.items);
-    }
+static json_t *search_json(const struct search *search, const note_list *notes) {
+    json_t *result = json_pack("{sb}", "stoppedEarly", has_stopped_early(search));
+    json_set_amount(result, "executions", search->executions);
+    json_set_amount(result, "patternsTried", search->patterns);
+    string_list unconfirmed = {0};
+    LIST_EACH (pattern, &search->unconfirmed)
+        LIST_ADD(&unconfirmed, pattern->path);
+    json_set_paths(result, "unconfirmed", unconfirmed.items);
+    free(unconfirmed.items);
     json_t *array = json_array();
     LIST_EACH (note, notes) {
         json_t *object =
@@ -171,47 +176,26 @@ static bool save_json(const struct search *search, const note_list *notes,
         json_set_path(object, "path", note->path);
         json_array_append_new(array, object);
     }
-    json_object_set_new(result, "defects", failures_json(&pipeline->defects));
-    json_object_set_new(result, own.checks ? "patterns" : "explained", array);
-    return json_save(own.request.json, result);
+    json_object_set_new(result, "explained", array);
+    return result;
 }
 
-static void note_gaps(const struct search *search, struct pipeline *pipeline) {
-    LIST_EACH (path, &search->unconfirmed)
-        pipeline_cannot_judge(pipeline, *path,
-                              "the search ended before it was confirmed; grow --check measures it");
-    FREED char *too_few =
-        memory_format("it tried only %" PRIu64
-                      " pattern%s, and fewer than %d mean nothing; give it a longer --duration",
-                      (uint64_t)search->patterns, plural(search->patterns), PATTERNS_LEAST);
-    const char *reason = search->has_failed   ? "it failed, as was said above"
-                         : interrupt_signal() ? "it was interrupted"
-                         : search->is_called_off && !search->is_cut_short ? NULL
-                         : !search->stock.seeds.count
-                             ? "every seed is a finding already, so nothing was searched"
-                         : search->patterns < PATTERNS_LEAST ? too_few
-                                                             : NULL;
-    if (reason)
-        pipeline_cannot_judge(pipeline, "the search", reason);
-}
-
-static int report(struct search *search, const note_list *notes, struct pipeline *pipeline) {
+static int report_search(struct search *search, const note_list *notes, struct pipeline *pipeline) {
     LIST_EACH (growth, &search->found)
-        add_growth(pipeline, growth);
-    LIST_EACH (note, notes)
-        if (own.checks && !note->is_defect) {
-            LIST_ADD(&pipeline->results, {.path = memory_string(note->path)});
-            LIST_ADD(&pipeline->passed, note->mark);
-        }
+        LIST_ADD(&pipeline->results, saved_result_of(growth, search->target));
     LIST_SORT(&pipeline->results, outcome_compare_paths);
     pipeline_judge(pipeline);
     print_notes(pipeline->out, notes);
     pipeline_print_defects(pipeline);
-    print_summary(pipeline->out, search, notes);
-    if (!own.checks)
-        note_gaps(search, pipeline);
-    enum status status =
-        pipeline_finish(pipeline, !own.request.json || save_json(search, notes, pipeline));
+    FREED char *gap = find_gap(search);
+    print_summary(pipeline->out, search,
+                  !gap && !search->found.count && !search->unconfirmed.count);
+    LIST_EACH (pattern, &search->unconfirmed)
+        pipeline_cannot_judge(pipeline, pattern->path, pattern->outcome.unjudged);
+    if (gap)
+        pipeline_cannot_judge(pipeline, "the search", gap);
+    bool is_saved = !own.request.json || save_json(search_json(search, notes), pipeline);
+    enum status status = pipeline_finish(pipeline, is_saved);
     return search->has_failed ? STATUS_FAILED : (int)status;
 }
 
@@ -229,48 +213,109 @@ static bool is_new(void *gate, const struct finding *finding) {
     return gate_is_surely_new(gate, finding);
 }
 
-static int run(struct options *options) {
-    struct target *target = &options->target;
-    struct pipeline pipeline = {.has_test_for_each_input = own.checks};
-    struct search search = {.target = target,
+static int run_search(struct options *options, struct pipeline *pipeline) {
+    struct search search = {.target = &options->target,
                             .folder = own.output ? own.output : DEFAULT_FOLDER,
                             .jobs = batch_job_count(own.jobs),
                             .kinds = SIZES_ANY,
                             .is_last = own.stops_at_first ? is_new : NULL,
-                            .context = &pipeline.gate,
+                            .context = &pipeline->gate,
                             .dice = {own.random_seed}};
     note_list notes = {0};
     search_open(&search);
-    bool has_run =
-        command_adopt_budget(options, options->paths.items[0]) &&
-        check_usage(&target->budget.settings) && pipeline_open(&pipeline, &own.request, target) &&
-        batch_prepare(target) &&
-        (own.checks ? given_check_patterns(target, &options->paths, &search.found, &notes)
-                    : find(options, &search, &notes, &pipeline.results));
-    int status = has_run ? report(&search, &notes, &pipeline) : command_failure(options);
+    int status = find(options, &search, &notes, &pipeline->results)
+                     ? report_search(&search, &notes, pipeline)
+                     : command_failure(options);
     LIST_EACH (note, &notes) {
         free(note->path);
         free(note->text);
         free(note->growth);
     }
     free(notes.items);
-    pipeline_free(&pipeline);
     search_free(&search);
+    return status;
+}
+
+// A file is a pattern whatever its name. In a folder, other files may lie beside the patterns.
+static bool gather_patterns(const string_list *paths, growth_list *patterns) {
+    result_list files = {0};
+    result_list others = {0};
+    bool is_read = true;
+    LIST_EACH (path, paths) {
+        size_t before = files.count;
+        is_read =
+            is_read &&
+            corpus_add_apart(files_is_folder("%s", *path) ? &others : &files, &files, *path) &&
+            (files.count > before || fail("%s holds no file named *" CORPUS_PATTERN_ENDING, *path));
+    }
+    outcome_free_results(&others);
+    return saved_read(&files, patterns) && is_read;
+}
+
+static int run_check(struct options *options, struct pipeline *pipeline) {
+    growth_list patterns = {0};
+    const result_list *results = &pipeline->results;
+    bool has_run = gather_patterns(&options->paths, &patterns) &&
+                   saved_check(&options->target, batch_job_count(own.jobs), &pipeline->gate,
+                               &patterns, &pipeline->results);
+    saved_free(&patterns);
+    if (!has_run)
+        return command_failure(options);
+    pipeline_judge(pipeline);
+    results_print_patterns(pipeline->out, results);
+    pipeline_print_defects(pipeline);
+    results_print_pattern_summary(pipeline->out, results);
+    return pipeline_finish(
+        pipeline,
+        !own.request.json ||
+            save_json(json_pack("{so}", "patterns", results_json_of_patterns(results)), pipeline));
+}
+
+static bool expand(const struct options *options) {
+    unsigned count;
+    struct pattern pattern = {0};
+    if (options->paths.count != 1 || options->target.command || own.checks || own.output)
+        return fail("--expand takes one pattern and no command, and writes to standard output");
+    if (!command_parse_number("--expand", own.expand, 0, UINT_MAX, &count) ||
+        !notation_read(&pattern, options->paths.items[0]))
+        return false;
+    uint64_t most = pattern_count_max(&pattern, PATTERN_INPUT_MAX);
+    size_t size;
+    FREED char *data = count <= most ? pattern_render(&pattern, count, &size) : NULL;
+    pattern_free(&pattern);
+    return data ? files_write("-", data, size)
+                : fail("%s: n can't pass %" PRIu64
+                       ", because a field would overflow or the input pass %s",
+                       options->paths.items[0], most, units_size_exact(PATTERN_INPUT_MAX).text);
+}
+
+static int run(struct options *options) {
+    if (own.expand)
+        return expand(options) ? STATUS_CLEAN : STATUS_FAILED;
+    struct target *target = &options->target;
+    struct pipeline pipeline = {.has_test_for_each_input = own.checks};
+    bool is_ready = (target->command || fail("no command to run; give it after --")) &&
+                    command_adopt_budget(options, options->paths.items[0]) &&
+                    check_usage(&target->budget.settings) &&
+                    pipeline_open(&pipeline, &own.request, target) && batch_prepare(target);
+    int status = !is_ready    ? command_failure(options)
+                 : own.checks ? run_check(options, &pipeline)
+                              : run_search(options, &pipeline);
+    pipeline_free(&pipeline);
     return status;
 }
 
 const struct command command_grow = {
     "grow",
     "Find inputs whose cost grows faster than their size",
-    "SEED... -- COMMAND...\n--check PATTERN... -- COMMAND...",
+    "SEED... -- COMMAND...\n--check PATTERN... -- COMMAND...\n--expand N PATTERN",
     "Repeats and nests pieces of ordinary files, and reports time, bytes and output that grow "
-    "super-linearly, and a stack that grows at all. Given a finding, it says whether that is such "
-    "a "
-    "repetition.\v"
+    "super-linearly, and a stack that grows at all. Given findings, it says of each defect whether "
+    "it is endless, super-linear or only costly.\v"
     "Example:\n  fuzzbudget grow -o grown notes.md -- ./markdown @@\n"
     "  fuzzbudget grow --check grown -- ./markdown @@\n\n"
     "Exits 1 if there is such growth, a crash or a hang, and its defect isn't known.",
-    SHAPE_PATHS_AND_COMMAND,
+    SHAPE_PATHS_MAYBE_COMMAND,
     own_options,
     run,
 };

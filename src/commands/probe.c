@@ -77,7 +77,7 @@ static const struct profile *run_experiment(void *context, const uint8_t *data, 
         probe->verdict = outcome.verdict;
         probe->status = outcome.status;
         has_run = has_run && batch_is_judged(&(result_list){
-                                 &(struct result){(char *)probe->path, outcome, NULL}, 1});
+                                 &(struct result){(char *)probe->path, outcome, NULL, NULL}, 1});
         probe->has_failed = !has_run;
     }
     outcome_free(&outcome);

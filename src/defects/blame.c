@@ -11,6 +11,9 @@
 #define CRASH_FRAMES 5
 #define OVERFLOW_REPEATS 1000 // a crash under this many recursive frames is the recursion's
 
+// What is known of machine code is kept in tables that have no lock of their own.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void (*const blamers[])(const struct evidence *, struct blame *) = {
 #define RESOURCE(name, gauge, tracer_gauge, blamer, ...) blamer,
 #include "core/resources.def"
@@ -72,13 +75,32 @@ static void blame_evidence(const struct outcome *outcome, struct blame *blame) {
 }
 
 struct blame blame_outcome(const struct outcome *outcome) {
-    // What is known of machine code is kept in tables that have no lock of their own.
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct blame blame = {0};
     pthread_mutex_lock(&lock);
     if (outcome->evidence)
         blame_evidence(outcome, &blame);
     pthread_mutex_unlock(&lock);
+    return blame;
+}
+
+// A source line is a place by itself, wherever the compiler has inlined its function.
+struct blame blame_steps(const struct trace *trace, struct code_range range) {
+    struct blame blame = {0};
+    frame_list path = {0};
+    pthread_mutex_lock(&lock);
+    frame_list frames = frame_list_own(trace);
+    LIST_EACH (frame, &frames) {
+        bool is_innermost = frame->symbol == trace->frames.items[0];
+        if (is_innermost && !frame_identify(frame, range) && !path.count &&
+            frame[1].symbol == frame->symbol)
+            continue;
+        LIST_ADD(&path, *frame);
+        if (is_innermost && !(blame.place.count && blame.place.items->source))
+            blame_add_to_place(&blame, frame);
+    }
+    blame_add_path(&blame, path, blame.place.count, 1);
+    pthread_mutex_unlock(&lock);
+    free(frames.items);
     return blame;
 }
 

@@ -26,6 +26,8 @@ struct blame {
 
 // The outcome's symbols must have been resolved. Any thread may call this.
 struct blame blame_outcome(const struct outcome *outcome);
+// For a place where counted steps grow. It is `range` in the trace's innermost function.
+struct blame blame_steps(const struct trace *trace, struct code_range range);
 void blame_free(struct blame *blame);
 
 // Why findings with this place may be several defects; or NULL.

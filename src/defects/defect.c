@@ -30,8 +30,13 @@ static int compare_by_appearance(const void *a, const void *b) {
 // It reorders the findings.
 static struct defect defect_of(struct finding **findings, size_t count) {
     struct defect defect = {.shown = *findings};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         LIST_ADD(&defect.findings, findings[i]);
+        if (order_is_set(defect.shown->order)
+                ? order_is_higher(findings[i]->order, defect.shown->order)
+                : order_is_set(findings[i]->order))
+            defect.shown = findings[i];
+    }
     qsort(findings, count, sizeof(void *), compare_by_time);
     for (size_t i = 0; i < count; i++)
         LIST_ADD(&defect.inputs, memory_string(findings[i]->path));

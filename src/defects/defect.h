@@ -10,13 +10,15 @@ enum standing {
     DEFECT_KNOWN,
     DEFECT_MOVED,    // it has another place now, but an input that showed it still does
     DEFECT_BY_NAMES, // the code has changed, and there are no lines to compare
+    DEFECT_NO_ORDER, // its pattern is known, by a line that doesn't say how it grows
     DEFECT_IN_BASELINE,
 };
 
 struct defect {
     finding_list findings; // which it owns; the smallest input first
-    struct finding *shown; // the first of them; or the first that is new, if only some are
-    string_list inputs;    // the paths of all, in the order in which they were found
+    // The first of the highest order of growth; or the first that is new, if only some are.
+    struct finding *shown;
+    string_list inputs; // the paths of all, in the order in which they were found
     uint64_t first_ms;
     const char *first_message; // these three are interned
     const char *comment;       // of the line that excuses it; or NULL

@@ -38,20 +38,31 @@ static frame_list trace_of(const struct blame *blame) {
     return trace;
 }
 
-struct finding *finding_of(const struct outcome *outcome, const struct settings *settings) {
+static struct finding *finding_at(const char *type, struct blame blame) {
     struct finding *finding = memory_zeroed(1, sizeof *finding);
+    finding->type = memory_intern(type);
+    finding->blame = blame;
+    finding->id = hash_id(hash_text(hash_text(HASH_START, type), place_key(&blame.place)));
+    finding->doubt = blame_doubt(&blame);
+    finding->trace = trace_of(&blame);
+    return finding;
+}
+
+struct finding *finding_of_steps(const struct trace *trace, struct code_range range) {
     symbols_resolve();
-    finding->type = memory_intern(outcome_type(outcome));
-    finding->blame = blame_outcome(outcome);
-    finding->id =
-        hash_id(hash_text(hash_text(HASH_START, finding->type), place_key(&finding->blame.place)));
-    finding->doubt = blame_doubt(&finding->blame);
+    struct finding *finding = finding_at(resources[RESOURCE_TIME].type, blame_steps(trace, range));
+    finding->stack = frame_list_all(trace);
+    return finding;
+}
+
+struct finding *finding_of(const struct outcome *outcome, const struct settings *settings) {
+    symbols_resolve();
+    struct finding *finding = finding_at(outcome_type(outcome), blame_outcome(outcome));
     finding->size = outcome->size;
     finding->message = outcome_headline(outcome, settings);
     memcpy(finding->used, outcome->used, sizeof finding->used);
     memcpy(finding->allowed, outcome->allowed, sizeof finding->allowed);
     finding->resident_peak = outcome->resident_peak;
-    finding->trace = trace_of(&finding->blame);
     if (outcome->evidence)
         finding->stack =
             frame_list_all(finding->blame.trace ? finding->blame.trace : &outcome->evidence->trace);
@@ -87,6 +98,16 @@ void finding_set_input(struct finding *finding, const char *path) {
     finding->marks[MARK_CONTENT] = memory_intern(mark);
 }
 
+void finding_make_all(struct result *result, const struct settings *settings) {
+    struct finding **next = &result->finding;
+    for (const struct outcome *outcome = &result->outcome;
+         outcome && outcome->verdict != VERDICT_OK;
+         outcome = outcome->next, next = &(*next)->next) {
+        *next = finding_of(outcome, settings);
+        finding_set_input(*next, result->path);
+    }
+}
+
 const struct finding *finding_foremost(const struct result *result,
                                        const struct outcome **outcome) {
     const struct outcome *own = &result->outcome;
@@ -119,5 +140,13 @@ void finding_free(struct finding *finding) {
     free(finding->replay);
     free(finding->start);
     free(finding->growth);
+    finding_free(finding->sampled);
     free(finding);
+}
+
+void finding_free_all(struct finding *finding) {
+    for (struct finding *next; finding; finding = next) {
+        next = finding->next;
+        finding_free(finding);
+    }
 }

@@ -4,6 +4,7 @@
 
 #include "binary/calls.h"
 #include "defects/blame.h"
+#include "defects/order.h"
 
 #define FINDING_TRACE_MAX 5
 #define FINDING_START_MAX 256
@@ -26,6 +27,12 @@ struct finding {
     const char *doubt; // why findings with this id may be several defects; or NULL
     bool is_converted; // from a file of an earlier release, which wrote places in another way
 
+    // Of a pattern's finding.
+    struct order order;
+    const char *steps;       // what its counted steps show; or NULL
+    struct finding *sampled; // with those: what the clock's samples show of the pattern; or NULL
+    const char *nature;      // of a finding that `grow` was given: endless, super-linear or costly
+
     char *path;
     const char *marks[MARKS]; // each may be NULL
     uint64_t size;            // BUDGET_NONE if it isn't known
@@ -45,7 +52,7 @@ struct finding {
     char *start;                   // the input's first bytes, in hexadecimal
     struct growth_summary *growth; // one allocation; see grow/summary.h
 
-    struct finding *next;        // of the same execution
+    struct finding *next;        // of the same execution or pattern
     const struct defect *defect; // once they are grouped
     bool is_known;
 };
@@ -53,6 +60,12 @@ typedef LIST(struct finding *) finding_list;
 
 // Of this outcome alone, and not of those that follow it. Any thread may call it.
 struct finding *finding_of(const struct outcome *outcome, const struct settings *settings);
+
+// Gives a result a finding for each way in which its input failed.
+void finding_make_all(struct result *result, const struct settings *settings);
+
+// Of time, for a place where counted steps grow. See blame_steps.
+struct finding *finding_of_steps(const struct trace *trace, struct code_range range);
 
 // Sets the path, and the marks of the file.
 void finding_set_input(struct finding *finding, const char *path);
@@ -65,5 +78,6 @@ const struct finding *finding_foremost(const struct result *result, const struct
 // RESOURCES for a crash or a hang.
 enum resource finding_resource(const struct finding *finding);
 
-// Not those that follow it.
+// The second also frees those that follow it.
 void finding_free(struct finding *finding);
+void finding_free_all(struct finding *finding);

@@ -9,6 +9,7 @@ struct gate {
     struct known baseline;
 
     // Set by gate_judge.
+    const defect_list *defects;
     size_t new_count;
     LIST(const struct known_entry *) unseen; // the known defects that didn't show
 };
@@ -16,7 +17,7 @@ struct gate {
 // Sets each defect's standing, comment and hint.
 void gate_judge(struct gate *gate, defect_list *defects);
 
-// Whether nothing could excuse this finding, whatever else is found.
-bool gate_is_surely_new(const struct gate *gate, const struct finding *finding);
+// Whether nothing could excuse one of these findings of a pattern, whatever else is found.
+bool gate_is_surely_new(const struct gate *gate, const struct finding *findings);
 
 void gate_free(struct gate *gate);

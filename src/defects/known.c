@@ -62,6 +62,21 @@ static char *parse_marks(char *place, struct known_entry *entry) {
                                "or leave them out");
 }
 
+// The same for "[grows: ...]", which may stand before or after the inputs.
+static char *parse_order(char *place, struct known_entry *entry) {
+    char *open = strcasestr(place, "[grows:");
+    char *close = open ? strchr(open, ']') : NULL;
+    if (close) {
+        *close = '\0';
+        entry->order = order_parse(trim(strchr(open, ':') + 1));
+        memmove(open, close + 1, strlen(close + 1) + 1);
+    }
+    return !open || order_is_set(entry->order)
+               ? NULL
+               : memory_string("the growth isn't as in [grows: n^2], [grows: 1.6^n] or [grows: "
+                               "until it fails]");
+}
+
 static bool parse_line(void *context, const char *where, char *line) {
     struct known *known = context;
     LIST_ADD(&known->lines, memory_string(line));
@@ -86,7 +101,8 @@ static bool parse_line(void *context, const char *where, char *line) {
     struct known_entry entry = {.type = memory_intern(type_named(word)),
                                 .comment = memory_intern(comment ? trim(comment) : ""),
                                 .line = known->lines.count - 1};
-    FREED char *problem = parse_marks(place, &entry);
+    FREED char *problem = parse_order(place, &entry);
+    problem = problem ? problem : parse_marks(place, &entry);
     problem = problem ? problem : place_parse(trim(place), &entry.place);
     LIST_ADD(&known->entries, entry);
     return !problem || fail("%s: %s", where, problem);
@@ -113,7 +129,7 @@ static void add_mark(struct known_entry *entry, const char *mark) {
 struct known_entry known_entry_of(const struct defect *defect) {
     const struct finding *shown = defect->shown;
     struct known_entry entry = {shown->type, shown->blame.place, .is_for_inputs = shown->doubt,
-                                .comment = ""};
+                                .comment = "", .order = shown->order};
     LIST_EACH (finding, &defect->findings) {
         const char *const *marks = (*finding)->marks;
         add_mark(&entry, marks[MARK_PATTERN]);
@@ -130,6 +146,8 @@ static char *format(const struct known_entry *entry, bool is_whole) {
     FREED char *place = place_format(&entry->place);
     fprintf(out, "%s%s%s", entry->type, *place ? " " : "",
             is_whole ? place : place_key(&entry->place));
+    if (order_is_set(entry->order))
+        fprintf(out, " [grows: %s]", order_format(entry->order));
     if (is_whole && entry->marks.count) {
         fputs(entry->is_for_inputs ? " [only inputs:" : " [inputs:", out);
         LIST_EACH (mark, &entry->marks)
@@ -174,7 +192,10 @@ static void write_entry(FILE *out, const struct defect *defect, const struct kno
 // inputs gains the other inputs that fail at its place.
 static const struct defect *renewed_for(const struct known_entry *entry,
                                         const defect_list *defects) {
-    if (!entry || !is_ours(entry) || match_is_still_there(entry))
+    // An input alone doesn't show the place or the order of a growth.
+    if (!entry || !is_ours(entry) || match_is_still_there(entry) ||
+        (order_is_set(entry->order) &&
+         !(entry->defect && order_is_set(entry->defect->shown->order))))
         return NULL;
     LIST_EACH (defect, defects)
         if (!entry->defect && entry->is_for_inputs && defect->shown->doubt &&
@@ -202,7 +223,8 @@ size_t known_write(FILE *out, struct known *known, const defect_list *defects) {
     }
     size_t added = 0;
     for (size_t i = 0; i < defects->count; i++)
-        if (!is_written[i] && (!excuses[i] || is_ours(excuses[i]))) {
+        if (!is_written[i] && (!excuses[i] || is_ours(excuses[i]) ||
+                               match_lacks_order(excuses[i], &defects->items[i]))) {
             write_entry(out, &defects->items[i], NULL);
             added++;
         }

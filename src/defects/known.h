@@ -1,7 +1,8 @@
-// Known defects, and the file that lists them. A line has a type and a place, and perhaps the marks
-// of the inputs that it was written from and a comment:
+// Known defects, and the file that lists them. A line has a type and a place, and perhaps the order
+// of a growth, the marks of the inputs that it was written from, and a comment:
 //
 //     allocation-budget-exceeded read_table+0xc@fac732cf (table.c+2) [inputs: 5e1f09c2a41c]  # why
+//     time-budget-exceeded find_key (keys.c+3) [grows: n^2.00]
 //     output-budget-exceeded [only inputs: 9be0c2d4117f 03aa41c77d0e]
 #pragma once
 
@@ -30,6 +31,7 @@ struct known_entry {
     bool is_converted;  // from a baseline of an earlier release
     bool is_alias;      // it is another reading of the entry before it
     const char *comment;
+    struct order order;
     size_t line; // its index in `lines`
 
     // Set by match_all: the defect that it fits best, or NULL.

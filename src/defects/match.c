@@ -107,7 +107,9 @@ static enum match compare_path(const struct known_entry *entry, const struct fin
                        i < (comparison.done > first ? path->frames.count : path->inside);
          i++)
         compare_frame(&entry->place, &path->frames.items[i], &comparison);
-    bool is_of_today = entry->marks.count && !entry->is_converted && !finding->is_converted;
+    bool is_of_today = entry->marks.count && !entry->is_converted && !finding->is_converted &&
+                       order_is_set(entry->order) == order_is_set(finding->order) &&
+                       (finding->steps || !order_is_set(finding->order));
     return comparison.done == first || comparison.done < entry->place.count ||
                    (is_of_today && comparison.is_as_built) ||
                    is_beside_pinned_code(entry->place.items, path)
@@ -212,7 +214,7 @@ static bool has_same_pins(const frame_list *wanted, const frame_list *place) {
     return true;
 }
 
-enum match match_finding(const struct known_entry *entry, const struct finding *finding) {
+static enum match match_place(const struct known_entry *entry, const struct finding *finding) {
     const frame_list *place = &entry->place;
     if (!has_same_type(entry, finding))
         return MATCH_NONE;
@@ -233,6 +235,35 @@ enum match match_finding(const struct known_entry *entry, const struct finding *
                    may_have_moved(&place->items[place->count - 1], finding, false)
                ? MATCH_MOVED
                : match;
+}
+
+// A line may have been written where steps weren't counted, and then has the place of the samples.
+enum match match_finding(const struct known_entry *entry, const struct finding *finding) {
+    if (order_is_higher(finding->order, entry->order))
+        return MATCH_NONE;
+    enum match own = match_place(entry, finding);
+    enum match sampled =
+        finding->sampled && !own ? match_place(entry, finding->sampled) : MATCH_NONE;
+    return own ? own : order_is_set(entry->order) && sampled == MATCH_MOVED ? MATCH_NONE : sampled;
+}
+
+bool match_lacks_order(const struct known_entry *entry, const struct defect *defect) {
+    return !order_is_set(entry->order) && order_is_set(defect->shown->order);
+}
+
+void match_join_growths(const finding_list *findings) {
+    finding_list growths = {0};
+    LIST_EACH (finding, findings)
+        if ((*finding)->steps && !(*finding)->doubt)
+            LIST_ADD(&growths, *finding);
+    LIST_EACH (finding, findings)
+        LIST_EACH (growth, &growths)
+            if (!order_is_set((*finding)->order) && (*finding)->type == (*growth)->type &&
+                compare_paths(&(struct known_entry){.place = (*growth)->blame.place}, *finding)) {
+                (*finding)->id = (*growth)->id;
+                break;
+            }
+    free(growths.items);
 }
 
 struct matching {
@@ -265,14 +296,18 @@ static void match_defect(struct matching *matching, size_t index) {
         for (size_t i = 0; i < count; i++) {
             struct known_entry *entry = &matching->known->entries.items[i];
             bool is_for_input = entry->is_for_inputs || ((*finding)->doubt && entry->marks.count);
-            enum match match =
-                is_for_input || row[i] < MATCH_EXACT ? match_finding(entry, *finding) : MATCH_NONE;
-            if (match > MATCH_KEY)
+            // A pattern may show several defects, so remembering it doesn't make a line fit two.
+            bool is_for_one = !is_for_input && order_is_set(entry->order);
+            enum match match = (is_for_input || row[i] < MATCH_EXACT) &&
+                                       !order_is_higher(defect->shown->order, entry->order)
+                                   ? match_finding(entry, *finding)
+                                   : MATCH_NONE;
+            if (match > MATCH_KEY && !is_for_one)
                 note_match(entry, defect, match);
             is_listed |= is_for_input && match;
             of_input = is_for_input && match && !of_input ? entry : of_input;
             row[i] = !is_for_input && match > row[i] ? match : row[i];
-            if (row[i] > best) {
+            if (row[i] > best && !(is_for_one && order_is_set(defect->shown->order))) {
                 best = row[i];
                 *excuse = entry;
             }
@@ -316,7 +351,7 @@ const struct known_entry **match_all(struct known *known, const defect_list *def
     }
     for (size_t i = 0; i < defects->count; i++)
         match_defect(&matching, i);
-    for (enum match least = MATCH_KEY; least > MATCH_NONE; least--)
+    for (enum match least = MATCH_EXACT; least > MATCH_NONE; least--)
         for (size_t i = 0; i < defects->count; i++) {
             memset(is_tried, 0, count);
             if (!matching.excuses[i])

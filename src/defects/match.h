@@ -12,6 +12,13 @@ enum match match_finding(const struct known_entry *entry, const struct finding *
 // It sets `defect` and `match` in the entries.
 const struct known_entry **match_all(struct known *known, const defect_list *defects);
 
+// Whether the entry says nothing of growth, though the defect that it excuses is a pattern's.
+bool match_lacks_order(const struct known_entry *entry, const struct defect *defect);
+
+// Gives an input's finding of time the id of a growth that was counted in this run, if that
+// growth's place took its time.
+void match_join_growths(const finding_list *findings);
+
 // For an entry that has been matched: whether its input showed another place this time, though its
 // own is unchanged. That is so for an input with several slow loops.
 bool match_is_still_there(const struct known_entry *entry);

@@ -1,52 +1,17 @@
 // What a pattern costs at several sizes, and whether that shows growth.
 #include "grow/curve.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "core/budget.h"
+#include "core/slope.h"
 
-#define WINDOW_MIN 4
-#define LEAP 16
-#define JUMP 0.4 // what one step may add to the exponent
-#define JUMP_PROOF 2.5
-#define UNCLEAR 1.7 // the exponent from which an uneven curve is not dismissed
-
-#define EXPONENTIAL 7 // an exponent from here up is taken for that
-#define HEAVY_BYTES (2 * BUDGET_MIB)
+#define RISING 1.15 // the exponent that is worth following, and the one for a stack
+#define RISING_STACK 0.4
 
 #define MEMBERS(...) __VA_ARGS__
 const struct growth_rule growth_rules[RESOURCES] = {
 #define RESOURCE(name, gauge, tracer_gauge, blamer, growth, ...) {MEMBERS growth},
 #include "core/resources.def"
 };
-
-// Identical runs differ up to twofold in time, and tables that double do the same to bytes. Over a
-// sixteenfold span neither can make a straight line look like a curve.
-static const struct rule {
-    double span; // from the least cost in the window to the largest
-    double exponent;
-    double smooth;  // the least exponent without the steepest step
-    double step;    // and of the last step, or of each
-    double rising;  // the exponent that is worth following
-    bool is_strict; // `step` is for each, and `smooth` for the flattest two
-} rules[] = {
-    [CURVE_SUPER_LINEAR] =
-        {.span = 16, .exponent = 1.5, .smooth = 1.4, .step = 1.3, .rising = 1.15},
-    [CURVE_SUPER_LINEAR_AND_NOISY] =
-        {.span = 16, .exponent = 1.5, .smooth = 1.45, .step = 1.3, .rising = 1.15},
-    [CURVE_ANY_RISE] = {.span = 4, .exponent = 0.7, .smooth = 0.6, .step = 0.4, .rising = 0.4},
-};
-
-// Linear work gets ten times slower or more as its data outgrows the caches, mostly within two
-// doublings of the size. So where much memory is in use, growth has to show over a wider span, and
-// in every step.
-static const struct rule heavy_rule = {
-    .span = 200, .exponent = 1.7, .smooth = 1.6, .step = 1.4, .is_strict = true};
-
-bool curve_is_heavy(const struct curve *curve) {
-    return curve_top(curve)->resident > curve->base.resident + HEAVY_BYTES;
-}
 
 static void lower(struct reading *reading, const struct reading *again) {
     EACH_RESOURCE (kind)
@@ -93,6 +58,18 @@ const struct reading *curve_top(const struct curve *curve) {
     return curve->points.count ? &curve->points.items[curve->points.count - 1] : &curve->base;
 }
 
+const struct reading *curve_at_most(const struct curve *curve, uint64_t count) {
+    const struct reading *found = &curve->base;
+    LIST_EACH (point, &curve->points)
+        found = point->count <= count ? point : found;
+    return found;
+}
+
+const struct reading *curve_at(const struct curve *curve, uint64_t count) {
+    const struct reading *found = curve_at_most(curve, count);
+    return found->count == count ? found : NULL;
+}
+
 static struct slope_point point_of(const struct curve *curve, const struct reading *reading,
                                    enum resource kind) {
     return (struct slope_point){(double)budget_max(reading->size - curve->base.size, 1),
@@ -132,79 +109,62 @@ static bool are_apart(const struct curve *curve, const struct reading *low,
     return b.size >= 1.8 * a.size || b.cost >= 1.8 * a.cost;
 }
 
-// Fills the window and its points. Returns whether they span enough.
-static bool choose_window(const struct curve *curve, enum resource kind, const struct rule *rule,
-                          struct trend *trend, struct slope_point *points) {
-    for (size_t i = curve->points.count; i-- && trend->window_count < CURVE_WINDOW_MAX;) {
+// The three largest must stand out from the noise. If the fourth doesn't, the base takes its place.
+struct window curve_window(const struct curve *curve, enum resource kind) {
+    struct window window = {.readings = {&curve->base}};
+    int missing = TREND_POINTS;
+    for (size_t i = curve->points.count; i-- && missing;) {
         const struct reading *reading = &curve->points.items[i];
-        size_t count = trend->window_count;
         if (reading->unmeasured >> kind & 1 ||
-            (count && !are_apart(curve, reading, trend->window[count - 1], kind)))
+            (missing < TREND_POINTS && !are_apart(curve, reading, window.readings[missing], kind)))
             continue;
         if (!counts(curve, reading, kind))
             break;
-        points[count] = point_of(curve, reading, kind);
-        trend->window[trend->window_count++] = reading;
-        if (trend->window_count >= WINDOW_MIN && points->cost >= rule->span * points[count].cost)
-            return true;
+        window.readings[--missing] = reading;
     }
-    return false;
-}
-
-static bool is_steep_all_along(const struct slope_point *points, size_t count,
-                               const struct rule *rule) {
-    double flattest = INFINITY;
-    for (size_t i = 0; i + 1 < count; i++) {
-        double step = slope_fit(points + i, 2);
-        if (step < rule->step || (step + flattest) / 2 < rule->smooth)
-            return false;
-        flattest = fmin(flattest, step);
+    window.is_known =
+        missing <= 1 && is_high_enough(curve, window.readings[TREND_POINTS - 1], kind);
+    for (int i = 0; window.is_known && i < TREND_POINTS; i++) {
+        window.series.counts[i] = (double)window.readings[i]->count;
+        window.series.costs[i] = (double)window.readings[i]->used[kind];
     }
-    return true;
+    return window;
 }
 
-static bool is_even(const struct slope_point *points, size_t count, const struct rule *rule) {
-    if (rule->is_strict ? !is_steep_all_along(points, count, rule)
-                        : slope_fit(points, 2) < rule->step)
-        return false;
-    // The curve must stay steep without its steepest step. If that step is a real jump, the
-    // remaining steps are too few to go by, unless they are steep beyond doubt.
-    double smooth = slope_without_jump(points, count);
-    return smooth >= rule->smooth &&
-           (smooth >= JUMP_PROOF || slope_fit(points, count) - smooth < JUMP);
+bool curve_grows(const struct curve *curve, enum resource kind) {
+    if (growth_rules[kind].shape == CURVE_ANY_RISE)
+        return outcome_resource_of(curve->cutoff.verdict) == kind;
+    struct window window = curve_window(curve, kind);
+    return window.is_known && trend_grows(&window.series);
 }
 
-struct trend curve_trend(const struct curve *curve, enum resource kind) {
-    const struct rule *rule = kind == RESOURCE_TIME && curve_is_heavy(curve)
-                                  ? &heavy_rule
-                                  : &rules[growth_rules[kind].shape];
-    struct trend trend = {0};
-    struct slope_point points[CURVE_WINDOW_MAX];
-    trend.is_known = choose_window(curve, kind, rule, &trend, points) &&
-                     is_high_enough(curve, trend.window[0], kind);
-    size_t count = trend.window_count;
-    if (count < 2)
-        return trend;
-    double steepness = trend.is_known ? slope_fit(points, count) : 0;
-    trend.grows = steepness >= rule->exponent && is_even(points, count, rule) &&
-                  (kind != RESOURCE_STACK || curve->cutoff.verdict == VERDICT_STACK);
-    trend.is_unclear = kind == RESOURCE_TIME && !trend.grows && steepness >= UNCLEAR &&
-                       slope_fit(points, 2) >= rule->step;
-    // The exponent that is reported is of n and not of the size. A counter makes later repetitions
-    // a little longer, which would blur it.
-    for (size_t i = 0; i < count; i++)
-        points[i].size = (double)(trend.window[i]->count - 1);
-    trend.exponent = slope_fit(points, count);
-    if (trend.exponent >= EXPONENTIAL)
-        trend.factor =
-            pow(points->cost / points[count - 1].cost, 1 / (points->size - points[count - 1].size));
-    return trend;
+struct order curve_order(const struct curve *curve, enum resource kind) {
+    struct window window = curve_window(curve, kind);
+    return window.is_known ? trend_order(&window.series) : (struct order){0};
+}
+
+bool curve_is_steep_at(const struct curve *curve, const struct reading *point, enum resource kind) {
+    const struct reading *low = curve_at_most(curve, point->count / 4);
+    return counts(curve, point, kind) &&
+           (double)curve_net(curve, point, kind) >=
+               (double)budget_max(curve_net(curve, low, kind), growth_rules[kind].noise) *
+                   pow((double)point->count / (double)low->count, TREND_EXPONENT);
+}
+
+bool curve_is_steep(const struct curve *curve, enum resource kind) {
+    return curve_is_steep_at(curve, curve_top(curve), kind);
+}
+
+bool curve_waits_long(const struct curve *curve) {
+    const struct reading *top = curve_top(curve);
+    return budget_subtract(top->wall_ns, curve->base.wall_ns + 4 * top->used[RESOURCE_TIME]) >=
+           UNITS_SECOND / 2;
 }
 
 unsigned curve_growing(const struct curve *curve) {
     unsigned kinds = 0;
     EACH_RESOURCE (kind)
-        kinds |= (unsigned)curve_trend(curve, kind).grows << kind;
+        kinds |= (unsigned)curve_grows(curve, kind) << kind;
     return kinds;
 }
 
@@ -215,8 +175,8 @@ bool curve_is_rising(const struct curve *curve, enum resource kind) {
         return false;
     bool is_rising = curve->points.count < 2;
     for (size_t back = 1; back <= 2 && back < curve->points.count; back++)
-        is_rising |=
-            slope_between(curve, top - back, top, kind) >= rules[growth_rules[kind].shape].rising;
+        is_rising |= slope_between(curve, top - back, top, kind) >=
+                     (growth_rules[kind].shape == CURVE_ANY_RISE ? RISING_STACK : RISING);
     return is_rising;
 }
 
@@ -258,16 +218,18 @@ bool curve_is_leap(const struct curve *curve) {
     if (kind == RESOURCES)
         return curve->cutoff.count;
     return !curve_count_before_cutoff(curve) &&
-           curve_net(curve, &curve->cutoff, kind) / LEAP >= curve_net(curve, top, kind);
+           curve_net(curve, &curve->cutoff, kind) / CURVE_LEAP >= curve_net(curve, top, kind);
 }
 
-double curve_predict(const struct curve *curve, enum resource kind, uint64_t count) {
-    struct trend trend = curve_trend(curve, kind);
-    if (!trend.window_count)
-        return (double)curve_top(curve)->used[kind];
-    const struct reading *top = trend.window[0];
-    double ratio = trend.factor > 0
-                       ? pow(trend.factor, (double)count - (double)top->count)
-                       : pow((double)(count - 1) / (double)(top->count - 1), trend.exponent);
-    return (double)curve->base.used[kind] + (double)curve_net(curve, top, kind) * ratio;
+bool curve_has_defect(const struct curve *curve, unsigned kinds) {
+    return (curve_growing(curve) & kinds) ||
+           (curve_is_leap(curve) && kinds >> outcome_resource_of(curve->cutoff.verdict) & 1);
+}
+
+double curve_predict(const struct curve *curve, enum resource kind, struct order order,
+                     uint64_t count) {
+    const struct reading *top = curve_top(curve);
+    return (double)curve->base.used[kind] +
+           (double)curve_net(curve, top, kind) *
+               trend_scale(order, (double)top->count, (double)count);
 }

@@ -1,15 +1,15 @@
 // What a pattern costs at several sizes, and whether that shows growth. It runs nothing.
-// docs/growth.md has the rule.
+// grow/trend.h has the rule.
 //
 // A reading is the cost at one size. The cutoff is the smallest size at which the run didn't get to
 // its end, because a limit stopped it or it crashed. A leap is a cutoff with no curve leading to
 // it.
 #pragma once
 
-#include "core/slope.h"
+#include "grow/trend.h"
 #include "run/outcome.h"
 
-#define CURVE_WINDOW_MAX 12
+#define CURVE_LEAP 16 // times the cost of the size before
 
 // What kind of curve is a defect.
 enum curve_shape {
@@ -43,8 +43,10 @@ struct reading {
     unsigned runs;
     enum verdict verdict; // an overflow counts as VERDICT_STACK
     unsigned unmeasured;  // a bit for each resource that is missing in `used`
-    uint64_t resident;    // bytes, at the peak
     uint64_t wall_ns;
+    int status;
+    bool is_overflow;
+    const char *unjudged; // as in struct outcome
 };
 
 struct curve {
@@ -53,15 +55,11 @@ struct curve {
     struct reading cutoff;       // the least n that didn't; its count is 0 if there is none
 };
 
-// The fit to the largest sizes.
-struct trend {
-    bool is_known; // there are enough of them, and they cost enough to be told from noise
-    bool grows;
-    bool is_unclear; // it is steep, but too uneven to be called growth
-    double exponent; // of n
-    double factor;   // for each further repetition, if the growth is exponential; otherwise 0
-    const struct reading *window[CURVE_WINDOW_MAX]; // the largest first
-    size_t window_count;
+// The four readings that a resource is judged by, in order of rising n.
+struct window {
+    bool is_known; // there are enough, and they cost enough to be told from noise
+    const struct reading *readings[TREND_POINTS];
+    struct series series;
 };
 
 // A reading for an n that is there already lowers that one.
@@ -71,18 +69,33 @@ void curve_free(struct curve *curve);
 uint64_t curve_net(const struct curve *curve, const struct reading *reading, enum resource kind);
 const struct reading *curve_top(const struct curve *curve); // the base, if there are no points
 
-struct trend curve_trend(const struct curve *curve, enum resource kind);
+// The reading for this n, or NULL; and the one for the largest n up to it, or else the base.
+const struct reading *curve_at(const struct curve *curve, uint64_t count);
+const struct reading *curve_at_most(const struct curve *curve, uint64_t count);
+
+struct window curve_window(const struct curve *curve, enum resource kind);
+// A stack grows if it has run out.
+bool curve_grows(const struct curve *curve, enum resource kind);
 // A bit for each resource that grows.
 unsigned curve_growing(const struct curve *curve);
+// It isn't set unless the window is known.
+struct order curve_order(const struct curve *curve, enum resource kind);
+// Whether one of `kinds` grows or leaps. The bit above the resources' is for a crash or a hang.
+bool curve_has_defect(const struct curve *curve, unsigned kinds);
+
+// Whether the cost has risen by TREND_EXPONENT from a quarter of the size: to a point, or to the
+// top.
+bool curve_is_steep_at(const struct curve *curve, const struct reading *point, enum resource kind);
+bool curve_is_steep(const struct curve *curve, enum resource kind);
 
 // Whether larger sizes may show growth, and whether the largest so far costs enough to judge by.
 bool curve_is_rising(const struct curve *curve, enum resource kind);
 bool curve_is_high_enough(const struct curve *curve, enum resource kind);
 
-// Whether so much memory is in use that the caches may explain a rise in time.
-bool curve_is_heavy(const struct curve *curve);
+// Whether the largest size spends so long asleep that a larger one isn't worth the wait.
+bool curve_waits_long(const struct curve *curve);
 
-// An n below the top one that would help the trend to be known, or 0.
+// An n below the top one that would help the window to be known, or 0.
 uint64_t curve_missing_count(const struct curve *curve, enum resource kind);
 
 // An n between the top and the cutoff; or 0 if they are close already.
@@ -91,5 +104,6 @@ uint64_t curve_count_before_cutoff(const struct curve *curve);
 // Whether the cost leaps to the cutoff, with no curve that leads there.
 bool curve_is_leap(const struct curve *curve);
 
-// What the trend gives for another n. A cost that is lost in the noise is taken to stay as it is.
-double curve_predict(const struct curve *curve, enum resource kind, uint64_t count);
+// The cost at another n, if it goes on from the top in this order.
+double curve_predict(const struct curve *curve, enum resource kind, struct order order,
+                     uint64_t count);

@@ -6,11 +6,8 @@
 
 #include "base/fail.h"
 #include "base/files.h"
-#include "base/hash.h"
 #include "base/interrupt.h"
-#include "base/terminal.h"
-#include "grow/notation.h"
-#include "grow/repetition.h"
+#include "grow/explain.h"
 #include "run/batch.h"
 #include "run/corpus.h"
 
@@ -24,33 +21,78 @@ static const char *extension_of(const struct target *target, const char *path) {
                : NULL;
 }
 
-static bool explain(struct search *search, struct runner *runner, const struct result *seed,
-                    note_list *notes) {
-    size_t size;
-    FREED char *data = files_read(seed->path, PATTERN_INPUT_MAX, &size);
-    const char *type = outcome_type(&seed->outcome);
-    struct growth growth = {0};
-    uint64_t count = data ? repetition_find(data, size, &growth.pattern) : 0;
-    if (!count) {
-        LIST_ADD(notes,
-                 {memory_string(seed->path),
-                  .text = memory_format("is a finding already (%s), but not a repetition", type)});
-        return data;
+static struct note note_of(const struct result *seed, const struct explanation *explanation,
+                           const struct target *target) {
+    const struct growth *growth = &explanation->growth;
+    struct note note = {.path = memory_string(seed->path)};
+    if (!explanation->count) {
+        note.text =
+            memory_format("is a finding already (%s), but not a repetition", seed->finding->type);
+        return note;
     }
-    growth.pattern.extension = extension_of(search->target, seed->path);
-    if (sizes_climb_to_top(runner, &growth.pattern, &growth.curve)) {
-        bool is_defect = growth_judge(&growth, &search->target->budget.settings, SIZES_ANY);
-        struct growth_summary *summary = summary_of(&growth);
-        is_defect = is_defect && search_follow(search, runner, &growth);
-        LIST_ADD(notes,
-                 {memory_string(seed->path),
-                  memory_format(
-                      "is a finding already (%s), and a repetition of %s with n = %" PRIu64 ": %s",
-                      type, summary->pattern, count, summary->text),
-                  summary, is_defect, NULL});
+    note.growth = summary_of(growth, growth->finding, target);
+    note.is_defect = growth->finding;
+    note.text =
+        memory_format("is a finding already (%s), and a repetition of %s with n = %" PRIu64 ": %s",
+                      seed->finding->type, note.growth->pattern, explanation->count, growth->text);
+    return note;
+}
+
+// A defect is explained by its first input that is a repetition, or else by its first.
+static bool explain_defect(struct search *search, struct runner *runner, struct result *first,
+                           const struct result *end, note_list *notes) {
+    const char *id = first->finding->id;
+    struct result *chosen = first;
+    while (chosen < end && (chosen->finding->id != id || !explain_is_repetition(chosen->path)))
+        chosen++;
+    chosen = chosen < end ? chosen : first;
+    struct explanation explanation;
+    bool is_well =
+        explain_finding(runner, chosen, extension_of(search->target, chosen->path), &explanation);
+    for (struct result *seed = first; is_well && seed < end; seed++) {
+        if (seed->finding->id != id)
+            continue;
+        seed->finding->nature = explanation.nature;
+        if (seed == chosen)
+            LIST_ADD(notes, note_of(seed, &explanation, search->target));
+        else
+            LIST_ADD(notes,
+                     {memory_string(seed->path),
+                      .text = memory_format("is a finding already (%s), of the same defect as %s",
+                                            seed->finding->type, chosen->path)});
     }
-    growth_free(&growth);
-    return !runner->has_failed;
+    struct growth *growth = &explanation.growth;
+    if (is_well && explanation.count && growth->finding) {
+        for (struct finding *finding = growth->finding; finding; finding = finding->next)
+            finding->nature = explanation.nature;
+        search_keep(search, growth);
+    }
+    growth_free(growth);
+    return is_well;
+}
+
+static int compare_sizes(const void *a, const void *b) {
+    int order =
+        COMPARE(((const struct result *)a)->outcome.size, ((const struct result *)b)->outcome.size);
+    return order ? order : outcome_compare_paths(a, b);
+}
+
+static bool explain_all(struct search *search, result_list *findings, note_list *notes) {
+    struct runner runner = search_open_runner(search, false);
+    bool is_well = true;
+    LIST_SORT(findings, compare_sizes);
+    LIST_EACH (result, findings)
+        finding_make_all(result, &search->target->budget.settings);
+    LIST_EACH (result, findings) {
+        struct result *earlier = findings->items;
+        while (earlier->finding->id != result->finding->id)
+            earlier++;
+        if (is_well && earlier == result)
+            is_well =
+                explain_defect(search, &runner, result, findings->items + findings->count, notes);
+    }
+    runner_close(&runner);
+    return is_well || interrupt_signal();
 }
 
 static void stock_up(struct search *search, const struct result *seed) {
@@ -82,95 +124,16 @@ bool given_sort_seeds(struct search *search, struct target *target, const string
     bool is_well = corpus_add_all(&seeds, paths) && has_no_pattern(&seeds) &&
                    batch_run(&(struct batch){.target = target, .jobs = search->jobs}, &seeds) &&
                    batch_is_judged(&seeds);
-    struct runner runner = search_open_runner(search, false);
     for (struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count; seed++) {
-        size_t found = search->found.count;
         if (seed->outcome.verdict == VERDICT_OK) {
             stock_up(search, seed);
-        } else if ((is_well = explain(search, &runner, seed, notes)) &&
-                   search->found.count == found) {
+        } else {
             LIST_ADD(findings, *seed);
             *seed = (struct result){0};
         }
     }
-    runner_close(&runner);
+    is_well = is_well && explain_all(search, findings, notes);
     outcome_free_results(&seeds);
     return is_well && (search->stock.seeds.count || notes->count || interrupt_signal() ||
                        fail("every seed is empty"));
-}
-
-// In a folder, other files may lie beside the patterns.
-static bool read_patterns(const char *path, growth_list *growths) {
-    result_list files = {0};
-    bool is_folder = files_is_folder("%s", path);
-    size_t before = growths->count;
-    bool is_read = corpus_add_patterns(&files, path);
-    LIST_EACH (file, &files) {
-        if (!is_read || (is_folder && !corpus_ends_with(file->path, CORPUS_PATTERN_ENDING)))
-            continue;
-        LIST_ADD(growths,
-                 {.path = memory_string(file->path), .pattern_path = memory_string(file->path)});
-        struct pattern *pattern = &growths->items[growths->count - 1].pattern;
-        is_read = notation_read(pattern, file->path) &&
-                  (pattern_count_adding(pattern, SIZES_ADDED_MAX) >= REPETITION_COUNT_MIN ||
-                   fail("%s: n can't reach %d, because a field would overflow or the input pass %s",
-                        file->path, REPETITION_COUNT_MIN, units_size_exact(SIZES_ADDED_MAX).text));
-    }
-    outcome_free_results(&files);
-    return is_read && (growths->count > before ||
-                       fail("%s holds no file named *" CORPUS_PATTERN_ENDING, path));
-}
-
-// A command that never gets to its parser would otherwise pass as fixed.
-static bool reads_input(struct runner *runner, struct target *target, const struct growth *growth) {
-    struct result result = {.path = growth->path};
-    bool is_judged = runner_judge(runner, target, &growth->pattern, 1, 1, &result.outcome) &&
-                     batch_is_judged(&(result_list){&result, 1});
-    outcome_free(&result.outcome);
-    return is_judged;
-}
-
-// Returns false if it couldn't be measured.
-static bool check(struct runner *runner, struct target *target, struct growth *growth,
-                  note_list *notes) {
-    if (!reads_input(runner, target, growth) ||
-        !sizes_climb_to_top(runner, &growth->pattern, &growth->curve))
-        return false;
-    bool is_defect = growth_judge(growth, &target->budget.settings, SIZES_ANY);
-    if (is_defect && !growth_name(runner, growth))
-        return !runner_is_over(runner) &&
-               fail("%s shows a defect that a further run didn't repeat; try again", growth->path);
-    struct growth_summary *summary = summary_of(growth);
-    LIST_ADD(notes, {memory_string(growth->path),
-                     memory_format("%s: %s", is_defect ? "FAILS" : "passes", summary->text),
-                     summary, is_defect, hash_id(pattern_hash(&growth->pattern))});
-    if (!is_defect && curve_trend(&growth->curve, RESOURCE_TIME).is_unclear)
-        return fail("%s: %s; try again on a quieter machine", growth->path, summary->text);
-    if (is_defect)
-        growth_mark(growth);
-    return true;
-}
-
-// One at a time, so that they don't disturb each other's times.
-bool given_check_patterns(struct target *target, const string_list *paths, growth_list *growths,
-                          note_list *notes) {
-    growth_list all = {0};
-    bool is_well = true;
-    LIST_EACH (path, paths)
-        is_well = is_well && read_patterns(*path, &all);
-    _Atomic uint64_t executions = 0;
-    struct runner runner = {.original = target, .executions = &executions};
-    runner_open(&runner);
-    LIST_EACH (growth, &all) {
-        progress_show("of the patterns measured", (uint64_t)(growth - all.items), all.count);
-        is_well = is_well && check(&runner, target, growth, notes);
-        if (growth->finding)
-            LIST_ADD(growths, *growth);
-        else
-            growth_free(growth);
-    }
-    progress_clear();
-    runner_close(&runner);
-    free(all.items);
-    return is_well;
 }

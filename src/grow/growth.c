@@ -1,106 +1,88 @@
-// From a pattern's curve to a defect.
+// A pattern that is suspected to grow.
 #include "grow/growth.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-#include "base/files.h"
 #include "base/hash.h"
 #include "base/machine.h"
-#include "binary/symbols.h"
 #include "core/budget.h"
-#include "grow/forecast.h"
 #include "grow/trim.h"
 
 #define TRIM_COST_NS (8 * UNITS_MS)
 
-// Output has no place of its own, but the run may have been stopped as it wrote.
-static char *hot_function(const struct blame *blame, const struct outcome *outcome) {
-    const struct frame *inner = blame->place.items;
-    if (!inner)
-        return outcome_has_place(outcome) ? calls_text(&outcome->evidence->trace) : NULL;
-    if (inner->name)
-        return memory_format("%s (%s)", inner->name,
-                             files_base_name(inner->file ? inner->file : inner->module));
-    const char *named = NULL;
-    LIST_EACH (frame, &blame->paths.items->frames)
-        named = named ? named : frame->name;
-    return memory_format("%s+0x%" PRIx64 "%s%s", files_base_name(inner->module),
-                         inner->symbol->function_start, named ? ", under " : "",
-                         named ? named : "");
-}
-
-void growth_adopt(struct growth *growth, const struct outcome *outcome,
-                  const struct target *target) {
-    outcome_free(&growth->outcome);
-    finding_free(growth->finding);
-    growth->outcome = *outcome;
-    growth->finding = finding_of(outcome, &target->budget.settings);
-    FREED char *hot = hot_function(&growth->finding->blame, outcome);
-    growth->hot = hot ? memory_intern(hot) : growth->hot;
-}
-
 // A pattern's file may be saved again in other ways, so its mark is made from what it means.
 void growth_mark(const struct growth *growth) {
-    finding_set_input(growth->finding, growth->path);
-    growth->finding->marks[MARK_PATTERN] = hash_id(pattern_hash(&growth->pattern));
-    if (!growth->input_count)
-        growth->finding->marks[MARK_CONTENT] = NULL;
-}
-
-// Chooses which of the resources that grow is reported. One that the pattern's file names comes
-// first. Output and depth come next, because they explain the time that goes with them. Between
-// bytes and time, it is the one whose budget breaks at the smaller n.
-static enum resource choose_kind(const struct growth *growth, const struct settings *settings,
-                                 unsigned kinds) {
-    EACH_RESOURCE (kind)
-        if (kinds >> kind & 1 && growth->pattern.resource &&
-            !strcmp(growth->pattern.resource, resources[kind].verdict))
-            return kind;
-    enum resource best = RESOURCES;
-    uint64_t least = 0;
-    EACH_RESOURCE (kind) {
-        if (!(kinds >> kind & 1))
-            continue;
-        uint64_t count =
-            resources[kind].is_optional
-                ? 0
-                : forecast_count(&growth->curve, &growth->pattern, settings, kind, 1) - 1;
-        if (best == RESOURCES || count < least) {
-            best = kind;
-            least = count;
+    for (struct finding *finding = growth->finding; finding; finding = finding->next) {
+        const char *path = finding == growth->finding ? growth->path : growth->pattern_path;
+        for (struct finding *each = finding; each; each = each->sampled) {
+            finding_set_input(each, path);
+            each->marks[MARK_PATTERN] = hash_id(pattern_hash(&growth->pattern));
+            if (!growth->input_count || finding != growth->finding)
+                each->marks[MARK_CONTENT] = NULL;
         }
     }
-    return best;
 }
 
-bool growth_judge(struct growth *growth, const struct settings *settings, unsigned kinds) {
-    growth->kind = choose_kind(growth, settings, curve_growing(&growth->curve) & kinds);
-    return growth->kind < RESOURCES ||
-           (curve_is_leap(&growth->curve) &&
-            (kinds >> outcome_resource_of(growth->curve.cutoff.verdict) & 1));
+// Time is the last choice, because it is noisy, and because the others may explain it.
+bool growth_suspect(struct growth *growth, unsigned kinds) {
+    unsigned growing = curve_growing(&growth->curve) & kinds;
+    growth->kind = RESOURCES;
+    EACH_RESOURCE (kind)
+        if (growing >> kind & 1 && (kind != RESOURCE_TIME || growth->kind == RESOURCES))
+            growth->kind = kind;
+    return curve_has_defect(&growth->curve, kinds);
 }
 
-// For time, the limit comes early, so that most of the run is sampled.
-bool growth_name(struct runner *runner, struct growth *growth) {
-    const struct curve *curve = &growth->curve;
-    enum resource kind = growth->kind == RESOURCE_STACK ? RESOURCES : growth->kind;
-    const struct reading *reading = kind < RESOURCES ? curve_top(curve) : &curve->cutoff;
-    uint64_t limit =
-        kind < RESOURCES ? curve->base.used[kind] + curve_net(curve, reading, kind) / 3 : 0;
-    uint64_t count = reading->count;
-    if (growth->kind == RESOURCE_STACK)
-        count = budget_min(2 * count, pattern_count_max(&growth->pattern, PATTERN_INPUT_MAX));
-    if (kind == RESOURCES && curve->cutoff.verdict == VERDICT_TIME) {
-        kind = RESOURCE_TIME;
-        limit = curve->cutoff.used[kind] / 8;
-    }
+static struct finding *provoke(struct runner *runner, const struct growth *growth, uint64_t count,
+                               enum resource kind, uint64_t limit) {
     struct outcome outcome;
-    if (!runner_provoke(runner, &growth->pattern, count, kind, limit, &outcome) ||
-        outcome.verdict == VERDICT_OK)
-        return false;
-    growth_adopt(growth, &outcome, runner->original);
-    return true;
+    if (!runner_provoke(runner, &growth->pattern, count, kind, limit, &outcome))
+        return NULL;
+    bool is_wanted = kind == RESOURCES ? outcome.verdict != VERDICT_OK
+                                       : outcome.verdict == outcome_verdict_for(kind);
+    struct finding *finding =
+        is_wanted ? finding_of(&outcome, &runner->original->budget.settings) : NULL;
+    outcome_free(&outcome);
+    return finding;
+}
+
+// The limit comes early, so that most of a run's time is sampled.
+struct finding *growth_provoke(struct runner *runner, const struct growth *growth,
+                               enum resource kind, const struct reading *reading) {
+    return provoke(runner, growth, reading->count, kind,
+                   curve_net(&growth->curve, reading, kind) / 3);
+}
+
+bool growth_name(struct runner *runner, struct growth *growth) {
+    const struct reading *cutoff = &growth->curve.cutoff;
+    uint64_t most = pattern_count_max(&growth->pattern, PATTERN_INPUT_MAX);
+    finding_free(growth->finding);
+    if (growth->kind == RESOURCE_STACK)
+        growth->finding =
+            provoke(runner, growth, budget_min(2 * cutoff->count, most), RESOURCES, 0);
+    else if (growth->kind < RESOURCES)
+        growth->finding = growth_provoke(runner, growth, growth->kind, curve_top(&growth->curve));
+    else if (cutoff->verdict == VERDICT_TIME)
+        growth->finding =
+            provoke(runner, growth, cutoff->count, RESOURCE_TIME, cutoff->used[RESOURCE_TIME] / 8);
+    else
+        growth->finding = provoke(runner, growth, cutoff->count, RESOURCES, 0);
+    return growth->finding;
+}
+
+// A stack that grows was followed until it ran out, so the depth at the cutoff is a limit too.
+uint64_t growth_count_for(const struct growth *growth, enum resource kind, struct order order,
+                          double share) {
+    const struct curve *curve = &growth->curve;
+    uint64_t most = pattern_count_max(&growth->pattern, PATTERN_INPUT_MAX);
+    uint64_t room = kind == RESOURCE_STACK
+                        ? budget_max(curve->cutoff.used[kind], curve_top(curve)->used[kind])
+                        : BUDGET_NONE;
+    for (uint64_t count = 1; count <= most; count += 1 + count / 64) {
+        uint64_t allowed = resource_allowed(&growth->judge.budget.settings, kind,
+                                            pattern_size(&growth->pattern, count));
+        if (curve_predict(curve, kind, order, count) >= share * (double)budget_min(allowed, room))
+            return count;
+    }
+    return 0;
 }
 
 struct shrinking {
@@ -130,8 +112,8 @@ static bool shows_defect(const struct shrinking *shrinking, struct growth *growt
         screening.count = budget_max(pattern_count_adding(&growth->pattern, shrinking->size), 1);
     return screening.count &&
            sizes_climb(runner, &growth->pattern, &screening, shrinking->kinds, &growth->curve) &&
-           growth_judge(growth, &runner->original->budget.settings, shrinking->kinds) &&
-           growth->kind == shrinking->original->kind && growth_name(runner, growth);
+           growth_suspect(growth, shrinking->kinds) && growth->kind == shrinking->original->kind &&
+           growth_name(runner, growth);
 }
 
 // The second screening is against noise, which would otherwise spoil a pattern now and then.
@@ -154,16 +136,17 @@ static enum shrink_answer test_shorter(void *context, const struct pattern *patt
 static size_t size_for_shrinking(const struct growth *growth) {
     const struct curve *curve = &growth->curve;
     const struct reading *reading = &curve->cutoff;
-    if (growth->kind < RESOURCES) {
-        struct trend trend = curve_trend(curve, growth->kind);
-        size_t i = trend.factor > 0                ? 0
-                   : growth->kind == RESOURCE_TIME ? trend.window_count - 1
-                                                   : 1;
-        while (i && growth->kind == RESOURCE_TIME &&
-               curve_net(curve, trend.window[i], RESOURCE_TIME) <
+    struct window window = curve_window(curve, growth->kind < RESOURCES ? growth->kind : 0);
+    if (growth->kind < RESOURCES && window.is_known) {
+        bool is_time = growth->kind == RESOURCE_TIME;
+        int i = curve_order(curve, growth->kind).factor > 0 ? TREND_POINTS - 1
+                : is_time                                   ? 1
+                                                            : TREND_POINTS - 2;
+        while (i < TREND_POINTS - 1 && is_time &&
+               curve_net(curve, window.readings[i], RESOURCE_TIME) <
                    TRIM_COST_NS + 2 * curve->base.used[RESOURCE_TIME])
-            i--;
-        reading = trend.window[i];
+            i++;
+        reading = window.readings[i];
     }
     return reading->size - pattern_size(&growth->pattern, 0);
 }
@@ -187,8 +170,7 @@ bool growth_shrink(struct runner *runner, const struct growth *growth, bool is_c
 void growth_free(struct growth *growth) {
     pattern_free(&growth->pattern);
     curve_free(&growth->curve);
-    outcome_free(&growth->outcome);
-    finding_free(growth->finding);
+    finding_free_all(growth->finding);
     target_free(&growth->judge);
     free(growth->path);
     free(growth->pattern_path);

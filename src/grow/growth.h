@@ -1,4 +1,4 @@
-// From a pattern's curve to a defect: what grows, where, and the shortest pattern that shows it.
+// A pattern that is suspected to grow: what grows, where, and the shortest pattern that shows it.
 #pragma once
 
 #include "defects/finding.h"
@@ -7,18 +7,18 @@
 struct growth {
     struct pattern pattern;
     struct curve curve;
-    enum resource kind; // the one that it is reported for; RESOURCES for a crash, a hang or a leap
+    // What is suspected, and after check_pattern what its first finding is for. It is RESOURCES for
+    // a crash or a hang, and in a suspicion also for a leap.
+    enum resource kind;
+    struct finding *finding; // set by growth_name; check_pattern makes it the first of all, or NULL
 
-    // Set by growth_name, and again by confirm_growth.
-    struct outcome outcome;
-    struct finding *finding;
-    const char *hot; // the function that most of the cost comes from; interned, or NULL
-
-    // Set by confirm_growth.
-    struct target judge; // the user's, or with a stand-in for a limit that isn't set
-    bool has_stand_in;
-    uint64_t break_size;  // where the curve meets the budget; 0 if that is out of reach
-    uint64_t input_count; // the n that broke it with a margin; 0 if there is no such input
+    // Set by check_pattern.
+    const char *text;     // the verdict in words; these two are interned
+    const char *unjudged; // why it is no pass, though it may have no finding; or NULL
+    struct order orders[RESOURCES];
+    bool is_counted;      // what it says of time rests on counted steps
+    struct target judge;  // the user's, or with a stand-in for a limit that isn't set
+    uint64_t input_count; // the n that broke that budget with a margin; 0 if there is none
 
     char *path; // of its input if it has one, and otherwise of its pattern
     char *pattern_path;
@@ -27,8 +27,8 @@ struct growth {
 };
 typedef LIST(struct growth) growth_list;
 
-// Whether the curve shows a defect, in one of `kinds`. It sets `kind`.
-bool growth_judge(struct growth *growth, const struct settings *settings, unsigned kinds);
+// Whether the curve suggests a defect, in one of `kinds`. It sets `kind`.
+bool growth_suspect(struct growth *growth, unsigned kinds);
 
 // Finds out where the cost comes from. False if it doesn't show again.
 bool growth_name(struct runner *runner, struct growth *growth);
@@ -38,11 +38,16 @@ bool growth_name(struct runner *runner, struct growth *growth);
 bool growth_shrink(struct runner *runner, const struct growth *growth, bool is_careful,
                    uint64_t duration_ns, struct growth *shorter);
 
-// Takes over the outcome of a run of this target, as the evidence of where the cost comes from.
-void growth_adopt(struct growth *growth, const struct outcome *outcome,
-                  const struct target *target);
+// The finding of a run at this size, under a limit that it breaks; or NULL if it doesn't.
+struct finding *growth_provoke(struct runner *runner, const struct growth *growth,
+                               enum resource kind, const struct reading *reading);
 
-// Gives the finding the marks of the growth's pattern and input, once it has its path.
+// The least n that should use `share` times its allowance under `judge`, or of the stack that it
+// has; or 0 if no input can be that large.
+uint64_t growth_count_for(const struct growth *growth, enum resource kind, struct order order,
+                          double share);
+
+// Gives the findings their paths and marks, once the growth has its own.
 void growth_mark(const struct growth *growth);
 
 void growth_free(struct growth *growth);

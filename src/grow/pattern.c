@@ -41,7 +41,8 @@ void pattern_add_piece(struct pattern *pattern, const struct pattern_piece *piec
 }
 
 struct pattern pattern_copy(const struct pattern *pattern) {
-    struct pattern copy = {.extension = pattern->extension, .resource = pattern->resource};
+    struct pattern copy = {
+        .extension = pattern->extension, .resource = pattern->resource, .is_cut = pattern->is_cut};
     LIST_EACH (piece, &pattern->pieces)
         pattern_add_piece(&copy, piece);
     return copy;
@@ -121,6 +122,8 @@ static size_t length_over(const struct pattern_number *number, uint64_t first, u
 
 size_t pattern_size(const struct pattern *pattern, uint64_t count) {
     size_t size = 0;
+    if (pattern->is_cut)
+        return count;
     LIST_EACH (piece, &pattern->pieces) {
         const struct pattern_number *number = &piece->number;
         uint64_t times = piece->pump ? count : 1;
@@ -161,6 +164,8 @@ static char *render_pump(char *out, const struct pattern_piece *first,
 
 char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size) {
     *size = pattern_size(pattern, count);
+    if (pattern->is_cut)
+        return memory_copy(pattern->pieces.items->text, *size);
     char *data = memory_zeroed(*size + 1, 1);
     char *out = data;
     const struct pattern_piece *pieces = pattern->pieces.items;
@@ -182,7 +187,8 @@ static bool fits(const struct pattern *pattern, uint64_t count, size_t size) {
             value_of(&piece->number, count) >> 8 * width)
             return false;
     }
-    return pattern_size(pattern, count) <= size;
+    return pattern_size(pattern, count) <= size &&
+           (!pattern->is_cut || count <= pattern->pieces.items->length);
 }
 
 uint64_t pattern_count_max(const struct pattern *pattern, size_t size) {

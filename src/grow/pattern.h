@@ -49,6 +49,7 @@ struct pattern {
     LIST(struct pattern_piece) pieces;
     const char *extension; // of the input's name, as ".png"; interned, or NULL
     const char *resource;  // the verdict of the one that is expected to grow; interned, or NULL
+    bool is_cut;           // it is one text, and n is how many of its bytes are kept
 };
 
 // Text is joined to any text before it in the same pump, and empty text is left out.

@@ -43,7 +43,8 @@ static uint64_t usual_limit(const struct runner *runner, enum resource kind) {
 
 void runner_open(struct runner *runner) {
     static const enum setting_index unset[] = {SETTING_INDEX_bytes_max, SETTING_INDEX_action,
-                                               SETTING_INDEX_log, SETTING_INDEX_verbose};
+                                               SETTING_INDEX_log,       SETTING_INDEX_verbose,
+                                               SETTING_INDEX_input,     SETTING_INDEX_input_size};
     runner->target = target_copy(runner->original);
     for (size_t i = 0; i < COUNT_OF(unset); i++)
         target_set(&runner->target, unset[i], NULL);
@@ -89,13 +90,19 @@ static bool run(struct runner *runner, struct target *target, const struct execu
     return has_run;
 }
 
-struct reading runner_reading_of(const struct outcome *outcome, const struct settings *settings) {
-    bool is_overflow =
-        outcome->verdict == VERDICT_CRASH && !strcmp(outcome_type(outcome), OUTCOME_OVERFLOW_TYPE);
-    struct reading reading = {.size = outcome->size,
-                              .runs = 1,
-                              .verdict = is_overflow ? VERDICT_STACK : outcome->verdict,
-                              .resident = outcome->resident_peak};
+enum verdict runner_verdict_of(const struct outcome *outcome) {
+    return outcome->verdict == VERDICT_CRASH &&
+                   !strcmp(outcome_type(outcome), OUTCOME_OVERFLOW_TYPE)
+               ? VERDICT_STACK
+               : outcome->verdict;
+}
+
+static struct reading reading_of(const struct outcome *outcome, const struct settings *settings) {
+    struct reading reading = {.runs = 1,
+                              .verdict = runner_verdict_of(outcome),
+                              .status = outcome->status,
+                              .is_overflow = runner_verdict_of(outcome) != outcome->verdict,
+                              .unjudged = outcome->unjudged};
     EACH_RESOURCE (kind) {
         reading.used[kind] = outcome->used[kind];
         reading.unmeasured |= (unsigned)!resource_is_on(settings, kind) << kind;
@@ -104,15 +111,14 @@ struct reading runner_reading_of(const struct outcome *outcome, const struct set
 }
 
 static bool read_content(struct runner *runner, const struct execution *execution,
-                         struct reading *reading, int *status) {
+                         struct reading *reading) {
     struct outcome outcome;
     uint64_t started_ns = machine_now_ns();
     if (!run(runner, &runner->target, execution, &outcome))
         return false;
-    *reading = runner_reading_of(&outcome, &runner->target.budget.settings);
+    *reading = reading_of(&outcome, &runner->target.budget.settings);
     reading->size = execution->content.size;
     reading->wall_ns = machine_now_ns() - started_ns;
-    *status = outcome.status;
     outcome_free(&outcome);
     return true;
 }
@@ -124,7 +130,7 @@ static bool read_empty(struct runner *runner, struct setup *setup, bool is_serve
     struct curve curve = {0};
     struct reading reading;
     for (int i = 0; i < EMPTY_RUNS && !curve.cutoff.count; i++) {
-        if (!read_content(runner, &execution, &reading, &(int){0}))
+        if (!read_content(runner, &execution, &reading))
             return false;
         reading.count = 1;
         curve_add(&curve, &reading);
@@ -167,6 +173,10 @@ static struct setup *setup_for(struct runner *runner, const struct pattern *patt
     return setup;
 }
 
+const char *runner_template(struct runner *runner, const struct pattern *pattern) {
+    return setup_for(runner, pattern)->template;
+}
+
 bool runner_idle(struct runner *runner, const struct pattern *pattern, struct reading *reading) {
     const struct setup *setup = setup_for(runner, pattern);
     *reading = setup->empty[runner->wants_server && setup->server.pid];
@@ -189,16 +199,16 @@ static bool do_agree(const struct setup *setup, const struct reading readings[2]
 
 // Now and then the same input runs in a new process too. If the two differ, the server has to go.
 static void audit(struct runner *runner, struct setup *setup, struct execution execution,
-                  const struct reading *served, int served_status) {
+                  const struct reading *served) {
     struct reading readings[2] = {[1] = *served};
-    int status;
     execution.server = NULL;
     set_floor(&runner->target, RESOURCE_TIME,
               runner->target.budget.settings.time_ns + 2 * setup->empty[0].used[RESOURCE_TIME]);
-    if (!read_content(runner, &execution, readings, &status) || readings->verdict != VERDICT_OK)
+    if (!read_content(runner, &execution, readings) || readings->verdict != VERDICT_OK)
         return;
     setup->audits++;
-    if (served->verdict == VERDICT_OK && status == served_status && do_agree(setup, readings))
+    if (served->verdict == VERDICT_OK && readings->status == served->status &&
+        do_agree(setup, readings))
         return;
     setup->audits = 0;
     if (++setup->mismatches >= MISMATCHES_MAX)
@@ -213,16 +223,15 @@ bool runner_read(struct runner *runner, const struct pattern *pattern, uint64_t 
     struct execution execution = {.input = setup->template,
                                   .content = {data, size},
                                   .server = runner->wants_server ? &setup->server : NULL};
-    int status;
     set_floor(&runner->target, RESOURCE_TIME, time_ns);
-    if (!read_content(runner, &execution, reading, &status))
+    if (!read_content(runner, &execution, reading))
         return false;
     reading->count = count;
     if (execution.server && setup->server.pid &&
         outcome_resource_of(reading->verdict) == RESOURCES && count > 1 &&
         (setup->audits < FIRST_AUDITS * (1 + 8 * setup->mismatches) ||
          ++setup->runs % RUNS_PER_AUDIT == 0))
-        audit(runner, setup, execution, reading, status);
+        audit(runner, setup, execution, reading);
     return true;
 }
 

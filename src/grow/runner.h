@@ -20,6 +20,7 @@ struct setup {
 struct runner {
     const struct target *original; // with the user's budget
     struct target target;
+    unsigned jobs;                     // above 1, it may count steps at several sizes at once
     bool wants_server;                 // it may be turned off for a while
     const _Atomic bool *is_called_off; // may be NULL
     _Atomic uint64_t *executions;      // it counts them there
@@ -28,7 +29,7 @@ struct runner {
     bool has_failed;   // which has been said
 };
 
-// Set `original`, `wants_server`, `is_called_off` and `executions` before this.
+// Set the members up to `executions` before this, but for `target`.
 void runner_open(struct runner *runner);
 void runner_close(struct runner *runner);
 
@@ -42,8 +43,11 @@ bool runner_idle(struct runner *runner, const struct pattern *pattern, struct re
 bool runner_read(struct runner *runner, const struct pattern *pattern, uint64_t count,
                  uint64_t time_ns, struct reading *reading);
 
-// The reading that an outcome gives, but for its count and its wall time.
-struct reading runner_reading_of(const struct outcome *outcome, const struct settings *settings);
+// An outcome's verdict as a reading has it.
+enum verdict runner_verdict_of(const struct outcome *outcome);
+
+// A file with the name that the pattern's inputs get.
+const char *runner_template(struct runner *runner, const struct pattern *pattern);
 
 // A run that is meant to break `limit` of one resource, for the evidence that this leaves.
 // With RESOURCES there is no such limit.

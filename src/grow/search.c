@@ -11,7 +11,8 @@
 #include "base/period.h"
 #include "core/budget.h"
 #include "grow/candidates.h"
-#include "grow/confirm.h"
+#include "grow/check.h"
+#include "grow/notation.h"
 #include "grow/summary.h"
 #include "run/stage.h"
 
@@ -40,6 +41,7 @@ void search_open(struct search *search) {
 
 struct runner search_open_runner(struct search *search, bool wants_server) {
     struct runner runner = {.original = search->target,
+                            .jobs = search->jobs,
                             .wants_server = wants_server,
                             .is_called_off = &search->is_called_off,
                             .executions = &search->executions};
@@ -118,22 +120,31 @@ static void give_up_claim(struct search *search, const char *id) {
 }
 
 static void announce(const struct growth *growth) {
-    FREED struct growth_summary *summary = summary_of(growth);
-    inform("found after %s: %s, for %s", period_format(growth->found_ms).text, summary->text,
-           summary->pattern);
+    FREED char *pattern = notation_format(&growth->pattern, SUMMARY_TEXT_MAX);
+    inform("found after %s: %s, for %s", period_format(growth->found_ms).text, growth->text,
+           pattern);
 }
 
-// Keeps a confirmed growth. It is compared with those that were found once more, because the
-// confirming run has given it a new id, which may be that of an earlier defect.
+static bool has_found(const struct search *search, const struct finding *finding) {
+    LIST_EACH (earlier, &search->found)
+        for (const struct finding *other = earlier->finding; other; other = other->next)
+            if (other->id == finding->id && !order_is_higher(finding->order, other->order))
+                return true;
+    return false;
+}
+
+// Keeps a confirmed growth if it has a new defect. Its claim didn't settle that, because counted
+// steps give it other ids than the clock's samples did.
 static void keep(struct search *search, struct growth *growth) {
     pthread_mutex_lock(&search->lock);
-    bool is_new = !search->is_called_off;
-    LIST_EACH (earlier, &search->found)
-        is_new = is_new && earlier->finding->id != growth->finding->id;
+    bool is_new = false;
+    for (const struct finding *finding = growth->finding; finding; finding = finding->next)
+        is_new |= !search->is_called_off && !has_found(search, finding);
     growth->found_ms = elapsed_ms(search);
     // A campaign's report takes the time from the name, as it does for AFL++'s files.
     FREED char *tag = memory_format(",time:%" PRIu64, growth->found_ms);
-    if (is_new && !summary_save(growth, search->folder, search->restock ? tag : "", true)) {
+    if (is_new &&
+        !summary_save(growth, search->target, search->folder, search->restock ? tag : "")) {
         search->has_failed = search->is_called_off = true;
         announce(growth);
     } else if (is_new) {
@@ -149,13 +160,17 @@ static void keep(struct search *search, struct growth *growth) {
 }
 
 static void keep_unconfirmed(struct search *search, struct growth *growth) {
-    if (!summary_save(growth, search->folder, "", false)) {
+    const char *reason = growth->unjudged
+                             ? growth->unjudged
+                             : "the search ended before it was confirmed; grow --check measures it";
+    growth->input_count = 0;
+    if (!summary_save(growth, search->target, search->folder, "")) {
         search->has_failed = true;
         return;
     }
-    tell("%s may grow, but the search ended before that was confirmed", growth->path);
+    tell("%s may grow: %s", growth->path, reason);
     pthread_mutex_lock(&search->lock);
-    LIST_ADD(&search->unconfirmed, memory_string(growth->path));
+    LIST_ADD(&search->unconfirmed, {memory_string(growth->path), {.unjudged = reason}, NULL, NULL});
     pthread_mutex_unlock(&search->lock);
 }
 
@@ -182,23 +197,25 @@ static const char *shorten(struct search *search, struct runner *runner, struct 
     return claimed;
 }
 
-bool search_follow(struct search *search, struct runner *runner, struct growth *growth) {
+// Goes on from a curve that suggests a defect.
+static void follow(struct search *search, struct runner *runner, struct growth *growth) {
     growth->measured_ms = elapsed_ms(search);
-    bool is_real = growth_name(runner, growth);
-    const char *claimed = is_real ? claim(search, growth->finding->id) : NULL;
-    if (claimed) {
-        claimed = shorten(search, runner, growth, claimed);
-        is_real = confirm_growth(runner, growth);
-    }
+    const char *claimed = growth_name(runner, growth) ? claim(search, growth->finding->id) : NULL;
+    claimed = claimed ? shorten(search, runner, growth, claimed) : NULL;
+    bool is_checked = claimed && check_pattern(runner, growth, search->kinds, CHECK_TO_CONFIRM);
     note_dull(search, &growth->pattern);
-    if (claimed && is_real)
+    if (is_checked && growth->finding)
         keep(search, growth);
-    else if (claimed && (interrupt_signal() || search->is_cut_short))
+    else if (is_checked ? growth->unjudged != NULL
+                        : claimed && (interrupt_signal() || search->is_cut_short))
         keep_unconfirmed(search, growth);
     else if (claimed)
         give_up_claim(search, claimed);
-    growth_free(growth);
-    return is_real;
+}
+
+void search_keep(struct search *search, struct growth *growth) {
+    growth->measured_ms = elapsed_ms(search);
+    keep(search, growth);
 }
 
 // Returns the size for the next: about a fifth of the screenings should be slow.
@@ -210,11 +227,11 @@ static double try_one(struct search *search, struct runner *runner, double size,
     }
     struct screening screening =
         sizes_screen(runner, &growth.pattern, (size_t)size * factor, search->kinds);
-    search->patterns++;
+    search->patterns += !screening.is_unjudged;
     if (screening.kinds &&
         sizes_climb(runner, &growth.pattern, &screening, search->kinds, &growth.curve) &&
-        growth_judge(&growth, &search->target->budget.settings, search->kinds))
-        search_follow(search, runner, &growth);
+        growth_suspect(&growth, search->kinds))
+        follow(search, runner, &growth);
     growth_free(&growth);
     size *= factor > 1 ? 1 : screening.is_slow ? 0.8 : 1.05;
     return size < SIZE_LEAST ? SIZE_LEAST : size > SIZE_MOST ? SIZE_MOST : size;
@@ -277,7 +294,7 @@ void search_free(struct search *search) {
     LIST_EACH (dull, &search->dull)
         free(dull->text);
     free(search->found.items);
-    strings_free(&search->unconfirmed);
+    outcome_free_results(&search->unconfirmed);
     free(search->claims.items);
     free(search->dull.items);
     free(search->threads.items);

@@ -36,7 +36,7 @@ struct search {
     _Atomic bool is_called_off;
     _Atomic bool has_failed; // which has been said
     growth_list found;       // read these two only after search_finish
-    string_list unconfirmed; // the paths of patterns whose confirming was cut short
+    result_list unconfirmed; // the patterns that couldn't be judged
 
     // The rest is search.c's own.
     pthread_mutex_t lock;
@@ -54,9 +54,8 @@ struct search {
 // Before anything else, once the first members are set.
 void search_open(struct search *search);
 
-// Goes on from a curve that shows a defect, and takes over the growth. Returns whether the defect
-// is real, be it new or not.
-bool search_follow(struct search *search, struct runner *runner, struct growth *growth);
+// Saves a growth that has been confirmed and takes it over, if it has a defect that is new.
+void search_keep(struct search *search, struct growth *growth);
 
 struct runner search_open_runner(struct search *search, bool wants_server);
 

@@ -6,11 +6,7 @@
 #define SCREENING_NS (4 * UNITS_MS) // what one should take
 #define SCREENING_LIMIT_NS (40 * UNITS_MS)
 #define CLIMB_LIMIT_NS (200 * UNITS_MS)
-#define TOP_LIMIT_NS UNITS_SECOND
-#define TOP_TRIES 3
-#define HEAVY_FACTOR 3 // for a curve that has to be followed further
 #define LIMIT_PER_BASE 48
-#define FIRST_SIZE 256 // of a climb to the top
 #define BASE_RUNS 3
 #define RUNS_MAX 200
 
@@ -67,7 +63,7 @@ struct screening sizes_screen(struct runner *runner, const struct pattern *patte
     bool is_slow = high.used[RESOURCE_TIME] > 2 * idle.used[RESOURCE_TIME] + SCREENING_NS;
     for (;; high = low, size /= 4) {
         struct screening screening = {kinds & noticeable_kinds(&idle, &high, size), high.count,
-                                      high.verdict, is_slow};
+                                      high.verdict, is_slow, high.unjudged};
         bool is_cutoff = high.verdict != VERDICT_OK;
         if (!screening.kinds || screening.kinds == SIZES_STOPS || high.verdict == VERDICT_STACK ||
             (is_cutoff && high.count == 1))
@@ -83,7 +79,7 @@ struct screening sizes_screen(struct runner *runner, const struct pattern *patte
         // A run that was stopped would have cost more, so the next pair has to decide.
         if (steep || !is_cutoff)
             return (struct screening){steep, is_cutoff ? 2 * low.count : high.count, VERDICT_OK,
-                                      is_slow};
+                                      is_slow, false};
     }
 }
 
@@ -92,15 +88,13 @@ struct climb {
     const struct pattern *pattern;
     struct curve *curve;
     unsigned kinds;
-    bool is_to_top;
     uint64_t limit_ns;
     uint64_t count_max;
 };
 
 static bool measure(const struct climb *climb, uint64_t count) {
     struct reading reading;
-    uint64_t limit_ns = climb->limit_ns * (curve_is_heavy(climb->curve) ? HEAVY_FACTOR : 1);
-    if (!runner_read(climb->runner, climb->pattern, count, limit_ns, &reading))
+    if (!runner_read(climb->runner, climb->pattern, count, climb->limit_ns, &reading))
         return false;
     curve_add(climb->curve, &reading);
     return true;
@@ -108,11 +102,12 @@ static bool measure(const struct climb *climb, uint64_t count) {
 
 // Noise only ever adds time, so the least of several runs is the truest.
 static uint64_t count_to_repeat(const struct climb *climb) {
-    struct trend trend = curve_trend(climb->curve, RESOURCE_TIME);
-    unsigned runs = trend.grows ? 2 : climb->is_to_top && trend.exponent > 1.5 ? 4 : 3;
-    for (size_t i = trend.window_count; trend.is_known && trend.exponent > 1.3 && i--;)
-        if (trend.window[i]->runs < runs)
-            return trend.window[i]->count;
+    struct window window = curve_window(climb->curve, RESOURCE_TIME);
+    unsigned runs = curve_grows(climb->curve, RESOURCE_TIME) ? 2 : 3;
+    for (int i = 0;
+         window.is_known && curve_is_steep(climb->curve, RESOURCE_TIME) && i < TREND_POINTS; i++)
+        if (window.readings[i]->runs < runs)
+            return window.readings[i]->count;
     return 0;
 }
 
@@ -137,7 +132,7 @@ static uint64_t count_to_fill_in(const struct climb *climb) {
     uint64_t count = 0;
     for (enum resource kind = 0; !count && kind < RESOURCES; kind++)
         if (curve_is_rising(curve, kind) && curve_is_high_enough(curve, kind) &&
-            !curve_trend(curve, kind).is_known)
+            !curve_window(curve, kind).is_known)
             count = curve_missing_count(curve, kind);
     return count ? count : count_to_repeat(climb);
 }
@@ -154,15 +149,10 @@ static uint64_t next_count(const struct climb *climb) {
     EACH_RESOURCE (kind)
         is_rising |= curve_is_rising(curve, kind);
     uint64_t higher = curve->cutoff.verdict == VERDICT_HANG ? 0 : higher_count(climb);
-    uint64_t idle_ns =
-        budget_subtract(top->wall_ns, curve->base.wall_ns + 4 * top->used[RESOURCE_TIME]);
-    if (climb->is_to_top && higher && idle_ns < TOP_LIMIT_NS / 2 &&
-        (is_rising || top->used[RESOURCE_TIME] < climb->limit_ns / 4))
-        return higher;
     uint64_t count = count_to_fill_in(climb);
     if (count || (curve_growing(curve) & climb->kinds))
         return count;
-    return higher && idle_ns < TOP_LIMIT_NS / 2 && (is_rising || curve->cutoff.count)
+    return higher && !curve_waits_long(curve) && (is_rising || curve->cutoff.count)
                ? higher
                : count_towards_cutoff(curve);
 }
@@ -188,27 +178,29 @@ bool sizes_climb(struct runner *runner, const struct pattern *pattern,
     bool is_hang = screening->verdict == VERDICT_HANG;
     return runner_idle(runner, pattern, &idle) &&
            climb_from(
-               &(struct climb){runner, pattern, curve, kinds, false,
+               &(struct climb){runner, pattern, curve, kinds,
                                screening_limit_ns(runner, &idle) + (is_hang ? 0 : CLIMB_LIMIT_NS),
                                0},
                screening->count, is_hang ? 0 : budget_max(CLIMB_LIMIT_NS, runner->start_ns));
 }
 
-// A curve that is steep but uneven comes from noise or from outgrowing a cache. So it is measured
-// again with twice the time limit: the noise is unlikely to repeat, and larger sizes may get past
-// the cache's step.
-bool sizes_climb_to_top(struct runner *runner, const struct pattern *pattern, struct curve *curve) {
-    struct reading idle;
-    bool is_well = runner_idle(runner, pattern, &idle);
-    for (int tries = 0; is_well && tries < TOP_TRIES; tries++) {
-        uint64_t limit_ns = TOP_LIMIT_NS << tries;
-        curve_free(curve);
-        is_well = climb_from(&(struct climb){runner, pattern, curve, SIZES_ANY, true,
-                                             screening_limit_ns(runner, &idle) + limit_ns, 0},
-                             budget_max(pattern_count_adding(pattern, FIRST_SIZE), 2),
-                             budget_max(limit_ns, runner->start_ns));
-        if (curve_growing(curve) || !curve_trend(curve, RESOURCE_TIME).is_unclear)
-            break;
+void sizes_approach_cutoff(struct runner *runner, const struct pattern *pattern,
+                           struct curve *curve) {
+    enum resource kind = outcome_resource_of(curve->cutoff.verdict);
+    uint64_t usual_ns = budget_max(CLIMB_LIMIT_NS, 2 * runner->start_ns) +
+                        2 * curve_top(curve)->used[RESOURCE_TIME];
+    struct climb climb = {runner,
+                          pattern,
+                          curve,
+                          1U << kind,
+                          kind == RESOURCE_TIME ? usual_ns : CURVE_LEAP * usual_ns,
+                          0};
+    for (int runs = 0;
+         runs < RUNS_MAX && !(curve_grows(curve, kind) && curve_window(curve, kind).is_known);
+         runs++) {
+        uint64_t count = count_to_fill_in(&climb);
+        count = count ? count : curve_count_before_cutoff(curve);
+        if (!count || !measure(&climb, count))
+            return;
     }
-    return is_well;
 }

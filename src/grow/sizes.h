@@ -1,5 +1,5 @@
-// Chooses the sizes at which a pattern is run: a screening, which is a quick look at one or two
-// sizes, or a climb, which measures a whole curve.
+// Chooses the sizes at which the search runs a pattern: a screening, which is a quick look at one
+// or two sizes, or a climb, which measures a whole curve.
 #pragma once
 
 #include "grow/runner.h"
@@ -15,14 +15,18 @@ struct screening {
     uint64_t count;       // the n at which that showed
     enum verdict verdict; // there
     bool is_slow;         // the first run took longer than a screening should
+    bool is_unjudged;     // it was no evidence, as when the target didn't read it
 };
 
 // Looks at the pattern with about `size` bytes of repetitions. Most take one run.
 struct screening sizes_screen(struct runner *runner, const struct pattern *pattern, size_t size,
                               unsigned kinds);
 
-// The first measures up and down from the screening, and stops once one of `kinds` is seen to grow,
-// or none is likely to. The second replaces the curve, and goes on as far as the limits allow.
+// Measures up and down from the screening, and stops once one of `kinds` seems to grow, or none is
+// likely to.
 bool sizes_climb(struct runner *runner, const struct pattern *pattern,
                  const struct screening *screening, unsigned kinds, struct curve *curve);
-bool sizes_climb_to_top(struct runner *runner, const struct pattern *pattern, struct curve *curve);
+
+// Adds sizes below a cutoff for a resource, until they show how it grows, or that it leaps.
+void sizes_approach_cutoff(struct runner *runner, const struct pattern *pattern,
+                           struct curve *curve);

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "grow/growth.h"
 
+#define SUMMARY_TEXT_MAX 60 // bytes that are shown of a pattern's text
 #define SUMMARY_FIT_POINTS 9
 #define SUMMARY_POINTS_MAX 1000
 
@@ -16,6 +17,9 @@ struct growth_summary {
     const char *budget;
     const char *hot;
     const char *pattern_file;
+    const char *steps;
+    const char *mark; // of the pattern, for known lines; it isn't saved
+    bool is_counted;
     enum resource kind; // RESOURCES if there is no curve
     double exponent;
     double factor; // if it is above 0, the growth is exponential
@@ -31,12 +35,15 @@ struct growth_summary {
     struct reading points[]; // the first is for n = 1
 };
 
-// It also serves a curve that shows no defect.
-struct growth_summary *summary_of(const struct growth *growth);
+// For one of a checked growth's findings. That of the first, which may be NULL, stands for them
+// all.
+struct growth_summary *summary_of(const struct growth *growth, const struct finding *finding,
+                                  const struct target *target);
 
 // Writes NAME.pattern; and if it has an input, NAME.input and NAME.growth.json. It sets the
 // paths. `tag` ends the name.
-bool summary_save(struct growth *growth, const char *folder, const char *tag, bool is_confirmed);
+bool summary_save(struct growth *growth, const struct target *target, const char *folder,
+                  const char *tag);
 
 json_t *summary_json(const struct growth_summary *summary);
 // These return NULL if there is none.

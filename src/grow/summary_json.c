@@ -19,9 +19,10 @@ static json_t *reading_json(const struct reading *reading) {
 
 json_t *summary_json(const struct growth_summary *summary) {
     json_t *object = json_pack(
-        "{so so so* so* so*}", "pattern", json_text(summary->pattern), "summary",
+        "{so so so* so* so* so* sb}", "pattern", json_text(summary->pattern), "summary",
         json_text(summary->text), "measured", text_or_nothing(summary->measured), "budget",
-        text_or_nothing(summary->budget), "hotFunction", text_or_nothing(summary->hot));
+        text_or_nothing(summary->budget), "hotFunction", text_or_nothing(summary->hot), "steps",
+        text_or_nothing(summary->steps), "isCounted", summary->is_counted);
     if (summary->kind < RESOURCES) {
         json_t *fit = json_array();
         for (size_t i = 0; i < summary->fit_count; i++)
@@ -65,6 +66,9 @@ struct growth_summary *summary_from_json(const json_t *object) {
         json_get_interned(object, "budget"),
         json_get_interned(object, "hotFunction"),
         file ? memory_intern(file) : NULL,
+        json_get_interned(object, "steps"),
+        NULL,
+        json_is_true(json_object_get(object, "isCounted")),
         outcome_resource_of(outcome_verdict_named(json_get_text(object, "resource"))),
         json_number_value(json_object_get(object, "exponent")),
         json_number_value(json_object_get(object, "factor")),

@@ -28,12 +28,14 @@ void defects_text_print_details(FILE *out, const struct defect *defect) {
     const struct growth_summary *growth = shown->growth;
     const char *message =
         shown == defect->findings.items[0] ? defect->first_message : shown->message;
+    print_field(out, "cost:", shown->nature);
     if (growth) {
         print_field(out, "pattern:", growth->pattern);
         print_field(out, "growth:", growth->text);
+        print_field(out, "steps:", growth->steps);
         print_field(out, "measured:", growth->measured);
         print_field(out, "budget:", growth->budget);
-        print_field(out, "hot:", growth->hot);
+        print_field(out, "hot:", growth->steps ? NULL : growth->hot);
         print_field(out, "saved:", growth->pattern_file);
     }
     if (!growth || !growth->text || strcmp(growth->text, message) != 0)
@@ -55,6 +57,7 @@ void defects_text_print(FILE *out, const defect_list *defects) {
                                             [DEFECT_KNOWN] = "  known",
                                             [DEFECT_MOVED] = "  known, has moved",
                                             [DEFECT_BY_NAMES] = "  known, by names only",
+                                            [DEFECT_NO_ORDER] = "  known, at any exponent",
                                             [DEFECT_IN_BASELINE] = "  in the baseline"};
     if (defects->count)
         fprintf(out, "%-12s  %-26s %6s %9s %8s\n", "DEFECT", "TYPE", "INPUTS", "SMALLEST", "FIRST");

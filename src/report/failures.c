@@ -58,6 +58,9 @@ static json_t *details_json(const struct finding *finding) {
     json_set_amount(object, "smallestSize", finding->size);
     json_set_usage(object, JSON_FAILURE_STYLE, finding->used, finding->allowed);
     json_set_amount(object, "residentBytes", finding->resident_peak);
+    json_object_update_new(object,
+                           json_pack("{ss* so*}", "order", order_format(finding->order), "cost",
+                                     finding->nature ? json_text(finding->nature) : NULL));
     if (finding->growth)
         json_object_set_new(object, "growth", summary_json(finding->growth));
     return object;
@@ -127,6 +130,7 @@ struct finding *failures_details_from(const json_t *object) {
         .type = memory_intern(json_get_text(failure, "type")),
         .id = memory_intern(json_get_text(object, "id")),
         .doubt = json_get_interned(object, "doubt"),
+        .order = order_parse(json_get_text(object, "order")),
         .path = json_get_path(object, "smallestInput"),
         .size = json_get_limit(object, "smallestSize"),
         .message = memory_string(json_get_text(object, "message")),
@@ -182,7 +186,8 @@ struct finding *failures_finding_from(const json_t *object) {
 }
 
 static void add_entry(struct known *known, const json_t *object, const struct finding *finding) {
-    struct known_entry entry = {finding->type, .is_for_inputs = finding->doubt, .comment = ""};
+    struct known_entry entry = {finding->type, .is_for_inputs = finding->doubt, .comment = "",
+                                .order = finding->order};
     LIST_EACH (frame, &finding->blame.place)
         LIST_ADD(&entry.place, *frame);
     size_t i;

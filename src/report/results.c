@@ -10,6 +10,7 @@
 #include "core/units.h"
 #include "defects/finding.h"
 #include "defects/place.h"
+#include "grow/summary.h"
 #include "report/outcome_text.h"
 
 // "12%", or "400x" from ten times the budget up.
@@ -71,7 +72,7 @@ static void count_verdicts(const result_list *results, size_t counts[VERDICTS]) 
 }
 
 void results_print_table(FILE *out, const result_list *results, const struct settings *settings) {
-    if (terminal_is_quiet && !outcome_count_findings(results))
+    if (!results->count || (terminal_is_quiet && !outcome_count_findings(results)))
         return;
     print_heading(out, settings);
     LIST_EACH (result, results)
@@ -99,8 +100,53 @@ void results_print_summary(FILE *out, const result_list *results) {
     fputc('\n', out);
 }
 
-bool results_save_json(const char *path, const result_list *results, char *const *command,
-                       const struct settings *settings, bool has_gate) {
+static const char *verdict_of_pattern(const struct result *result) {
+    return result->finding ? "FAILS" : result->outcome.unjudged ? "can't be judged" : "passes";
+}
+
+void results_print_patterns(FILE *out, const result_list *patterns) {
+    bool has_printed = false;
+    LIST_EACH (result, patterns) {
+        FREED char *line = memory_format("%s %s: %s", result->path, verdict_of_pattern(result),
+                                         result->growth->text);
+        FREED char *printable = quote_printable(line);
+        if (!terminal_is_quiet || result->finding)
+            has_printed = fprintf(out, "%s\n", printable);
+    }
+    fputs(has_printed ? "\n" : "", out);
+}
+
+void results_print_pattern_summary(FILE *out, const result_list *patterns) {
+    size_t bad = 0;
+    size_t unjudged = 0;
+    LIST_EACH (result, patterns)
+        *(result->finding ? &bad : &unjudged) += result->finding || result->outcome.unjudged;
+    fprintf(out, "%zu pattern%s checked: %zu still bad", patterns->count, plural(patterns->count),
+            bad);
+    if (unjudged)
+        fprintf(out, ", %zu " OUTCOME_UNJUDGED, unjudged);
+    fputc('\n', out);
+}
+
+json_t *results_json_of_patterns(const result_list *patterns) {
+    json_t *array = json_array();
+    LIST_EACH (result, patterns) {
+        FREED char *text =
+            memory_format("%s: %s", verdict_of_pattern(result), result->growth->text);
+        json_t *ids = json_array();
+        for (const struct finding *finding = result->finding; finding; finding = finding->next)
+            json_array_append_new(ids, json_string(finding->id));
+        json_t *object = json_pack("{so sb sb so so}", "summary", json_text(text), "isDefect",
+                                   result->finding != NULL, "isJudged", !result->outcome.unjudged,
+                                   "defects", ids, "growth", summary_json(result->growth));
+        json_set_path(object, "path", result->path);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+bool results_save_json(const char *path, const result_list *results, const result_list *patterns,
+                       char *const *command, const struct settings *settings, bool has_gate) {
     struct files_output output;
     if (!files_create(&output, path))
         return false;
@@ -114,8 +160,10 @@ bool results_save_json(const char *path, const result_list *results, char *const
     json_set_amount(summary, OUTCOME_UNJUDGED, outcome_count_unjudged(results));
     json_t *header = json_header(command, settings);
     json_object_set_new(header, "summary", summary);
+    if (patterns && patterns->count)
+        json_object_set_new(header, "patterns", results_json_of_patterns(patterns));
     fputc('{', output.file);
-    json_dumpf(header, output.file, JSON_EMBED);
+    json_dumpf(header, output.file, JSON_EMBED | JSON_REAL_PRECISION(6));
     json_decref(header);
     fputs(", \"inputs\": [", output.file);
     LIST_EACH (result, results) {

@@ -51,7 +51,8 @@ static enum folder kind_of(const FTSENT *entry) {
 }
 
 bool corpus_ends_with(const char *path, const char *ending) {
-    return strlen(path) >= strlen(ending) && !strcmp(strchr(path, '\0') - strlen(ending), ending);
+    return strlen(path) >= strlen(ending) &&
+           !strcasecmp(strchr(path, '\0') - strlen(ending), ending);
 }
 
 char *corpus_sibling(const char *path, const char *ending, const char *other) {
@@ -91,7 +92,7 @@ static bool is_wanted(const FTSENT *entry) {
     }
 }
 
-static bool visit(FTS *walk, FTSENT *entry, result_list *results, bool wants_notes) {
+static bool visit(FTS *walk, FTSENT *entry, result_list *results, result_list *patterns) {
     if (entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
         return true;
     if (!is_wanted(entry))
@@ -100,7 +101,9 @@ static bool visit(FTS *walk, FTSENT *entry, result_list *results, bool wants_not
     case FTS_F:
         if (!outputs_spare(entry->fts_path))
             return false;
-        if (wants_notes || !is_note_of_grow(entry))
+        if (patterns && corpus_ends_with(entry->fts_path, CORPUS_PATTERN_ENDING))
+            LIST_ADD(patterns, {.path = memory_string(entry->fts_path)});
+        else if (!is_note_of_grow(entry))
             LIST_ADD(results, {.path = memory_string(entry->fts_path)});
         return true;
     case FTS_D:
@@ -120,28 +123,30 @@ static bool visit(FTS *walk, FTSENT *entry, result_list *results, bool wants_not
     }
 }
 
-static bool add(result_list *results, const char *path, bool wants_notes) {
+static void sort_from(result_list *results, size_t first) {
+    if (results && results->count > first)
+        qsort(results->items + first, results->count - first, sizeof *results->items,
+              outcome_compare_paths);
+}
+
+bool corpus_add_apart(result_list *results, result_list *patterns, const char *path) {
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!walk)
         return fail_errno("can't read '%s'", path);
     size_t before = results->count;
+    size_t patterns_before = patterns ? patterns->count : 0;
     bool is_read = true;
     for (FTSENT *entry; is_read && (entry = fts_read(walk));)
-        is_read = visit(walk, entry, results, wants_notes);
+        is_read = visit(walk, entry, results, patterns);
     fts_close(walk);
-    if (results->count == before)
-        return is_read && (wants_notes || fail("%s holds no input", path));
-    qsort(results->items + before, results->count - before, sizeof *results->items,
-          outcome_compare_paths);
-    return is_read;
+    sort_from(results, before);
+    sort_from(patterns, patterns_before);
+    return is_read && (results->count > before || (patterns && patterns->count > patterns_before) ||
+                       fail("%s holds no input", path));
 }
 
 bool corpus_add(result_list *results, const char *path) {
-    return add(results, path, false);
-}
-
-bool corpus_add_patterns(result_list *results, const char *path) {
-    return add(results, path, true);
+    return corpus_add_apart(results, NULL, path);
 }
 
 bool corpus_add_all(result_list *results, const string_list *paths) {

@@ -16,9 +16,10 @@
 // missing or holds no input is an error.
 bool corpus_add(result_list *results, const char *path);
 bool corpus_add_all(result_list *results, const string_list *paths);
-// The same with `grow`'s notes. It may add nothing.
-bool corpus_add_patterns(result_list *results, const char *path);
+// The same, but files with the ending of a pattern go to a list of their own.
+bool corpus_add_apart(result_list *results, result_list *patterns, const char *path);
 
+// In any letter case.
 bool corpus_ends_with(const char *path, const char *ending);
 // The file that has `other` in place of this path's `ending`, as a new string; or NULL.
 char *corpus_sibling(const char *path, const char *ending, const char *other);

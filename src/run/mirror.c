@@ -168,7 +168,7 @@ static void mirror_below(struct mirror *mirror, const char *folder, const string
     }
 }
 
-void mirror_clear(struct mirror *mirror) {
+void mirror_forget(struct mirror *mirror) {
     LIST_EACH (each, &mirror->watches) {
         inotify_rm_watch(mirror->events, each->id);
         free(each->folder);
@@ -176,11 +176,15 @@ void mirror_clear(struct mirror *mirror) {
     free(mirror->watches.items);
     strings_free(&mirror->names);
     free(mirror->folder);
-    files_remove_tree(mirror->root);
     mirror->watches.items = NULL;
     mirror->watches.count = 0;
     mirror->folder = NULL;
     mirror->is_spoilt = false;
+}
+
+void mirror_clear(struct mirror *mirror) {
+    mirror_forget(mirror);
+    files_remove_tree(mirror->root);
 }
 
 void mirror_enter(struct mirror *mirror, const char *folder, uint64_t space) {

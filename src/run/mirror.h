@@ -47,6 +47,8 @@ void mirror_undo(struct mirror *mirror, const struct inotify_event *event);
 // Makes an entry of the present folder a link again.
 void mirror_link(struct mirror *mirror, const char *name);
 
+// Frees what the mirror holds in memory. The second also removes its folder.
+void mirror_forget(struct mirror *mirror);
 void mirror_clear(struct mirror *mirror);
 
 // Fills a new file. Its access time is 0 afterwards, so that even under relatime a read moves it.

@@ -174,6 +174,7 @@ void outcome_free(struct outcome *outcome) {
 void outcome_free_results(result_list *results) {
     LIST_EACH (result, results) {
         free(result->path);
+        free(result->growth);
         outcome_free(&result->outcome);
     }
     free(results->items);

@@ -78,6 +78,8 @@ struct result {
     char *path;
     struct outcome outcome;
     struct finding *finding; // its first, once defects/finding.h has made that; or NULL
+    // If the file is a pattern, this tells of it, and the outcome only says if that is unjudged.
+    struct growth_summary *growth;
 };
 typedef LIST(struct result) result_list;
 

@@ -79,7 +79,7 @@ static void clear_temporary(const struct room *room, const char *spared) {
 }
 
 static struct mirror make_mirror(struct room *room, const char *name) {
-    return (struct mirror){.root = memory_format("%s/mirrors/%s", room->root, name),
+    return (struct mirror){.root = memory_format("%s/%s", room->shared, name),
                            .events = room->events,
                            .writable = &room->writable};
 }
@@ -94,13 +94,13 @@ bool room_open(struct room *room, const string_list *writable) {
     if (!(room->directory = getcwd(NULL, 0)) || !(room->root = realpath(root, NULL)))
         return fail_errno("can't find the working folder");
     room->temporary = memory_format("%s/tmp", room->root);
+    room->shared = memory_format("%s/mirrors", room->root);
     room->events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     room->here = make_mirror(room, "here");
     room->beside = make_mirror(room, "beside");
     room->writable = environment_copy(writable->items);
-    LIST_ADD(&room->writable, memory_format("%s/mirrors", room->root));
-    if (!files_make_folder(room->writable.items[room->writable.count - 1]) ||
-        !files_make_folder(room->temporary))
+    LIST_ADD(&room->writable, memory_string(room->shared));
+    if (!files_make_folder(room->shared) || !files_make_folder(room->temporary))
         return false;
     const char *usual[] = {room->directory, room->temporary, getenv("HOME"),
                            "/tmp",          "/var/tmp",      "/dev/shm"};
@@ -131,7 +131,7 @@ void room_close(struct room *room) {
     strings_free(&room->wanted);
     char *texts[] = {room->root,        room->temporary, room->directory,    room->here.root,
                      room->name,        room->start,     room->given_folder, room->folder,
-                     room->beside.root, room->shown};
+                     room->beside.root, room->shown,     room->shared};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     *room = (struct room){0};

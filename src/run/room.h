@@ -11,6 +11,7 @@
 struct room {
     char *root;      // in the scratch folder
     char *temporary; // an empty folder that the target can write to
+    char *shared;    // a folder that the target and we both see, and whose files aren't undone
     char *directory; // our working folder
     string_list writable;
     string_list wanted; // the folders that the overlay should cover

@@ -30,8 +30,8 @@ pattern() {
 
 @test "two pumps: the pattern, the exponent, the function, and an input that breaks the budget" {
     finds -- "$GROWING" pumps
-    shows '.resource == "time" and .exponent > 1.5 and .exponent < 2.5'
-    shows '(.pattern | test("<.* × n.*>.* × n") and length < 30) and (.hotFunction | test("match_marks|keep"))'
+    shows '.resource == "time" and .exponent > 1.95 and .exponent < 2.05 and .isCounted'
+    shows '(.pattern | test("<.* × n.*>.* × n") and length < 30) and (.hotFunction | test("match_marks"))'
     assert_line --regexp '^    measured: .* at .*, .* at .*, .* at .*, .* at '
     assert_line --regexp '^    budget: +breaks at about [0-9.]+ KiB$'
     run -70 bash -c "$(jq -r '.defects[0].replay' out.json)"
@@ -67,7 +67,7 @@ pattern() {
 
 @test "exponential growth is told from a power" {
     finds -- "$GROWING" exponential
-    shows '.factor > 1.5 and .factor < 2.5 and .exponent == null and .n < 40'
+    shows '.factor == 2 and .exponent == null and .n < 40'
     assert_output --partial "time grows exponentially"
 }
 
@@ -84,9 +84,9 @@ pattern() {
 
 # bats test_tags=timed
 @test "a crash and both kinds of hang are reported as what they are" {
-    for case in "crash:it crashes" "spin:it hangs, busy" "sleep:it hangs, idle"; do
+    for case in "crash:it crashes" "spin:time leaps past" "sleep:it hangs, idle"; do
         finds --time 100ms -- "$GROWING" "${case%%:*}"
-        shows ".resource == null and (.summary | endswith(\"${case#*:}\")) and .pattern == \"\\\"#\\\" × n\""
+        shows ".resource == null and (.summary | contains(\"${case#*:}\")) and .pattern == \"\\\"#\\\" × n\""
     done
 }
 
@@ -158,7 +158,6 @@ pattern() {
     run -1 pgrep -f "$PWD/parser"
 }
 
-# bats test_tags=timed
 @test "--check takes known defects and writes JUnit; two patterns of one defect are one" {
     mkdir patterns
     pattern patterns/a.pattern '"[" * n'
