@@ -192,7 +192,7 @@ static int report_search(struct search *search, const note_list *notes, struct p
                   !gap && !search->found.count && !search->unconfirmed.count);
     LIST_EACH (pattern, &search->unconfirmed)
         pipeline_cannot_judge(pipeline, pattern->path, pattern->outcome.unjudged);
-    if (gap)
+    if (gap && (search->stock.seeds.count || !pipeline->gate.new_count))
         pipeline_cannot_judge(pipeline, "the search", gap);
     bool is_saved = !own.request.json || save_json(search_json(search, notes), pipeline);
     enum status status = pipeline_finish(pipeline, is_saved);

@@ -10,15 +10,16 @@
 bool order_is_higher(struct order a, struct order b) {
     if (!order_is_set(a) || !order_has_curve(b))
         return false;
-    return b.factor > 0 ? a.factor >= b.factor + 0.5
+    return b.factor > 0 ? a.factor >= pow(b.factor, 1.25)
                         : a.factor > 0 || a.exponent >= b.exponent + 0.5;
 }
 
 const char *order_format(struct order order) {
     if (!order_has_curve(order))
         return order_is_set(order) ? FAILURE_TEXT : NULL;
-    FREED char *text = order.factor > 0 ? memory_format("%.2f^n", order.factor)
-                                        : memory_format("n^%.2f", order.exponent);
+    FREED char *text = order.factor > 0
+                           ? memory_format("%.*f^n", order.factor < 1.1 ? 4 : 2, order.factor)
+                           : memory_format("n^%.2f", order.exponent);
     return memory_intern(text);
 }
 

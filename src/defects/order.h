@@ -21,8 +21,8 @@ static inline bool order_has_curve(struct order order) {
     return order_is_set(order) && !isinf(order.factor);
 }
 
-// Whether `a` is nearer to the next whole power or factor above `b` than to `b`. If either isn't
-// set, it isn't.
+// Whether `a` has an exponent that is higher by 0.5, or a factor that reaches each cost at an n
+// that is a fifth smaller. If either isn't set, it hasn't.
 bool order_is_higher(struct order a, struct order b);
 
 // "n^2.00", "1.62^n" or "until it fails", interned; NULL if it isn't set.

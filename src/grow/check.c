@@ -221,7 +221,8 @@ bool check_pattern(struct runner *runner, struct growth *growth, unsigned kinds,
                           &fresh,
                           {{.runner = runner, .pattern = &fresh.pattern, .curve = &fresh.curve},
                            &budget.budget.settings,
-                           .trusts_clock = purpose == CHECK_TO_CONFIRM},
+                           .trusts_clock = purpose == CHECK_TO_CONFIRM,
+                           .least_count = growth->least_count},
                           purpose,
                           &fresh.finding};
     bool wanted_server = runner->wants_server;

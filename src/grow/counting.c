@@ -160,25 +160,38 @@ void counting_start(struct counting *counting) {
     analyse(counting, counts);
 }
 
+static bool is_worse(const struct steps *now, const struct steps *before) {
+    return now->places.count > before->places.count ||
+           (now->places.count &&
+            order_is_higher(now->places.items->order, before->places.items->order));
+}
+
 // It starts from the last size that took a tenth of what is quick, because smaller ones add little.
 // A run's time is its best guide to its steps here, since the growth may start with this very size.
 void counting_go_higher(struct counting *counting) {
     const struct curve *curve = counting->curve;
-    for (uint64_t count = 2 * counting->top; !counting->obstacle && !counting->steps.places.count;
-         count *= 2) {
+    bool has_started = counting->has_started;
+    counting_start(counting);
+    if (!has_started && counting->steps.places.count)
+        return;
+    struct steps before = counting->steps;
+    counting->steps = (struct steps){0};
+    for (uint64_t count = 2 * counting->top;
+         !counting->obstacle && !is_worse(&counting->steps, &before); count *= 2) {
         const struct reading *reading = curve_at(curve, count);
         const struct reading *next = curve_at(curve, 2 * count);
         const struct reading *counted = curve_at(curve, counting->top);
-        if (!reading || !counted)
-            return;
-        if (next && curve_net(curve, next, RESOURCE_TIME) < COUNTING_QUICK_NS / 10)
-            continue;
-        if ((double)tally_total(tally_at(counting, counting->top)) *
-                (double)reading->used[RESOURCE_TIME] >
-            STEPS_OF_HIGHER * (double)counted->used[RESOURCE_TIME])
-            return;
-        analyse(counting, (uint64_t[]){count / 8, count / 4, count / 2, count});
+        if (!reading || !counted ||
+            (double)tally_total(tally_at(counting, counting->top)) *
+                    (double)reading->used[RESOURCE_TIME] >
+                STEPS_OF_HIGHER * (double)counted->used[RESOURCE_TIME])
+            break;
+        if (!next || curve_net(curve, next, RESOURCE_TIME) >= COUNTING_QUICK_NS / 10)
+            analyse(counting, (uint64_t[]){count / 8, count / 4, count / 2, count});
     }
+    bool keeps_earlier = !is_worse(&counting->steps, &before);
+    steps_free(keeps_earlier ? &counting->steps : &before);
+    counting->steps = keeps_earlier ? before : counting->steps;
 }
 
 void counting_free(struct counting *counting) {

@@ -31,8 +31,8 @@ struct counting {
 // Counts at small sizes, unless it has done so.
 void counting_start(struct counting *counting);
 
-// For a growth that starts later. It goes up the curve's sizes until it finds a place, or until the
-// next would take too long.
+// For a growth that starts later. It goes up the curve's sizes until it finds a further place or
+// a higher order, or until the next would take too long.
 void counting_go_higher(struct counting *counting);
 
 // Drops the places whose growth must have ended, since the top of the curve was too quick for it.

@@ -83,9 +83,10 @@ static double slope_between(const struct curve *curve, const struct reading *low
         (struct slope_point[]){point_of(curve, low, kind), point_of(curve, high, kind)}, 2);
 }
 
-// Whether a reading's cost stands out from the noise. A slow start-up varies from run to run, and
+// A slow start-up varies from run to run, and
 // that is in every reading of time, so the threshold rises with it.
-static bool counts(const struct curve *curve, const struct reading *reading, enum resource kind) {
+bool curve_stands_out(const struct curve *curve, const struct reading *reading,
+                      enum resource kind) {
     double noise = kind == RESOURCE_TIME ? (double)curve->base.used[kind] / 4 : 0;
     return (double)curve_net(curve, reading, kind) >= fmax((double)growth_rules[kind].noise, noise);
 }
@@ -118,7 +119,7 @@ struct window curve_window(const struct curve *curve, enum resource kind) {
         if (reading->unmeasured >> kind & 1 ||
             (missing < TREND_POINTS && !are_apart(curve, reading, window.readings[missing], kind)))
             continue;
-        if (!counts(curve, reading, kind))
+        if (!curve_stands_out(curve, reading, kind))
             break;
         window.readings[--missing] = reading;
     }
@@ -138,21 +139,23 @@ bool curve_grows(const struct curve *curve, enum resource kind) {
     return window.is_known && trend_grows(&window.series);
 }
 
+// Rises magnify noise, so a power of time is taken from the costs themselves.
 struct order curve_order(const struct curve *curve, enum resource kind) {
     struct window window = curve_window(curve, kind);
-    return window.is_known ? trend_order(&window.series) : (struct order){0};
+    struct order order = window.is_known ? trend_order(&window.series) : (struct order){0};
+    if (growth_rules[kind].shape == CURVE_SUPER_LINEAR_AND_NOISY && order.exponent > 0)
+        order.exponent = fmin(order.exponent, fmax(curve_exponent(curve, kind), TREND_EXPONENT));
+    return order;
 }
 
-bool curve_is_steep_at(const struct curve *curve, const struct reading *point, enum resource kind) {
-    const struct reading *low = curve_at_most(curve, point->count / 4);
-    return counts(curve, point, kind) &&
-           (double)curve_net(curve, point, kind) >=
-               (double)budget_max(curve_net(curve, low, kind), growth_rules[kind].noise) *
-                   pow((double)point->count / (double)low->count, TREND_EXPONENT);
-}
-
-bool curve_is_steep(const struct curve *curve, enum resource kind) {
-    return curve_is_steep_at(curve, curve_top(curve), kind);
+double curve_exponent(const struct curve *curve, enum resource kind) {
+    const struct reading *top = curve_top(curve);
+    const struct reading *low = curve_at_most(curve, top->count / 4);
+    if (!curve_stands_out(curve, top, kind) || top == low)
+        return 0;
+    return log((double)curve_net(curve, top, kind) /
+               (double)budget_max(curve_net(curve, low, kind), growth_rules[kind].noise)) /
+           log((double)top->count / (double)low->count);
 }
 
 bool curve_waits_long(const struct curve *curve) {
@@ -171,7 +174,7 @@ unsigned curve_growing(const struct curve *curve) {
 // Two steps are looked at, so that one slow run doesn't end the climb.
 bool curve_is_rising(const struct curve *curve, enum resource kind) {
     const struct reading *top = curve_top(curve);
-    if (!counts(curve, top, kind))
+    if (!curve_stands_out(curve, top, kind))
         return false;
     bool is_rising = curve->points.count < 2;
     for (size_t back = 1; back <= 2 && back < curve->points.count; back++)
@@ -180,13 +183,13 @@ bool curve_is_rising(const struct curve *curve, enum resource kind) {
     return is_rising;
 }
 
-static uint64_t count_between(uint64_t low, uint64_t high) {
+uint64_t curve_count_between(uint64_t low, uint64_t high) {
     return high - low > 1 + low / 50 ? (low + high) / 2 : 0;
 }
 
 uint64_t curve_missing_count(const struct curve *curve, enum resource kind) {
     const struct reading *lowest = curve->points.items;
-    if (curve->points.count && counts(curve, lowest, kind) && lowest->count >= 4)
+    if (curve->points.count && curve_stands_out(curve, lowest, kind) && lowest->count >= 4)
         return lowest->count / 2;
     uint64_t count = 0;
     double widest = 4;
@@ -194,16 +197,18 @@ uint64_t curve_missing_count(const struct curve *curve, enum resource kind) {
         const struct reading *low = high > lowest ? high - 1 : &curve->base;
         double ratio = point_of(curve, high, kind).cost /
                        fmax(point_of(curve, low, kind).cost, (double)growth_rules[kind].noise / 2);
-        if (counts(curve, high, kind) && ratio > widest && count_between(low->count, high->count)) {
+        if (curve_stands_out(curve, high, kind) && ratio > widest &&
+            curve_count_between(low->count, high->count)) {
             widest = ratio;
-            count = count_between(low->count, high->count);
+            count = curve_count_between(low->count, high->count);
         }
     }
     return count;
 }
 
 uint64_t curve_count_before_cutoff(const struct curve *curve) {
-    return curve->cutoff.count ? count_between(curve_top(curve)->count, curve->cutoff.count) : 0;
+    return curve->cutoff.count ? curve_count_between(curve_top(curve)->count, curve->cutoff.count)
+                               : 0;
 }
 
 bool curve_is_leap(const struct curve *curve) {

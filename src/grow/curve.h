@@ -83,10 +83,10 @@ struct order curve_order(const struct curve *curve, enum resource kind);
 // Whether one of `kinds` grows or leaps. The bit above the resources' is for a crash or a hang.
 bool curve_has_defect(const struct curve *curve, unsigned kinds);
 
-// Whether the cost has risen by TREND_EXPONENT from a quarter of the size: to a point, or to the
-// top.
-bool curve_is_steep_at(const struct curve *curve, const struct reading *point, enum resource kind);
-bool curve_is_steep(const struct curve *curve, enum resource kind);
+// The exponent by which the cost has risen from a quarter of the top's n; 0 within the noise.
+double curve_exponent(const struct curve *curve, enum resource kind);
+// Whether a reading's cost stands out from the noise.
+bool curve_stands_out(const struct curve *curve, const struct reading *reading, enum resource kind);
 
 // Whether larger sizes may show growth, and whether the largest so far costs enough to judge by.
 bool curve_is_rising(const struct curve *curve, enum resource kind);
@@ -98,7 +98,8 @@ bool curve_waits_long(const struct curve *curve);
 // An n below the top one that would help the window to be known, or 0.
 uint64_t curve_missing_count(const struct curve *curve, enum resource kind);
 
-// An n between the top and the cutoff; or 0 if they are close already.
+// An n between two, or between the top and the cutoff; or 0 if they are close already.
+uint64_t curve_count_between(uint64_t low, uint64_t high);
 uint64_t curve_count_before_cutoff(const struct curve *curve);
 
 // Whether the cost leaps to the cutoff, with no curve that leads there.

@@ -46,6 +46,8 @@ static char *describe_rest(struct runner *runner, const struct result *result,
     if (reading.verdict == VERDICT_TIME && !(is_linear && explanation->count))
         return memory_format("endless: it is still running after %s",
                              units_duration(reading.used[RESOURCE_TIME]).text);
+    if (growth->finding && explanation->count && !order_has_curve(growth->finding->order))
+        return describe_growth(explanation);
     if (growth->unjudged && !growth->finding)
         return memory_format("can't tell: %s", growth->unjudged);
     FREED char *end = reading.verdict == VERDICT_OK
@@ -72,6 +74,7 @@ bool explain_finding(struct runner *runner, const struct result *result, const c
     if (!explanation->count)
         growth->pattern = pattern_copy(&whole);
     growth->pattern.extension = extension;
+    growth->least_count = explanation->count ? explanation->count : size;
     bool has_cost =
         outcome_breaks_budget(&result->outcome) || result->outcome.verdict == VERDICT_HANG;
     FREED char *nature = NULL;

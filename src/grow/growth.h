@@ -7,6 +7,7 @@
 struct growth {
     struct pattern pattern;
     struct curve curve;
+    uint64_t least_count; // an n that a check must reach, or 0
     // What is suspected, and after check_pattern what its first finding is for. It is RESOURCES for
     // a crash or a hang, and in a suspicion also for a leap.
     enum resource kind;

@@ -4,10 +4,8 @@
 #include "core/budget.h"
 #include "grow/sizes.h"
 
-// A flat curve is followed until a run takes this long, or so many times its start-up. Without
-// counted steps, only larger sizes can bring out a growth that linear work hides.
-#define ENOUGH_NS (UNITS_SECOND / 2)
-#define ENOUGH_STARTS 100
+// A flat curve is followed until a run takes a quarter of this. Without counted steps it is half,
+// because only larger sizes can then bring out a growth that linear work hides.
 #define LONGEST_NS (8 * UNITS_SECOND)
 
 static bool has_places(const struct ladder *ladder) {
@@ -19,32 +17,57 @@ static double share_of(const struct ladder *ladder, enum resource kind) {
     return (double)top->used[kind] / (double)resource_allowed(ladder->budget, kind, top->size);
 }
 
+// If the steps are linear where the time isn't, the caches or the kernel are to blame.
+static bool is_counted_linear(const struct ladder *ladder, uint64_t count) {
+    const struct counting *counting = &ladder->counting;
+    return !counting->obstacle && !counting->is_steep && 2 * counting->top > count;
+}
+
+// The clock bears out a place if it comes nearer to that place's order than to a straight line.
+static bool is_steep(const struct ladder *ladder) {
+    const struct curve *curve = ladder->counting.curve;
+    const struct steps_place *place = ladder->counting.steps.places.items;
+    double exponent = has_places(ladder) && place->order.exponent > 0
+                          ? fmin((1 + place->order.exponent) / 2, TREND_EXPONENT)
+                          : TREND_EXPONENT;
+    return curve_is_high_enough(curve, RESOURCE_TIME) &&
+           curve_exponent(curve, RESOURCE_TIME) >= exponent;
+}
+
 // A run is stopped only when that settles the matter. If a place is known to grow, that is when it
-// has broken the budget with a margin and is steep. If none is, it takes a leap.
+// has broken the budget with a margin and is steep. If none is, it takes a leap, or a second steep
+// step that the counts don't explain.
 static uint64_t limit_for(const struct ladder *ladder, uint64_t count) {
     const struct curve *curve = ladder->counting.curve;
-    const struct reading *quarter = curve_at_most(curve, count / 4);
+    const struct reading *top = curve_top(curve);
     uint64_t allowed = resource_allowed(ladder->budget, RESOURCE_TIME,
                                         pattern_size(ladder->counting.pattern, count));
-    uint64_t start_ns = 2 * curve->base.used[RESOURCE_TIME];
-    if (has_places(ladder))
-        return budget_max(
-            budget_min(budget_multiply(allowed, OUTCOME_MARGIN_OVERSHOOT), 4 * LONGEST_NS),
-            start_ns + (uint64_t)(pow((double)count / (double)quarter->count, TREND_EXPONENT) *
-                                  (double)curve_net(curve, quarter, RESOURCE_TIME)));
-    return budget_max(budget_min(budget_multiply(allowed, BUDGET_CLEAR_MISS), 8 * LONGEST_NS),
-                      start_ns + CURVE_LEAP * curve_net(curve, curve_top(curve), RESOURCE_TIME));
+    const struct reading *from = has_places(ladder) ? curve_at_most(curve, count / 4) : top;
+    double factor = has_places(ladder) ? pow((double)count / (double)from->count, TREND_EXPONENT)
+                    : is_steep(ladder) && !is_counted_linear(ladder, top->count) ? 4
+                                                                                 : CURVE_LEAP;
+    return budget_max(budget_min(allowed, 2 * LONGEST_NS) *
+                          (has_places(ladder) ? OUTCOME_MARGIN_OVERSHOOT : BUDGET_CLEAR_MISS),
+                      2 * curve->base.used[RESOURCE_TIME] +
+                          (uint64_t)(factor * (double)curve_net(curve, from, RESOURCE_TIME)));
+}
+
+static bool read_at(struct ladder *ladder, uint64_t count, uint64_t limit_ns,
+                    struct reading *reading) {
+    struct counting *counting = &ladder->counting;
+    if (!runner_read(counting->runner, counting->pattern, count,
+                     budget_max(limit_ns, counting->runner->start_ns), reading))
+        return false;
+    ladder->unjudged = ladder->unjudged ? ladder->unjudged : reading->unjudged;
+    return !ladder->unjudged;
 }
 
 static bool measure(struct ladder *ladder, uint64_t count, uint64_t limit_ns) {
-    struct counting *counting = &ladder->counting;
     struct reading reading;
-    if (!runner_read(counting->runner, counting->pattern, count,
-                     budget_max(limit_ns, counting->runner->start_ns), &reading))
+    if (!read_at(ladder, count, limit_ns, &reading))
         return false;
-    ladder->unjudged = ladder->unjudged ? ladder->unjudged : reading.unjudged;
-    curve_add(counting->curve, &reading);
-    return !ladder->unjudged && !counting->curve->cutoff.count;
+    curve_add(ladder->counting.curve, &reading);
+    return !ladder->counting.curve->cutoff.count;
 }
 
 // Noise only ever adds time, so a top that seems to grow is measured once more.
@@ -57,49 +80,53 @@ static bool time_grows(struct ladder *ladder) {
     return curve_grows(curve, RESOURCE_TIME);
 }
 
-static bool is_steep(const struct curve *curve) {
-    return curve_is_high_enough(curve, RESOURCE_TIME) && curve_is_steep(curve, RESOURCE_TIME);
+static bool is_time_to_count(const struct ladder *ladder, bool is_last) {
+    const struct curve *curve = ladder->counting.curve;
+    const struct reading *top = curve_top(curve);
+    return ladder->trusts_clock ? is_steep(ladder)
+                                : is_last || top->count >= COUNTING_COUNT_MAX ||
+                                      curve_net(curve, top, RESOURCE_TIME) > COUNTING_QUICK_NS;
 }
 
-// If the steps are linear where the time isn't, the caches or the kernel are to blame.
-static bool is_counted_linear(const struct ladder *ladder, uint64_t count) {
-    const struct counting *counting = &ladder->counting;
-    return !counting->obstacle && !counting->is_steep && 2 * counting->top > count;
+// A size that is over budget by little is no proof until the next is over it too.
+static bool are_places_borne_out(const struct ladder *ladder, bool is_last) {
+    const struct curve *curve = ladder->counting.curve;
+    double share = share_of(ladder, RESOURCE_TIME);
+    return (share > 1 &&
+            ladder->doubted == curve_at_most(curve, curve_top(curve)->count - 1)->count) ||
+           (is_steep(ladder) && (is_last || share >= OUTCOME_MARGIN_OVERSHOOT));
+}
+
+// For a time that grows with no place to show for it. The caches can't keep that up for long.
+static bool is_clock_enough(const struct ladder *ladder, bool is_last) {
+    const struct reading *top = curve_top(ladder->counting.curve);
+    double share = share_of(ladder, RESOURCE_TIME);
+    return top->used[RESOURCE_TIME] > LONGEST_NS ||
+           (!is_counted_linear(ladder, top->count) &&
+            (share >= BUDGET_CLEAR_MISS || (is_last && (share > 1 || ladder->counting.is_steep))));
 }
 
 // Returns whether the time is now known to grow.
 static bool judge_time(struct ladder *ladder, bool is_last) {
     struct counting *counting = &ladder->counting;
-    const struct curve *curve = counting->curve;
-    if (ladder->trusts_clock
-            ? is_steep(curve)
-            : is_last || curve_top(curve)->count >= COUNTING_COUNT_MAX ||
-                  curve_net(curve, curve_top(curve), RESOURCE_TIME) > COUNTING_QUICK_NS)
+    if (is_time_to_count(ladder, is_last))
         counting_start(counting);
     counting_drop_ended(counting);
     bool grows = !has_places(ladder) && (is_last || share_of(ladder, RESOURCE_TIME) > 1) &&
                  time_grows(ladder);
-    if (grows) {
-        counting_start(counting);
+    if (grows)
         counting_go_higher(counting);
-    }
-    const struct reading *top = curve_top(curve);
+    bool is_sure = has_places(ladder) ? are_places_borne_out(ladder, is_last)
+                                      : grows && is_clock_enough(ladder, is_last);
+    uint64_t count = curve_top(counting->curve)->count;
     double share = share_of(ladder, RESOURCE_TIME);
-    bool is_longest = top->used[RESOURCE_TIME] > LONGEST_NS;
-    bool is_counted =
-        has_places(ladder) && ((share > 1 && ladder->doubted == top[-1].count && ladder->doubted) ||
-                               (is_steep(curve) && (is_last || share >= OUTCOME_MARGIN_OVERSHOOT)));
-    bool is_clocked =
-        grows && (is_longest ||
-                  (!is_counted_linear(ladder, top->count) &&
-                   (share >= BUDGET_CLEAR_MISS || (is_last && (share > 1 || counting->is_steep)))));
-    if (share > 1 && (has_places(ladder) ? is_steep(curve) : grows))
-        ladder->doubted = top->count;
-    if (!is_counted && !is_clocked)
-        return false;
-    ladder->time = has_places(ladder) ? LADDER_COUNTED : LADDER_CLOCKED;
-    ladder->margin_count = share >= OUTCOME_MARGIN_OVERSHOOT ? top->count : 0;
-    return true;
+    if (share > 1 && (has_places(ladder) ? is_steep(ladder) : grows))
+        ladder->doubted = count;
+    if (is_sure) {
+        ladder->time = has_places(ladder) ? LADDER_COUNTED : LADDER_CLOCKED;
+        ladder->margin_count = share >= OUTCOME_MARGIN_OVERSHOOT ? count : 0;
+    }
+    return is_sure;
 }
 
 static bool has_broken_other_budget(const struct ladder *ladder) {
@@ -113,14 +140,13 @@ static bool has_broken_other_budget(const struct ladder *ladder) {
 static bool has_seen_enough(const struct ladder *ladder) {
     const struct curve *curve = ladder->counting.curve;
     const struct reading *top = curve_top(curve);
-    uint64_t enough_ns =
-        ladder->counting.obstacle && !ladder->trusts_clock
-            ? LONGEST_NS / 2
-            : budget_max(ENOUGH_NS, ENOUGH_STARTS * curve->base.used[RESOURCE_TIME]);
-    bool is_rising = has_places(ladder) || curve_is_steep(curve, RESOURCE_TIME);
+    uint64_t enough_ns = ladder->trusts_clock        ? LONGEST_NS / 16
+                         : ladder->counting.obstacle ? LONGEST_NS / 2
+                                                     : LONGEST_NS / 4;
+    bool is_rising = has_places(ladder) || is_steep(ladder);
     EACH_RESOURCE (kind)
         is_rising |= kind != RESOURCE_TIME && curve_is_rising(curve, kind);
-    return !is_rising && top->used[RESOURCE_TIME] >= enough_ns;
+    return !is_rising && top->count >= ladder->least_count && top->used[RESOURCE_TIME] >= enough_ns;
 }
 
 // A run was stopped for its time, which limit_for has chosen so that it proves growth.
@@ -128,8 +154,8 @@ static void judge_stop(struct ladder *ladder) {
     struct counting *counting = &ladder->counting;
     struct curve *curve = counting->curve;
     struct reading stop = curve->cutoff;
-    counting_start(counting);
-    counting_go_higher(counting);
+    if (!has_places(ladder))
+        counting_go_higher(counting);
     // For an exponential, doubling n leaves too few points.
     if (!has_places(ladder) && stop.count <= COUNTING_COUNT_MAX / 16)
         sizes_approach_cutoff(counting->runner, counting->pattern, curve);
@@ -151,38 +177,88 @@ static void judge_rest(struct ladder *ladder, uint64_t most) {
         return;
     }
     bool is_at_top = curve_top(curve)->count == most;
-    bool is_open = has_places(ladder)   ? !is_at_top
+    bool is_open = has_places(ladder)   ? !is_at_top || share_of(ladder, RESOURCE_TIME) > 1
                    : counting->obstacle ? curve_grows(curve, RESOURCE_TIME)
-                                        : is_steep(curve) && share_of(ladder, RESOURCE_TIME) > 1 &&
+                                        : is_steep(ladder) && share_of(ladder, RESOURCE_TIME) > 1 &&
                                               !is_counted_linear(ladder, curve_top(curve)->count);
     if (is_open || (ladder->doubted && !is_counted_linear(ladder, ladder->doubted)))
         ladder->time = LADDER_UNSURE;
 }
 
-bool ladder_climb(struct ladder *ladder) {
+// Whether a limit in the parser seems to lie between the top and this larger size.
+static bool is_past_limit(const struct curve *curve, const struct reading *reading) {
+    const struct reading *top = curve_top(curve);
+    bool is_past = reading->status != top->status;
+    EACH_RESOURCE (kind)
+        is_past |= curve_stands_out(curve, top, kind) &&
+                   2 * curve_net(curve, reading, kind) < curve_net(curve, top, kind);
+    return is_past && reading->verdict == VERDICT_OK;
+}
+
+// The dearest input is the largest that the parser still takes, so the gap to its limit is halved.
+// Returns false if that ends the climb.
+static bool climb_to_limit(struct ladder *ladder, uint64_t past) {
+    struct curve *curve = ladder->counting.curve;
+    struct reading reading;
+    for (uint64_t count; (count = curve_count_between(curve_top(curve)->count, past));) {
+        if (!read_at(ladder, count, limit_for(ladder, count), &reading))
+            return false;
+        if (is_past_limit(curve, &reading)) {
+            past = count;
+            continue;
+        }
+        curve_add(curve, &reading);
+        if (curve->cutoff.count || judge_time(ladder, false) || has_broken_other_budget(ladder))
+            return false;
+    }
+    return share_of(ladder, RESOURCE_TIME) <= 1 || !judge_time(ladder, true);
+}
+
+static void climb(struct ladder *ladder, uint64_t most) {
+    struct curve *curve = ladder->counting.curve;
+    struct reading reading;
+    for (uint64_t count = 2;; count = budget_min(2 * count, most)) {
+        if (!read_at(ladder, count, limit_for(ladder, count), &reading) ||
+            (is_past_limit(curve, &reading) && !climb_to_limit(ladder, count)))
+            return;
+        curve_add(curve, &reading);
+        bool is_last =
+            count >= most || reading.used[RESOURCE_TIME] > LONGEST_NS || curve_waits_long(curve);
+        if (curve->cutoff.count || judge_time(ladder, is_last) || is_last ||
+            has_broken_other_budget(ladder) || has_seen_enough(ladder))
+            return;
+    }
+}
+
+static void judge_end(struct ladder *ladder, uint64_t most) {
     struct counting *counting = &ladder->counting;
     struct curve *curve = counting->curve;
-    uint64_t most = pattern_count_adding(counting->pattern, SIZES_ADDED_MAX);
-    curve_free(curve);
-    bool goes_on = measure(ladder, 1, 2 * LONGEST_NS) && measure(ladder, 1, 2 * LONGEST_NS);
-    for (uint64_t count = 2; goes_on; count = budget_min(2 * count, most)) {
-        if (!measure(ladder, budget_min(count, most), limit_for(ladder, count)))
-            break;
-        bool is_last = count >= most || curve_top(curve)->used[RESOURCE_TIME] > LONGEST_NS ||
-                       curve_waits_long(curve);
-        goes_on = !judge_time(ladder, is_last) && !is_last && !has_broken_other_budget(ladder) &&
-                  !has_seen_enough(ladder);
-    }
-    if (runner_is_over(counting->runner) || ladder->unjudged || ladder->time != LADDER_LINEAR)
-        return !runner_is_over(counting->runner);
     enum resource stopped = outcome_resource_of(curve->cutoff.verdict);
     if (stopped == RESOURCE_TIME) {
         judge_stop(ladder);
-        return !runner_is_over(counting->runner);
+        return;
     }
     if (stopped < RESOURCES)
         sizes_approach_cutoff(counting->runner, counting->pattern, curve);
     if (!curve->cutoff.count || !curve->points.count || !judge_time(ladder, true))
         judge_rest(ladder, most);
+}
+
+bool ladder_climb(struct ladder *ladder) {
+    struct counting *counting = &ladder->counting;
+    uint64_t most = pattern_count_adding(counting->pattern, SIZES_ADDED_MAX);
+    curve_free(counting->curve);
+    bool has_base = true;
+    for (int i = 0; has_base && i < 2; i++)
+        has_base = measure(ladder, 1, 2 * LONGEST_NS);
+    if (has_base && most > 1)
+        climb(ladder, most);
+    if (!runner_is_over(counting->runner) && !ladder->unjudged && ladder->time == LADDER_LINEAR)
+        judge_end(ladder, most);
+    // An inner loop or a second one may start later than the sizes that were counted.
+    if (ladder->time == LADDER_COUNTED && curve_is_high_enough(counting->curve, RESOURCE_TIME) &&
+        order_is_higher((struct order){.exponent = curve_exponent(counting->curve, RESOURCE_TIME)},
+                        counting->steps.places.items->order))
+        counting_go_higher(counting);
     return !runner_is_over(counting->runner);
 }

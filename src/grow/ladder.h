@@ -13,11 +13,12 @@ enum ladder_time {
     LADDER_UNSURE,
 };
 
-// Set the first three members of `counting`, and the next two here.
+// Set the first three members of `counting`, and the next three here.
 struct ladder {
     struct counting counting;
     const struct settings *budget;
-    bool trusts_clock; // steps are counted only once the clock has shown growth
+    bool trusts_clock;    // steps are counted only once the clock has shown growth
+    uint64_t least_count; // up to which a flat curve is followed in any case
 
     enum ladder_time time;
     uint64_t margin_count; // an n that broke the budget of time with a margin; or 0

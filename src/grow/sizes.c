@@ -105,7 +105,7 @@ static uint64_t count_to_repeat(const struct climb *climb) {
     struct window window = curve_window(climb->curve, RESOURCE_TIME);
     unsigned runs = curve_grows(climb->curve, RESOURCE_TIME) ? 2 : 3;
     for (int i = 0;
-         window.is_known && curve_is_steep(climb->curve, RESOURCE_TIME) && i < TREND_POINTS; i++)
+         window.is_known && curve_is_rising(climb->curve, RESOURCE_TIME) && i < TREND_POINTS; i++)
         if (window.readings[i]->runs < runs)
             return window.readings[i]->count;
     return 0;

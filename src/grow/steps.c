@@ -75,7 +75,10 @@ static bool has_row(const row_list *rows, const struct graph_row *row) {
 }
 
 // Follows the calls that a runtime's growing function was reached by, out to the target's own code.
-static void charge_callers(struct analysis *analysis, const struct symbol *function) {
+// A call's steps depend on the data, and the runtime's own loop may have only just got going, so
+// the lower of their two orders is the truer.
+static void charge_callers(struct analysis *analysis, const struct symbol *function,
+                           struct order inner) {
     const struct graph *graph = &analysis->graph;
     LIST_EACH (row, &graph->rows) {
         if (!row->callee.module || !is_in_function(row->callee, function) ||
@@ -85,11 +88,13 @@ static void charge_callers(struct analysis *analysis, const struct symbol *funct
         struct symbol caller = symbol_at(row->at);
         struct series series = graph_series(graph, row->steps);
         uint32_t offset = (uint32_t)(last_byte_of(&caller) - caller.function_start);
+        struct order order = trend_order(&series);
+        if (order.exponent > inner.exponent && inner.exponent >= TREND_EXPONENT)
+            order = inner;
         if (runtime_has(&caller))
-            charge_callers(analysis, &caller);
+            charge_callers(analysis, &caller, inner);
         else if (trend_grows(&series) && !graph_find(graph, row->at))
-            add_place(analysis, &caller, (struct code_range){offset, offset}, series,
-                      trend_order(&series));
+            add_place(analysis, &caller, (struct code_range){offset, offset}, series, order);
     }
 }
 
@@ -205,7 +210,7 @@ static void examine(struct analysis *analysis, struct graph_node *source) {
     // What a loop calls may be no more than linear, and costly enough to hide it.
     const struct series *series = trend_grows(&whole) ? &whole : &own;
     if (runtime_has(&symbol))
-        charge_callers(analysis, &symbol);
+        charge_callers(analysis, &symbol, trend_order(&own));
     else if (trend_grows(&own))
         add_place(analysis, &symbol, range, *series, highest_order(graph, cycle.items[0], &own));
     free(cycle.items);

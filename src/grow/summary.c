@@ -65,7 +65,7 @@ static void add_curve(struct growth_summary *summary, const struct growth *growt
     const struct curve *curve = &growth->curve;
     enum resource kind = summary->kind;
     uint64_t breaking = growth_count_for(growth, kind, order, 1);
-    summary->factor = round(order.factor * 100) / 100;
+    summary->factor = order.factor > 0 ? order_parse(order_format(order)).factor : 0;
     summary->exponent = round(order.exponent * 100) / 100;
     summary->measured = kept(describe_window(curve, kind));
     summary->break_size = breaking ? pattern_size(&growth->pattern, breaking) : 0;

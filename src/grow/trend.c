@@ -5,7 +5,7 @@
 // A parser's loops aren't nested deeper than this. Below it, a power whose lower terms fade out
 // would pass for the start of an exponential.
 #define POWER_MOST 4
-#define FACTOR_LEAST 1.01 // that shows in two decimals
+#define FACTOR_LEAST 1.001 // that shows when it is written
 
 double trend_scale(struct order order, double from, double to) {
     return order.factor > 0 ? pow(order.factor, to - from) : pow(to / from, order.exponent);

@@ -2,9 +2,9 @@
 //
 // It takes the cost at four sizes, and looks only at the three rises between them, so that start-up
 // drops out. From one rise to the next, a linear cost gains as n does. A cost grows if it gains at
-// least as n^1.5 does, both times. n log n stays below that. So does a table that is resized by any
-// fixed factor, if the sizes are evenly spaced on a logarithmic scale: to gain that much the factor
-// must be large, and then the table can't be resized in all three rises.
+// least as n^1.5 does, both times. n log n stays below that. So does a table that is resized, if
+// the sizes are evenly spaced on a logarithmic scale. To gain that much its factor must be large,
+// and then it can't be resized in all three rises. Only factors just below 2.83 and 8 slip through.
 #pragma once
 
 #include <stdint.h>
@@ -12,7 +12,7 @@
 #include "defects/order.h"
 
 #define TREND_POINTS 4
-#define TREND_EXPONENT 1.5
+#define TREND_EXPONENT 1.45 // a little below 1.5, so that n^1.5 itself surely counts
 
 // Both are in order of rising n.
 struct series {

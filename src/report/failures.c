@@ -225,7 +225,9 @@ bool failures_read(const char *path, defect_list *defects, struct known *known) 
     json_t *whole = json_read(path);
     json_t *array = json_object_get(whole, "defects") ? json_object_get(whole, "defects") : whole;
     bool is_read = whole && (json_is_array(array) ||
-                             fail("%s is not an array of failures, each with a type", path));
+                             fail("%s is not an array of failures, each with a type; a baseline is "
+                                  "a failures.json, or the --json of grow",
+                                  path));
     size_t i;
     json_t *object;
     json_array_foreach (array, i, object)

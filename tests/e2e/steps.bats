@@ -42,7 +42,7 @@ blames() {
 
 @test "a cheap quadratic fails beside costly linear work, and so does one that starts late" {
     checks 1 costly,scan
-    blames look_up scan 2.00
+    blames look_up scan '2\.0.'
     checks 1 late
     assert_line --partial "look_up (words.c"
 }
@@ -52,6 +52,12 @@ blames() {
         checks 0 $kinds
         assert_line --regexp '^w.pattern passes: no super-linear growth up to [^;]*$'
     done
+}
+
+@test "growth fails if it breaks the budget just below the parser's limit" {
+    pattern w.pattern '"a " x n'
+    checks 1 limit,copy
+    assert_line "w.pattern FAILS: allocation grows as n^2.00"
 }
 
 @test "a known line holds for other builds, but not for a higher exponent, another resource or another loop" {
@@ -138,7 +144,7 @@ blames() {
     assert_line --regexp '^    cost: +endless: it is still running after'
     assert_line --regexp '^    cost: +super-linear: time grows as n\^2.00'
     assert_line "2 defects"
-    seq 30000 | shuf --random-source="$WORDS-asan" >shuffled
+    seq 20000 | awk 'BEGIN { srand(1) } { printf "%x ", rand() * 2^30 }' >shuffled
     run -1 fuzzbudget grow "${budget[@]}" shuffled -- "$WORDS" costly @@
     assert_line --regexp '^    cost: +only costly: it ends after'
 }

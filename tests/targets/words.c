@@ -64,6 +64,10 @@ int main(int argc, char **argv) {
     if (!file)
         return 2;
     is_cubic = has("cubic");
+    // With a limit, a larger input is rejected before any work is done.
+    if (has("limit") &&
+        (fseek(file, 0, SEEK_END) || ftell(file) > 20000 || fseek(file, 0, SEEK_SET)))
+        return 1;
     bool scans = has("scan");
     bool is_late = has("late");
     bool is_capped = has("capped");
