@@ -143,8 +143,8 @@ bool curve_grows(const struct curve *curve, enum resource kind) {
 struct order curve_order(const struct curve *curve, enum resource kind) {
     struct window window = curve_window(curve, kind);
     struct order order = window.is_known ? trend_order(&window.series) : (struct order){0};
-    if (growth_rules[kind].shape == CURVE_SUPER_LINEAR_AND_NOISY && order.exponent > 0)
-        order.exponent = fmin(order.exponent, fmax(curve_exponent(curve, kind), TREND_EXPONENT));
+    if (growth_rules[kind].shape == CURVE_SUPER_LINEAR_AND_NOISY && !(order.factor > 0))
+        order.exponent = fmax(curve_exponent(curve, kind), TREND_EXPONENT);
     return order;
 }
 

@@ -161,9 +161,9 @@ static void judge_stop(struct ladder *ladder) {
         sizes_approach_cutoff(counting->runner, counting->pattern, curve);
     curve->cutoff = stop;
     ladder->margin_count = stop.count;
-    ladder->time = has_places(ladder)                  ? LADDER_COUNTED
-                   : curve_grows(curve, RESOURCE_TIME) ? LADDER_CLOCKED
-                                                       : LADDER_LEAP;
+    ladder->time = has_places(ladder)                                      ? LADDER_COUNTED
+                   : is_steep(ladder) || curve_grows(curve, RESOURCE_TIME) ? LADDER_CLOCKED
+                                                                           : LADDER_LEAP;
 }
 
 // The ladder has ended, and not for the time. If the pattern fails in another way, the places stand
