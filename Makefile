@@ -43,7 +43,7 @@ PRELOAD_LDFLAGS := $(PRELOAD_ARCH) -shared -static-libgcc -Wl,-z,defs,-z,now,-z,
 PRELOAD_LIBS := -Wl,--as-needed -ldl -lpthread
 
 CORE_SOURCES := $(wildcard preload/core/*.c)
-PRELOAD_FOLDERS := . core sys process report budget engines engines/afl hooks $(if $(PLAIN),,api hunt)
+PRELOAD_FOLDERS := . core sys process report budget engines engines/afl hooks $(if $(PLAIN),,api scripts hunt)
 PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,\
     $(subst /./,/,$(wildcard $(PRELOAD_FOLDERS:%=preload/%/*.c))))
 

@@ -29,6 +29,7 @@
 #include "process/supervisor.h"
 #include "report/evidence.h"
 #include "report/sampler.h"
+#include "scripts/sample.h"
 #include "sys/environment.h"
 #include "sys/forks.h"
 #include "sys/module.h"
@@ -125,6 +126,8 @@ static uint64_t sample_request(const struct meter_request *request) {
 static void report_to_command_line(char **argv) {
     supervisor_start();
     evidence_start(execution_note_usage);
+    if (script_samples_start)
+        script_samples_start();
     launch_answer(argv);
     meter_add_observer(sample_request);
     execution_observer = afl_store_edges;

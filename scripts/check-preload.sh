@@ -9,7 +9,7 @@ export LC_ALL=C
 build=${BUILD:-build}
 library=$build/libfuzzbudget.so
 # A folder may use those before it. "." is start.c.
-layers=(core sys process report budget engines hooks api hunt .)
+layers=(core sys process report budget engines hooks api scripts hunt .)
 status=0
 
 complain() {

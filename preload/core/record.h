@@ -34,6 +34,7 @@ enum record_signal {
     RECORD_SIGNAL_BURST,             // take one sample of a burst
     RECORD_SIGNAL_WRITES,            // look at the bytes written
     RECORD_SIGNAL_SERVE,             // become a fork server, here and now
+    RECORD_SIGNAL_PARK,              // wait for good, because another thread does that
     RECORD_SIGNAL_DEATH,             // see whether this thread can die yet
     RECORD_SIGNAL_END,
 };
@@ -230,6 +231,31 @@ struct record_site {
     struct record_stack stack;
 };
 
+#define RECORD_SCRIPT_SAMPLES_MAX 64
+
+// Why a script's stack was sampled: for a resource's broken budget, or for one of these.
+enum record_script_occasion {
+    RECORD_SCRIPT_END = RESOURCES, // a crash or a hang
+    RECORD_SCRIPT_WATCHED,         // a request at the site of `watched_key`
+    RECORD_SCRIPT_OCCASIONS
+};
+
+struct record_script_stack {
+    uint32_t occasion;
+    uint32_t length; // of `frames`; 0 if the runtime didn't answer
+    uint64_t weight; // how much of the resource it stands for
+    // A line for each frame, the innermost first. It has the line's number, the function, the end
+    // of the file's path that is the same in any checkout, and that path, with tabs between them.
+    char frames[8176];
+};
+
+struct record_scripts {
+    _Atomic uint32_t count;
+    _Atomic uint32_t under_way;
+    _Atomic uint64_t sampled[RECORD_SCRIPT_OCCASIONS]; // what had been used at the last sample
+    struct record_script_stack stacks[RECORD_SCRIPT_SAMPLES_MAX];
+};
+
 enum record_path_use {
     RECORD_PATH_MODULE,
     RECORD_PATH_PROGRAM,               // was exec'd
@@ -301,6 +327,7 @@ struct record_supervised {
     struct record_server server;
     struct record_trip trips[RESOURCES];
     struct record_crash crash;
+    struct record_scripts scripts;
     // Stacks from the second half of the time allowance, and at the same intervals from after it.
     uint32_t sample_count;
     uint32_t late_count; // how many are from after it
@@ -321,13 +348,13 @@ struct record_supervised {
 // Raises a maximum that several processes keep.
 void record_raise(_Atomic uint64_t *most, uint64_t amount);
 
-// As far as it is known by now.
 // A bit for each errno with which the command line's confinement may refuse a write; else 0.
 static inline uint32_t record_error_bit(int error) {
     return (error == EACCES) | (error == EROFS) << 1 | (error == EXDEV) << 2 |
            (error == EOVERFLOW) << 3;
 }
 
+// As far as it is known by now.
 uint64_t record_input_size(const struct record *record);
 
 // The entry of a path, which is added if it is new; or RECORD_NO_MODULE if there is no room.

@@ -12,14 +12,18 @@
 
 #include "budget/execution.h"
 #include "engines/libfuzzer.h"
+#include "hunt/revival.h"
+#include "hunt/sites.h"
 #include "process/config.h"
 #include "process/engine.h"
 #include "process/limits.h"
 #include "process/shared_record.h"
 #include "process/state.h"
 #include "process/supervisor.h"
+#include "process/threads.h"
 #include "sys/forks.h"
 #include "sys/kernel.h"
+#include "sys/proc.h"
 #include "sys/signals.h"
 
 #define DESCRIPTORS_MAX 64
@@ -56,6 +60,7 @@ static void enter_served_child(void) {
     if (shared_record_change_to(request.record, &epoch) != ROLE_TOP)
         kernel_exit(SETTINGS_EXIT_STATUS);
     supervisor_start();
+    sites_follow_record();
     config_change_time(request.time_ns);
     limits_start();
     execution_become_top();
@@ -72,11 +77,12 @@ static void serve(const siginfo_t *info) {
     (void)info;
     struct record_server *server = &supervisor_record->server;
     engine_catch_up();
-    if (!state_epoch() || !state_is_top() || engine.is_marked_by_calls) {
+    if (!state_epoch() || !state_is_top() || engine.is_marked_by_calls || !revival_park()) {
         answer(server, RECORD_SERVER_REFUSES);
         return;
     }
     state_step(EVENT_STOP);
+    proc_fork_all_memory();
     find_pipe_descriptors();
     engine.input_size = give_size;
     engine.is_serving_fork = is_serving_fork;
@@ -90,7 +96,11 @@ static void serve(const siginfo_t *info) {
         forks_prepare();
         child = KERNEL_CALL(SYS_clone, CLONE_PARENT | SIGCHLD);
     }
+    threads_survive_fork = true;
     forks_enter_child();
+    threads_survive_fork = false;
+    if (!revival_wake())
+        kernel_exit(SETTINGS_EXIT_STATUS);
 }
 
 // libFuzzer takes only a regular file, so it never waits for its input. The command line therefore
@@ -110,6 +120,7 @@ void input_server_offer(void) {
         !kernel_fstat(STDIN_FILENO, &input_pipe))
         return;
     signals_on(RECORD_SIGNAL_SERVE, serve);
+    revival_offer();
     if (libfuzzer_is_linked() && state_is_top())
         libfuzzer_first_call_observer = wait_in_first_call;
 }

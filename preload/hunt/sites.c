@@ -89,6 +89,7 @@ static void add_to_profile(uint64_t epoch, uint32_t key, uint64_t size) {
     if (supervisor_record && key == supervisor_record->watched_key && size > largest) {
         largest = size;
         exclusive_run(store_watched_stack, NULL);
+        evidence_sample_script(RECORD_SCRIPT_WATCHED, size, 0);
     }
 }
 
@@ -106,6 +107,11 @@ static uint64_t note_request(const struct meter_request *request) {
         previous_site = (uint16_t)(key >> 17);
     }
     return 0;
+}
+
+void sites_follow_record(void) {
+    if (profile)
+        profile = &supervisor_record->profile;
 }
 
 static void note_trip(void) {

@@ -44,6 +44,8 @@ static THREAD_LOCAL struct thread *own;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
+bool threads_survive_fork;
+
 static uint64_t limit = BUDGET_NONE;
 static bool is_measuring;
 static _Atomic bool is_guard_missing;
@@ -123,7 +125,7 @@ static void end_thread(void *argument) {
 static void enter_child(void) {
     for (struct thread *thread = threads; thread; thread = thread->next) {
         atomic_flag_clear(&thread->is_changing);
-        if (thread != own && thread != &main_thread) {
+        if (thread != own && thread != &main_thread && !threads_survive_fork) {
             drop_area(thread);
             threads_give_back(thread);
         }

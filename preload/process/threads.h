@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sys/attributes.h"
 #include "sys/stack_area.h"
 
 struct thread;
@@ -42,3 +43,6 @@ bool threads_is_own_guarded(void);
 // so other live threads keep their depth.
 uint64_t threads_deepest(void);
 void threads_reset_deepest(uint64_t depth);
+
+// Set in a child that is about to get its parent's threads back.
+extern HIDDEN bool threads_survive_fork;

@@ -13,6 +13,13 @@ static _Atomic pid_t ending_pid;
 LARGE static struct stack last_stack;
 static void (*note_usage)(void);
 
+bool (*evidence_script_sampler)(unsigned occasion, uint64_t used, uint64_t allowed);
+
+bool evidence_sample_script(unsigned occasion, uint64_t used, uint64_t allowed) {
+    return supervisor_record && evidence_script_sampler &&
+           evidence_script_sampler(occasion, used, allowed);
+}
+
 void evidence_note_last_usage(void) {
     if (!supervisor_record)
         return;
@@ -76,6 +83,7 @@ static void store_crash(int number) {
     if (!record_claim(&supervisor_record->crash.state))
         return;
     engine_catch_up();
+    evidence_sample_script(RECORD_SCRIPT_END, 0, 0);
     exclusive_run(store_interrupted_stack, &number);
 }
 

@@ -80,6 +80,9 @@ bool trip_is_reported(uint64_t epoch, enum resource kind) {
 }
 
 bool trip_judge(const struct trip *trip) {
+    if (!(trip->notes & RECORD_NOTE_AT_END) &&
+        evidence_sample_script(trip->kind, trip->used, trip->allowed))
+        return false;
     if (trip_is_reported(trip->epoch, trip->kind) && !is_fatal(trip))
         return true;
     bool stands = exclusive_run(report, trip);

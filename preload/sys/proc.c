@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/text.h"
 #include "sys/kernel.h"
@@ -67,25 +68,56 @@ static uint64_t cpu_ns_of(pid_t thread) {
     return kernel_clock_ns((clockid_t)(~(unsigned)thread << 3 | 6));
 }
 
-pid_t proc_busier_thread(void) {
+void proc_each_other_thread(void (*visit)(pid_t thread, void *context), void *context) {
     int fd = kernel_open("/proc/self/task", O_RDONLY | O_DIRECTORY);
-    if (fd < 0)
-        return 0;
     pid_t self = kernel_thread_id();
-    pid_t busiest = 0;
-    // The caller may have been asleep when the signal came, so its own past counts for less.
-    uint64_t most_ns = cpu_ns_of(self) / 4;
     _Alignas(struct dirent64) char buffer[1024];
     long length;
-    while ((length = KERNEL_CALL(SYS_getdents64, fd, (long)buffer, sizeof buffer)) > 0)
+    while (fd >= 0 && (length = KERNEL_CALL(SYS_getdents64, fd, (long)buffer, sizeof buffer)) > 0)
         for (long at = 0; at < length; at += ((struct dirent64 *)(buffer + at))->d_reclen) {
             pid_t thread = read_pid(((struct dirent64 *)(buffer + at))->d_name);
-            uint64_t used_ns = thread && thread != self ? cpu_ns_of(thread) : 0;
-            if (used_ns > most_ns && proc_status(thread).state == 'R') {
-                most_ns = used_ns;
-                busiest = thread;
-            }
+            if (thread && thread != self)
+                visit(thread, context);
         }
     kernel_close(fd);
-    return busiest;
+}
+
+struct busiest {
+    pid_t thread;
+    uint64_t used_ns;
+};
+
+static void proc_compare_thread(pid_t thread, void *context) {
+    struct busiest *busiest = context;
+    uint64_t used_ns = cpu_ns_of(thread);
+    if (used_ns > busiest->used_ns && proc_status(thread).state == 'R')
+        *busiest = (struct busiest){thread, used_ns};
+}
+
+// The caller may have been asleep when the signal came, so its own past counts for less.
+pid_t proc_busier_thread(void) {
+    struct busiest busiest = {0, cpu_ns_of(kernel_thread_id()) / 4};
+    proc_each_other_thread(proc_compare_thread, &busiest);
+    return busiest.thread;
+}
+
+// Each line of the list starts with a mapping's two addresses, in hexadecimal with a dash between.
+void proc_fork_all_memory(void) {
+    char buffer[2048];
+    char start[40];
+    struct text line = TEXT_IN(start);
+    int fd = kernel_open("/proc/self/maps", O_RDONLY);
+    for (ssize_t length; (length = kernel_read(fd, buffer, sizeof buffer)) > 0;)
+        for (ssize_t i = 0; i < length; i++) {
+            text_add_bytes(&line, buffer + i, 1);
+            if (buffer[i] != '\n')
+                continue;
+            const char *at = start;
+            uint64_t low = text_read_number(&at, 16);
+            at++;
+            KERNEL_CALL(SYS_madvise, (long)low, (long)(text_read_number(&at, 16) - low),
+                        MADV_DOFORK);
+            line = TEXT_IN(start);
+        }
+    kernel_close(fd);
 }

@@ -16,6 +16,11 @@ bool proc_file_contains(pid_t pid, const char *name, const char *string);
 // False if there is no telling, as before glibc 2.32. It asks libc, not /proc.
 bool proc_has_one_thread(void);
 
+void proc_each_other_thread(void (*visit)(pid_t thread, void *context), void *context);
+
+// Has a fork copy even the memory that the target keeps from its children, as Node does its heap.
+void proc_fork_all_memory(void);
+
 // Another running thread of this process that is likelier than the caller to have used up the
 // time, or 0.
 pid_t proc_busier_thread(void);

@@ -11,7 +11,7 @@
 #include "binary/runtime.h"
 
 // The letters that a place can hold of a file's name.
-#define SOURCE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_."
+#define SOURCE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_./"
 
 static struct frame frame_at(const struct symbol *symbol, size_t depth, size_t level) {
     const struct source_line *line = &symbol->lines.items[depth];
@@ -117,21 +117,36 @@ static bool add_lines_of_loop(const struct frame *frame, const struct code *code
     return height == 1 || 2 * inside > symbols.count;
 }
 
+static const char *source_for_place(const char *file) {
+    FREED char *source = memory_string(file);
+    for (char *at = source; *(at += strspn(at, SOURCE_LETTERS));)
+        *at = '_';
+    return memory_intern(source);
+}
+
 static void set_lines(struct frame *frame, struct code_range lines, bool is_whole) {
     unsigned first = debug_info_first_line(frame->symbol, frame->depth);
     if (!frame->name || !frame->file || !first ||
         (!is_whole && (lines.low < first || lines.low > lines.high)))
         return;
-    FREED char *source = memory_string(files_base_name(frame->file));
-    for (char *at = source; *(at += strspn(at, SOURCE_LETTERS));)
-        *at = '_';
-    frame->source = memory_intern(source);
+    frame->source = source_for_place(files_base_name(frame->file));
     frame->lines =
         is_whole ? CODE_WHOLE : (struct code_range){lines.low - first, lines.high - first};
 }
 
 static bool work_out_identity(struct frame *frame) {
     const struct symbol *symbol = frame->symbol;
+    if (symbol->script_name) {
+        // A source with no dot would be read back as the function's parameters.
+        FREED char *file = memory_format("%s%s", symbol->script_source,
+                                         strchr(symbol->script_source, '.') ? "" : ".");
+        *frame = (struct frame){.symbol = symbol,
+                                .pin.range = frame->pin.range,
+                                .name = symbol->script_name,
+                                .source = source_for_place(file),
+                                .lines = CODE_WHOLE};
+        return true;
+    }
     const struct code *code = code_of(symbol->module, symbol->function_start);
     struct code_range range = frame->pin.range;
     FREED char *of_go = frame->function && symbol->is_go ? names_of_go(frame->function) : NULL;

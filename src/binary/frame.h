@@ -1,8 +1,7 @@
 // A frame is one function on a stack, inlined or not, with its name. Unlike a trace, a list of
 // frames needs neither the binary nor its symbols, so it can be stored, and read from text.
 //
-// Only a native frame has a module, a symbol and a pin. A script's would have a function and a
-// file.
+// A script's frame has no pin, and its place is the whole function.
 #pragma once
 
 #include "binary/code.h"
@@ -62,6 +61,11 @@ bool frame_identify(struct frame *frame, struct code_range range);
 // The range that stands for the frame's own instruction. Where no line tells, that is also the
 // copies that unrolling a loop has made of a call.
 struct code_range frame_instruction(const struct frame *frame);
+
+// For a frame that has been identified, or read from a place that --write-known wrote.
+static inline bool frame_is_of_script(const struct frame *frame) {
+    return frame->source && !frame->pin.is_set;
+}
 
 // Whether this is the function that the compiler made, and not one that it inlined into that.
 bool frame_is_compiled(const struct frame *frame);

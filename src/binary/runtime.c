@@ -69,10 +69,15 @@ static bool is_of_rusts_own_type(const char *name) {
     return at && text_starts_with_any(at + strspn(at, "0123456789"), types, COUNT_OF(types));
 }
 
+bool runtime_has_module(const char *module) {
+    return !*module || text_starts_with_any(files_base_name(module), runtime_modules,
+                                            COUNT_OF(runtime_modules));
+}
+
 bool runtime_has(const struct symbol *symbol) {
-    if (!symbol->module[0] || symbol->is_libcs || symbol->is_stub ||
-        text_starts_with_any(files_base_name(symbol->module), runtime_modules,
-                             COUNT_OF(runtime_modules)))
+    if (symbol->script_name)
+        return false;
+    if (symbol->is_libcs || symbol->is_stub || runtime_has_module(symbol->module))
         return true;
     if (symbol->is_go)
         return names_is_go_runtime(symbol->linker_name);
@@ -110,7 +115,9 @@ bool runtime_compiles_at_run_time(const char *module) {
 bool runtime_is_interpreter(const char *module) {
     static const char *const names[] = {"python", "ruby", "perl", "php", "lua",   "tcl", "bash",
                                         "dash",   "gawk", "mawk", "qjs", "guile", "R"};
-    return is_named(module, names, COUNT_OF(names)) || runtime_compiles_at_run_time(module);
+    // Which of Python's own modules are built into it differs from build to build.
+    return strstr(module, "/lib-dynload/") || is_named(module, names, COUNT_OF(names)) ||
+           runtime_compiles_at_run_time(module);
 }
 
 const struct source_line *runtime_own_line(const struct symbol *symbol) {

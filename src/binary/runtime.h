@@ -7,6 +7,8 @@
 // The C and C++ libraries, allocators, sanitizers, the linker's stubs, and the code that starts a
 // program or a harness.
 bool runtime_has(const struct symbol *symbol);
+// The same for a whole module, which needs no symbols.
+bool runtime_has_module(const char *module);
 // The same for a function that was inlined, by where its source is.
 bool runtime_has_line(const struct source_line *line);
 

@@ -23,24 +23,42 @@ static int compare(const void *a, const void *b) {
     const struct symbol *first = a;
     const struct symbol *second = b;
     int order = COMPARE((uintptr_t)first->module, (uintptr_t)second->module);
-    return order ? order : COMPARE(first->offset, second->offset);
+    order = order ? order : COMPARE(first->offset, second->offset);
+    order = order ? order : COMPARE((uintptr_t)first->script_name, (uintptr_t)second->script_name);
+    return order || !first->script_name ? order : strcmp(first->linker_name, second->linker_name);
 }
 
 static int compare_pointed(const void *a, const void *b) {
     return compare(*(struct symbol *const *)a, *(struct symbol *const *)b);
 }
 
-struct symbol *symbols_get(const char *module, uint64_t offset) {
-    struct symbol key = {.module = memory_intern(module), .offset = offset};
+// A script's symbol comes with its line.
+static struct symbol *find_or_add(const struct symbol *key, const struct source_line *line) {
     pthread_mutex_lock(&lock);
-    struct symbol **found = tfind(&key, &known, compare);
-    struct symbol *symbol = found ? *found : memory_copy(&key, sizeof key);
-    if (!found) {
+    struct symbol **found = tfind(key, &known, compare);
+    struct symbol *symbol = found ? *found : memory_copy(key, sizeof *key);
+    if (!found)
         tsearch(symbol, &known, compare);
+    if (!found && line)
+        LIST_ADD(&symbol->lines, *line);
+    else if (!found)
         LIST_ADD(&unresolved, symbol);
-    }
     pthread_mutex_unlock(&lock);
     return symbol;
+}
+
+struct symbol *symbols_get(const char *module, uint64_t offset) {
+    return find_or_add(&(struct symbol){.module = memory_intern(module), .offset = offset}, NULL);
+}
+
+struct symbol *symbols_of_script(struct source_line line, const char *source, const char *name) {
+    return find_or_add(&(struct symbol){.module = line.file,
+                                        .offset = line.line,
+                                        .has_own_lines = true,
+                                        .linker_name = line.function,
+                                        .script_name = name,
+                                        .script_source = source},
+                       &line);
 }
 
 // LLVM's first: binutils' finds fewer lines in what clang compiles.

@@ -16,12 +16,15 @@ struct symbol {
     const char *module; // interned; "" if the address was in none
     uint64_t offset;
 
-    bool has_own_lines;             // the module itself has them, not a separate debug package
-    bool is_go;                     // Go's compiler made it
-    bool is_libcs;                  // it is in the copy of libc that a static program holds
-    bool is_stub;                   // it is in the linker's code for calling another module
-    const char *linker_name;        // mangled, from the module's own symbol table
-    uint64_t function_start;        // an offset, found without names too; or `offset`
+    bool has_own_lines;      // the module itself has them, not a separate debug package
+    bool is_go;              // Go's compiler made it
+    bool is_libcs;           // it is in the copy of libc that a static program holds
+    bool is_stub;            // it is in the linker's code for calling another module
+    const char *linker_name; // mangled, from the module's own symbol table
+    uint64_t function_start; // an offset, found without names too; or `offset`
+    // Of a script's frame, whose module is its file: the function and the file as a place has them.
+    const char *script_name;
+    const char *script_source;
     LIST(struct source_line) lines; // the innermost inlined function first; one at least
 };
 
@@ -44,6 +47,9 @@ static inline const struct symbol *symbols_at_level(const struct trace *trace, s
 
 // The one symbol for this address, not yet resolved if it is new. Any thread may call this.
 struct symbol *symbols_get(const char *module, uint64_t offset);
+
+// The one symbol for a line of a script. The strings are interned.
+struct symbol *symbols_of_script(struct source_line line, const char *source, const char *name);
 
 // Resolves all new symbols, with one run of addr2line for each module. Any thread may call it.
 void symbols_resolve(void);

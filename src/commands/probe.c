@@ -14,7 +14,8 @@
 #include "probe/locate.h"
 #include "report/outcome_text.h"
 #include "run/corpus.h"
-#include "run/execute.h"
+#include "run/service.h"
+#include "run/startup.h"
 
 #define INPUT_MAX (64 * BUDGET_MIB)
 #define EXECUTIONS_DEFAULT 2000
@@ -22,6 +23,7 @@
 #define EXECUTIONS_KEPT 100 // at most, for naming the sites and confirming the findings
 #define RISE_MOST 65536     // by which a field is raised, so that its site is reached
 #define RISE_LEAST 16
+#define SLOW_START_NS (5 * UNITS_MS)
 
 static struct {
     const char *output;
@@ -44,6 +46,7 @@ struct probe {
     const char *path;
     struct experiment experiment;
     struct profile profile;
+    struct service service;
     unsigned executions_max;
     size_t executions;
     json_t *result;
@@ -62,7 +65,11 @@ static bool run_copy(struct probe *probe, const uint8_t *data, size_t size,
     execution.content = (struct content){data, size};
     execution.overshoot = execution.profile ? 1 : OUTCOME_MARGIN_OVERSHOOT;
     progress_show(files_base_name(probe->path), ++probe->executions, probe->executions_max);
-    probe->has_failed = probe->has_failed || !execute(&probe->options->target, &execution, outcome);
+    struct target *target = &probe->options->target;
+    probe->has_failed =
+        probe->has_failed ||
+        !(execution.profile ? service_execute(&probe->service, target, execution, outcome)
+                            : execute(target, &execution, outcome));
     return !probe->has_failed;
 }
 
@@ -73,13 +80,6 @@ static const struct profile *run_experiment(void *context, const uint8_t *data, 
     bool has_run =
         run_copy(probe, data, size, (struct execution){.profile = &probe->profile}, &outcome);
     *status = outcome.status;
-    if (probe->executions == 1) {
-        probe->verdict = outcome.verdict;
-        probe->status = outcome.status;
-        has_run = has_run && batch_is_judged(&(result_list){
-                                 &(struct result){(char *)probe->path, outcome, NULL, NULL}, 1});
-        probe->has_failed = !has_run;
-    }
     outcome_free(&outcome);
     return has_run && probe->executions < probe->executions_max ? &probe->profile : NULL;
 }
@@ -315,6 +315,29 @@ static void investigate(struct probe *probe, const uint8_t *original) {
     report_effort(probe, left_out);
 }
 
+// The file's own verdict is from a new process. Its experiments are served if it passes, and if the
+// start-up is slow. That isn't done for nothing, since a fork's profile lacks the earlier requests.
+static bool judge_file(struct probe *probe, const char *data, size_t size) {
+    struct target *target = &probe->options->target;
+    struct result result = {.path = (char *)probe->path};
+    bool is_judged =
+        run_copy(probe, (const uint8_t *)data, size, (struct execution){0}, &result.outcome) &&
+        batch_is_judged(&(result_list){&result, 1});
+    enum resource kind = outcome_resource_of(result.outcome.verdict);
+    const char *excess =
+        is_judged && kind < RESOURCES ? startup_excess(target, probe->path, kind) : NULL;
+    probe->verdict = result.outcome.verdict;
+    probe->status = result.outcome.status;
+    outcome_free(&result.outcome);
+    probe->has_failed = !is_judged || (excess && !fail("%s", excess));
+    if (!probe->has_failed && probe->verdict == VERDICT_OK &&
+        result.outcome.used[RESOURCE_TIME] > SLOW_START_NS &&
+        service_measure(&probe->service, target, probe->path) &&
+        probe->service.idle[0].used[RESOURCE_TIME] > SLOW_START_NS)
+        service_start(&probe->service, target, probe->path, true);
+    return !probe->has_failed;
+}
+
 static void probe_file(struct probe *probe, json_t *results) {
     size_t size;
     FREED char *data = files_read(probe->path, INPUT_MAX, &size);
@@ -329,9 +352,11 @@ static void probe_file(struct probe *probe, json_t *results) {
                             .context = probe,
                             .runs_max = probe->executions_max -
                                         budget_min(probe->executions_max / 10, EXECUTIONS_KEPT)};
-    if (data && experiment_start(&probe->experiment, (uint8_t *)data, size))
+    if (data && judge_file(probe, data, size) &&
+        experiment_start(&probe->experiment, (uint8_t *)data, size))
         investigate(probe, (uint8_t *)data);
     experiment_free(&probe->experiment);
+    service_stop(&probe->service);
 }
 
 static int run(struct options *options) {

@@ -20,6 +20,7 @@
 #include "run/execute.h"
 #include "run/libfuzzer.h"
 #include "run/relay.h"
+#include "run/startup.h"
 
 static struct {
     const char *json;
@@ -195,8 +196,14 @@ static int run(struct options *options) {
         if (stopped < RESOURCES)
             cleanup_kill_descendants();
         symbols_resolve();
-        advice_on_lines(&outcome);
-        outcome_print(stderr, &outcome, settings);
+        const char *excess = stopped < RESOURCES ? startup_excess_in(target, &outcome) : NULL;
+        if (excess) {
+            fail("%s", excess);
+            status = STATUS_FAILED;
+        } else {
+            advice_on_lines(&outcome);
+            outcome_print(stderr, &outcome, settings);
+        }
     }
     tell_verbosely(settings, &outcome);
     if (own.json) {

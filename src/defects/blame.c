@@ -67,11 +67,17 @@ static void blame_stack(const struct evidence *evidence, struct blame *blame) {
 static void blame_evidence(const struct outcome *outcome, struct blame *blame) {
     const struct evidence *evidence = outcome->evidence;
     enum resource kind = outcome_resource_of(outcome->verdict);
-    if (outcome_is_too_deep(outcome) ||
-        (evidence->signal == SIGSEGV && evidence->trace.repeats >= OVERFLOW_REPEATS))
+    if (evidence->native) {
+        blame_script(evidence, blame);
+        // The stack is shown, but it is chance what a script was doing as its output was noticed.
+        if (kind < RESOURCES && blamers[kind] == blame_nothing)
+            blame->place.items[--blame->place.count] = (struct frame){0};
+    } else if (outcome_is_too_deep(outcome) ||
+               (evidence->signal == SIGSEGV && evidence->trace.repeats >= OVERFLOW_REPEATS)) {
         (evidence->trace.repeats ? blame_recursion : blame_stack)(evidence, blame);
-    else
+    } else {
         (kind < RESOURCES ? blamers[kind] : blame_stack)(evidence, blame);
+    }
 }
 
 struct blame blame_outcome(const struct outcome *outcome) {
@@ -115,7 +121,7 @@ const char *blame_doubt(const struct blame *blame) {
     if (!blame->place.count)
         return "no stack tells where it is, " BLAME_DOUBT_ENDING;
     LIST_EACH (frame, &blame->place)
-        if (!frame->module || !runtime_is_interpreter(frame->module))
+        if (!frame->module || frame_is_of_script(frame) || !runtime_is_interpreter(frame->module))
             return NULL;
     return "the frames are only an interpreter's, " BLAME_DOUBT_ENDING;
 }

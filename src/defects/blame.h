@@ -45,5 +45,6 @@ void blame_add_to_place(struct blame *blame, const struct frame *frame);
 void blame_requests(const struct evidence *evidence, struct blame *blame);
 void blame_loop(const struct evidence *evidence, struct blame *blame);
 void blame_recursion(const struct evidence *evidence, struct blame *blame);
+void blame_script(const struct evidence *evidence, struct blame *blame);
 // For a resource whose excess is found at a tick, where the stack says nothing of the cause.
 void blame_nothing(const struct evidence *evidence, struct blame *blame);

@@ -5,8 +5,10 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "binary/runtime.h"
 #include "core/budget.h"
 #include "defects/place.h"
+#include "run/script.h"
 
 static uint64_t hash_text(uint64_t hash, const char *text) {
     return hash_bytes(hash, text, strlen(text) + 1);
@@ -28,7 +30,8 @@ static struct frame frame_for_trace(struct frame frame, bool is_whole) {
 // no frame are left out, as they are of any stack.
 static frame_list trace_of(const struct blame *blame) {
     frame_list trace = {0};
-    const struct path *path = blame->paths.items;
+    const struct path *path =
+        blame->paths.count && blame->paths.items->inside ? blame->paths.items : NULL;
     size_t first = path && blame->is_about_function ? budget_subtract(path->inside, 1) : 0;
     for (size_t i = first; path && i < path->frames.count && trace.count < FINDING_TRACE_MAX; i++) {
         bool is_whole = blame->is_about_function && i == first;
@@ -55,7 +58,8 @@ struct finding *finding_of_steps(const struct trace *trace, struct code_range ra
     return finding;
 }
 
-struct finding *finding_of(const struct outcome *outcome, const struct settings *settings) {
+static struct finding *finding_as_it_is(const struct outcome *outcome,
+                                        const struct settings *settings) {
     symbols_resolve();
     struct finding *finding = finding_at(outcome_type(outcome), blame_outcome(outcome));
     finding->size = outcome->size;
@@ -71,6 +75,42 @@ struct finding *finding_of(const struct outcome *outcome, const struct settings 
     if (finding->has_cycle)
         finding->cycle = calls_cycle(&outcome->evidence->trace);
     return finding;
+}
+
+static bool is_in_extension(const struct finding *native) {
+    const struct frame *inner = native->blame.place.items;
+    return !native->doubt && !runtime_is_interpreter(inner->module);
+}
+
+// A defect in a C extension is that extension's, whichever line of the script has called it.
+struct finding *finding_of(const struct outcome *outcome, const struct settings *settings) {
+    struct finding *finding = finding_as_it_is(outcome, settings);
+    const char *gap = script_gap(outcome);
+    if (gap && finding->doubt) {
+        FREED char *doubt = memory_format("%s: %s", gap, finding->doubt);
+        finding->doubt = memory_intern(doubt);
+    }
+    if (!outcome->evidence || !outcome->evidence->native)
+        return finding;
+    struct outcome without_script = *outcome;
+    without_script.evidence = outcome->evidence->native;
+    struct finding *native = finding_as_it_is(&without_script, settings);
+    if (!is_in_extension(native)) {
+        finding->alias = native;
+        return finding;
+    }
+    frame_list own = native->stack;
+    native->stack = finding->stack;
+    finding->stack = own;
+    while (native->trace.count > 1 &&
+           (native->trace.count > FINDING_TRACE_MAX - 2 ||
+            runtime_is_interpreter(native->trace.items[native->trace.count - 1].module)))
+        native->trace.count--;
+    LIST_EACH (frame, &finding->trace)
+        if (native->trace.count < FINDING_TRACE_MAX)
+            LIST_ADD(&native->trace, *frame);
+    finding_free(finding);
+    return native;
 }
 
 const char *finding_mark_of_name(const char *path) {
@@ -89,6 +129,8 @@ void finding_set_input(struct finding *finding, const char *path) {
     uint64_t hash = HASH_START;
     free(finding->path);
     finding->path = memory_string(path);
+    if (finding->alias)
+        finding_set_input(finding->alias, path);
     finding->marks[MARK_NAME] = finding_mark_of_name(path);
     if (!files_hash(path, &hash))
         return;
@@ -140,7 +182,7 @@ void finding_free(struct finding *finding) {
     free(finding->replay);
     free(finding->start);
     free(finding->growth);
-    finding_free(finding->sampled);
+    finding_free(finding->alias);
     free(finding);
 }
 

@@ -27,11 +27,14 @@ struct finding {
     const char *doubt; // why findings with this id may be several defects; or NULL
     bool is_converted; // from a file of an earlier release, which wrote places in another way
 
+    // The same finding as a known line may have it: by the clock's samples where this one has
+    // counted steps, or by its interpreter's frames where this one has a script's. May be NULL.
+    struct finding *alias;
+
     // Of a pattern's finding.
     struct order order;
-    const char *steps;       // what its counted steps show; or NULL
-    struct finding *sampled; // with those: what the clock's samples show of the pattern; or NULL
-    const char *nature;      // of a finding that `grow` was given: endless, super-linear or costly
+    const char *steps;  // what its counted steps show; or NULL
+    const char *nature; // of a finding that `grow` was given: endless, super-linear or costly
 
     char *path;
     const char *marks[MARKS]; // each may be NULL

@@ -28,7 +28,7 @@ static const char *last_word_of(const char *name) {
 // A function in another file is the same one only if the earlier file no longer has it.
 static bool is_namesake(const struct frame *wanted, const struct frame *frame) {
     return wanted->source && frame->source && wanted->source != frame->source &&
-           (!frame->module || !files_exists("%s", frame->module) ||
+           (frame_is_of_script(frame) || !frame->module || !files_exists("%s", frame->module) ||
             debug_info_has_function(frame->module, last_word_of(wanted->name), wanted->source));
 }
 
@@ -237,14 +237,12 @@ static enum match match_place(const struct known_entry *entry, const struct find
                : match;
 }
 
-// A line may have been written where steps weren't counted, and then has the place of the samples.
 enum match match_finding(const struct known_entry *entry, const struct finding *finding) {
     if (order_is_higher(finding->order, entry->order))
         return MATCH_NONE;
     enum match own = match_place(entry, finding);
-    enum match sampled =
-        finding->sampled && !own ? match_place(entry, finding->sampled) : MATCH_NONE;
-    return own ? own : order_is_set(entry->order) && sampled == MATCH_MOVED ? MATCH_NONE : sampled;
+    enum match alias = finding->alias && !own ? match_place(entry, finding->alias) : MATCH_NONE;
+    return own ? own : order_is_set(entry->order) && alias == MATCH_MOVED ? MATCH_NONE : alias;
 }
 
 bool match_lacks_order(const struct known_entry *entry, const struct defect *defect) {

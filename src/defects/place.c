@@ -89,7 +89,7 @@ static void parse_source(char *text, struct frame *frame) {
     if (!open || open == text || open[-1] != ' ')
         return;
     const char *at = open + 1;
-    while (isalnum((unsigned char)*at) || (*at && strchr("-_.", *at)))
+    while (isalnum((unsigned char)*at) || (*at && strchr("-_./", *at)))
         at++;
     FREED char *source = memory_copy(open + 1, (size_t)(at - open - 1));
     bool has_pin = strchr(text, '@');

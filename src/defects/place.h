@@ -5,7 +5,9 @@
 // The innermost function comes first. After its name comes the pin: an offset or a range of them,
 // and the fingerprint of the code that they refer to. Then come its file, and the lines counted
 // from the function's first. A function without a name is a question mark, and its pin ends in
-// which of its twins it is, as in /2of3.
+// which of its twins it is, as in /2of3. A script's place is one function and its file:
+//
+//     Message::get_params (email/message.py)
 #pragma once
 
 #include "binary/frame.h"

@@ -4,6 +4,7 @@
 #include "core/budget.h"
 #include "grow/ladder.h"
 #include "grow/wording.h"
+#include "run/startup.h"
 
 #define INPUT_SHARE 1.5 // of its allowance, which an input is sized to use
 #define INPUT_OVERSHOOT 3
@@ -56,9 +57,12 @@ static void add_failure(struct check *check) {
                                 pattern_count_max(&growth->pattern, PATTERN_INPUT_MAX));
     enum resource kind = outcome_resource_of(cutoff->verdict);
     choose_judge(check, kind, kind < RESOURCES && !cutoff->is_overflow);
+    if (cutoff->count == 1 && kind < RESOURCES)
+        growth->unjudged =
+            startup_excess(&growth->judge, runner_template(check->runner, &growth->pattern), kind);
     struct outcome outcome;
-    if (!runner_judge(check->runner, &growth->judge, &growth->pattern, count, BUDGET_CLEAR_MISS,
-                      &outcome))
+    if (growth->unjudged || !runner_judge(check->runner, &growth->judge, &growth->pattern, count,
+                                          BUDGET_CLEAR_MISS, &outcome))
         return;
     const struct outcome *own = &outcome;
     while (own->next && runner_verdict_of(own) != cutoff->verdict)
@@ -131,6 +135,28 @@ static bool is_same_place(const struct finding *a, const struct finding *b) {
             code_ranges_overlap(first->lines, second->lines));
 }
 
+static bool is_in_interpreter(const struct finding *finding) {
+    return finding->doubt && finding->blame.place.count;
+}
+
+// Steps don't tell which line of a script they were for, but the clock's samples do. All places in
+// the interpreter then count as that line. It takes over the finding.
+static struct finding *put_in_script(struct check *check, struct finding *finding,
+                                     const struct finding *earlier) {
+    for (; earlier; earlier = earlier->next)
+        if (earlier->doubt || frame_is_of_script(earlier->blame.place.items)) {
+            finding->id = earlier->id;
+            return finding;
+        }
+    const struct growth *growth = check->growth;
+    struct finding *sampled =
+        growth_provoke(check->runner, growth, RESOURCE_TIME, curve_top(&growth->curve));
+    bool has_script =
+        sampled && sampled->blame.place.count && frame_is_of_script(sampled->blame.place.items);
+    finding_free(has_script ? finding : sampled);
+    return has_script ? sampled : finding;
+}
+
 static void add_places(struct check *check) {
     struct growth *growth = check->growth;
     const struct steps *steps = &check->ladder.counting.steps;
@@ -143,6 +169,8 @@ static void add_places(struct check *check) {
         if (only_moves_bytes(growth, place))
             continue;
         struct finding *finding = finding_of_steps(&place->trace, place->range);
+        if (is_in_interpreter(finding))
+            finding = put_in_script(check, finding, *first);
         struct finding *same = *first;
         while (same && !is_same_place(same, finding))
             same = same->next;
@@ -208,8 +236,8 @@ static struct finding *first_counted(const struct growth *growth) {
 
 void check_add_samples(struct runner *runner, const struct growth *growth) {
     struct finding *counted = first_counted(growth);
-    if (counted && !counted->sampled)
-        counted->sampled = growth_provoke(runner, growth, RESOURCE_TIME, curve_top(&growth->curve));
+    if (counted && !counted->alias)
+        counted->alias = growth_provoke(runner, growth, RESOURCE_TIME, curve_top(&growth->curve));
 }
 
 bool check_pattern(struct runner *runner, struct growth *growth, unsigned kinds,
@@ -241,8 +269,9 @@ bool check_pattern(struct runner *runner, struct growth *growth, unsigned kinds,
     target_free(&budget);
     bool is_whole = !runner_is_over(runner);
     struct finding *counted = first_counted(&fresh);
-    if (is_whole && counted && growth->finding && growth->finding->type == counted->type) {
-        counted->sampled = growth->finding;
+    if (is_whole && counted && !counted->alias && growth->finding &&
+        growth->finding->type == counted->type) {
+        counted->alias = growth->finding;
         growth->finding = NULL;
     }
     growth_free(is_whole ? growth : &fresh);

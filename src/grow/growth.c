@@ -12,7 +12,7 @@
 void growth_mark(const struct growth *growth) {
     for (struct finding *finding = growth->finding; finding; finding = finding->next) {
         const char *path = finding == growth->finding ? growth->path : growth->pattern_path;
-        for (struct finding *each = finding; each; each = each->sampled) {
+        for (struct finding *each = finding; each; each = each->alias) {
             finding_set_input(each, path);
             each->marks[MARK_PATTERN] = hash_id(pattern_hash(&growth->pattern));
             if (!growth->input_count || finding != growth->finding)

@@ -143,7 +143,8 @@ static bool has_seen_enough(const struct ladder *ladder) {
     uint64_t enough_ns = ladder->trusts_clock        ? LONGEST_NS / 16
                          : ladder->counting.obstacle ? LONGEST_NS / 2
                                                      : LONGEST_NS / 4;
-    bool is_rising = has_places(ladder) || is_steep(ladder);
+    bool is_rising =
+        has_places(ladder) || curve_exponent(curve, RESOURCE_TIME) >= (1 + TREND_EXPONENT) / 2;
     EACH_RESOURCE (kind)
         is_rising |= kind != RESOURCE_TIME && curve_is_rising(curve, kind);
     return !is_rising && top->count >= ladder->least_count && top->used[RESOURCE_TIME] >= enough_ns;

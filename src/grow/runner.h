@@ -4,17 +4,13 @@
 
 #include "grow/curve.h"
 #include "grow/pattern.h"
-#include "run/server.h"
+#include "run/service.h"
 
 // What it takes to run inputs whose names have one extension.
 struct setup {
     const char *extension;
     char *template; // an empty file with such a name
-    struct server server;
-    struct reading empty[2]; // of an empty input: in a new process, and from the server
-    unsigned runs;
-    unsigned audits;
-    unsigned mismatches;
+    struct service service;
 };
 
 struct runner {

@@ -13,6 +13,7 @@
 #include "core/message.h"
 #include "core/units.h"
 #include "report/failures.h"
+#include "run/script.h"
 
 #define SITES_SHOWN 4
 
@@ -35,7 +36,8 @@ static void print_trace(FILE *out, const struct trace *trace) {
     LIST_EACH (frame, &trace->frames)
         LIST_EACH (line, &(*frame)->lines) {
             FREED char *place = outcome_text_of_place(*frame, line, false);
-            fprintf(out, "    #%u 0x%" PRIx64 " %s\n", number++, (*frame)->offset, place);
+            fprintf(out, "    #%u 0x%" PRIx64 " %s\n", number++,
+                    (*frame)->script_name ? 0 : (*frame)->offset, place);
         }
     char buffer[64];
     struct text text = TEXT_IN(buffer);
@@ -81,6 +83,8 @@ void outcome_print(FILE *out, const struct outcome *outcome, const struct settin
         WIFEXITED(outcome->status))
         fprintf(out, "  where:   in a child process; the command itself exited with status %d\n",
                 WEXITSTATUS(outcome->status));
+    if (script_gap(outcome))
+        fprintf(out, "  note:    the frames are native, because %s\n", script_gap(outcome));
     if (evidence)
         print_trace(out, &evidence->trace);
     if (outcome_is_too_deep(outcome))

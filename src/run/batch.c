@@ -14,6 +14,7 @@
 #include "core/budget.h"
 #include "run/advice.h"
 #include "run/execute.h"
+#include "run/startup.h"
 
 #define COSTLY_OUTPUT 4096 // bytes: a few writes
 
@@ -22,6 +23,7 @@ struct work {
     result_list *results;
     _Atomic size_t next;
     _Atomic bool has_failed;
+    _Atomic unsigned broken_kinds;
 };
 
 bool batch_prepare(struct target *target) {
@@ -112,11 +114,21 @@ static void pass_edges_on(const struct batch *batch, struct result *result) {
     result->outcome.edges = NULL;
 }
 
+// This is found out at the first input that breaks each budget.
+static bool is_startup_within_budget(struct work *work, const struct result *result) {
+    enum resource kind = outcome_resource_of(result->outcome.verdict);
+    if (kind == RESOURCES || atomic_fetch_or(&work->broken_kinds, 1U << kind) >> kind & 1)
+        return true;
+    const char *excess = startup_excess(work->batch->target, result->path, kind);
+    return !excess || fail("%s", excess);
+}
+
 static void *work_through(void *argument) {
     struct work *work = argument;
     for (size_t i; !work->has_failed && (i = work->next++) < work->results->count;) {
         struct result *result = &work->results->items[i];
-        if (!judge(work->batch, result->path, &result->outcome))
+        if (!judge(work->batch, result->path, &result->outcome) ||
+            !is_startup_within_budget(work, result))
             work->has_failed = true;
         if (result->outcome.edges)
             pass_edges_on(work->batch, result);
@@ -159,7 +171,7 @@ unsigned batch_job_count(unsigned jobs) {
 }
 
 bool batch_run(const struct batch *batch, result_list *results) {
-    struct work work = {batch, results, 0, false};
+    struct work work = {.batch = batch, .results = results};
     pthread_t threads[BATCH_JOBS_MAX];
     unsigned started = 0;
     uint64_t jobs = budget_min(batch_job_count(batch->jobs), results->count);

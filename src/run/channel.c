@@ -12,6 +12,7 @@
 #include "core/budget.h"
 #include "core/segment.h"
 #include "run/audit.h"
+#include "run/script.h"
 
 #define SITES_KEPT 32
 #define LIBFUZZER_INTERRUPTED 72 // its exit status
@@ -204,6 +205,7 @@ static enum resource judge_from_outside(const struct record_supervised *shared,
 static void read_amounts(const struct record_supervised *shared, const struct settings *settings,
                          const struct ending *ending, struct outcome *outcome) {
     outcome->status = ending->status;
+    outcome->wall_ns = ending->wall_ns;
     outcome->size_is_known = shared->record.input.source != RECORD_SOURCE_UNKNOWN;
     outcome->size = record_input_size(&shared->record);
     EACH_RESOURCE (kind) {
@@ -254,6 +256,7 @@ static void read_broken_budget(const struct record_supervised *shared, const str
         finding->input_size = outcome->size;
         finding->allowed = outcome->allowed[kind];
     }
+    script_replace_evidence(&shared->scripts, kind, &outcome->evidence);
 }
 
 static void read_crash_or_hang(const struct record_supervised *shared, const struct ending *ending,
@@ -269,6 +272,7 @@ static void read_crash_or_hang(const struct record_supervised *shared, const str
         return;
     evidence->trace = channel_stack(shared, &shared->crash.stack);
     evidence->is_overflow = shared->crash.is_overflow && !evidence->sanitizer_error[0];
+    script_replace_evidence(&shared->scripts, RECORD_SCRIPT_END, &outcome->evidence);
 }
 
 // The last of the outcomes gets another, with the same amounts.

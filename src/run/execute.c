@@ -20,11 +20,13 @@
 #include "run/audit.h"
 #include "run/family.h"
 #include "run/relay.h"
+#include "run/script.h"
 #include "run/verdict.h"
 #include "run/watch.h"
 #include "trace/launch.h"
 
 #define STACK_WAIT_MS 300
+#define SCRIPT_WAIT_MS 3000
 
 struct running {
     struct target *target;
@@ -160,11 +162,20 @@ static void wait_for_entry(const _Atomic uint32_t *state, bool is_expected) {
         usleep(1000);
 }
 
+// A script's frames are taken before the native ones, and may take longer.
+static void wait_for_script(const struct record_supervised *shared) {
+    for (int waited_ms = 0; shared->scripts.under_way && waited_ms < SCRIPT_WAIT_MS; waited_ms++)
+        usleep(1000);
+}
+
 static void collect_stacks(const struct watch *watch) {
     struct record_supervised *shared = watch->channel->shared;
     if (watch->hung_ns &&
-        sigqueue(watch->pid, RECORD_SIGNAL, (union sigval){RECORD_SIGNAL_HANG}) == 0)
+        sigqueue(watch->pid, RECORD_SIGNAL, (union sigval){RECORD_SIGNAL_HANG}) == 0) {
         wait_for_entry(&shared->crash.state, true);
+        wait_for_script(shared);
+        wait_for_entry(&shared->crash.state, false);
+    }
     // The top process may have died of a child's verdict while the child is still writing it.
     for (size_t kind = 0; kind < RESOURCES; kind++)
         wait_for_entry(&shared->trips[kind].state, shared->record.reported_epoch[kind] != 0);
@@ -250,8 +261,10 @@ static bool conclude(struct running *running, struct outcome *outcome) {
     channel_read(shared, &running->target->budget.settings, &ending, outcome);
     if (execution->profile)
         memcpy(execution->profile, &shared->profile, sizeof *execution->profile);
-    if (execution->watched)
+    if (execution->watched) {
         *execution->watched = channel_stack(shared, &shared->watched_stack);
+        script_replace_trace(&shared->scripts, RECORD_SCRIPT_WATCHED, execution->watched);
+    }
     outcome->was_traced = running->target->guard == &tracer_guard;
     outcome->output_hash = running->watch.output_hash;
     outcome->output_size = running->watch.output_size;

@@ -57,6 +57,7 @@ bool outcome_has_place(const struct outcome *outcome) {
 
 bool outcome_is_too_deep(const struct outcome *outcome) {
     return outcome_has_place(outcome) && !outcome->evidence->finding.of_call &&
+           !outcome->evidence->native &&
            (outcome->verdict == VERDICT_STACK ||
             !strcmp(outcome_type(outcome), OUTCOME_OVERFLOW_TYPE));
 }
@@ -147,6 +148,26 @@ size_t outcome_count_findings(const result_list *results) {
     return count;
 }
 
+static void free_evidence(struct evidence *evidence) {
+    if (!evidence)
+        return;
+    free(evidence->trace.frames.items);
+    LIST_EACH (site, &evidence->sites)
+        free(site->trace.frames.items);
+    LIST_EACH (sample, &evidence->script_samples)
+        free(sample->trace.frames.items);
+    LIST_EACH (sample, &evidence->samples)
+        free(sample->frames.items);
+    LIST_EACH (stack, &evidence->burst)
+        free(stack->trace.frames.items);
+    free(evidence->burst.items);
+    free(evidence->sites.items);
+    free(evidence->script_samples.items);
+    free(evidence->samples.items);
+    free_evidence(evidence->native);
+    free(evidence);
+}
+
 void outcome_free(struct outcome *outcome) {
     if (outcome->next)
         outcome_free(outcome->next);
@@ -154,20 +175,7 @@ void outcome_free(struct outcome *outcome) {
     outcome->next = NULL;
     free(outcome->edges);
     outcome->edges = NULL;
-    struct evidence *evidence = outcome->evidence;
-    if (!evidence)
-        return;
-    free(evidence->trace.frames.items);
-    LIST_EACH (site, &evidence->sites)
-        free(site->trace.frames.items);
-    LIST_EACH (sample, &evidence->samples)
-        free(sample->frames.items);
-    LIST_EACH (stack, &evidence->burst)
-        free(stack->trace.frames.items);
-    free(evidence->burst.items);
-    free(evidence->sites.items);
-    free(evidence->samples.items);
-    free(evidence);
+    free_evidence(outcome->evidence);
     outcome->evidence = NULL;
 }
 

@@ -44,6 +44,11 @@ struct evidence {
     LIST(struct site) sites; // most bytes first
     LIST(struct trace) samples;
     LIST(struct burst_stack) burst;
+    // If the frames are a script's: its samples, each with the amount that it stands for as
+    // `bytes`, and the evidence as it was without them.
+    LIST(struct site) script_samples;
+    struct evidence *native;
+    bool was_script_asked;
     uint32_t burst_count; // these two as in the record
     uint32_t burst_returns[RECORD_FRAMES_MAX + 1];
 };
@@ -56,8 +61,10 @@ struct outcome {
     bool was_near_miss; // it broke the budget once, and not when measured again
     bool is_incomplete; // no finding, but part of the execution went unseen or was cut short
     bool was_traced;
+    bool has_read_input;
     unsigned unmeasured_kinds; // of the target's optional_kinds
     uint64_t size;
+    uint64_t wall_ns;
     uint64_t used[RESOURCES];
     uint64_t allowed[RESOURCES];
     uint64_t resident_peak; // of the process that had the most

@@ -32,7 +32,7 @@ static bool await_sleep(const struct server *server) {
             return false;
         process_list family = family_list(server->pid, &server->channel);
         looks = family_is_busy(&family) ? 0 : looks + 1;
-        is_alone = family.count == 1 && family.items->threads == 1;
+        is_alone = family.count == 1;
         free(family.items);
     }
     return is_alone;
@@ -72,24 +72,30 @@ static void launch(struct server *server, const struct target *target, const cha
     strings_free(&environment);
 }
 
-bool server_start(struct server *server, const struct target *target, const char *input) {
+const char *server_start(struct server *server, const struct target *target, const char *input,
+                         bool is_profiled) {
     struct room *room = stage_room(target);
     *server = (struct server){.writer = -1, .room = room};
     if (target->guard->server == GUARD_HAS_NO_SERVER || !room || !channel_open(&server->channel))
-        return false;
+        return "its guard has no fork server";
+    server->channel.shared->profile.is_wanted = is_profiled;
     server->channel.shared->server.state = RECORD_SERVER_WANTED;
     server->channel.shared->optional_kinds = target->optional_kinds;
     FREED char *path = target->takes_path ? room_put(room, input, (struct content){"", 0}) : NULL;
     if (!target->takes_path || (path && (target->guard->server == GUARD_SERVES_AT_HARNESS ||
                                          (unlink(path) == 0 && mkfifo(path, 0600) == 0))))
         launch(server, target, path);
-    bool is_serving =
-        server->pid && await_sleep(server) &&
-        sigqueue(server->pid, RECORD_SIGNAL, (union sigval){RECORD_SIGNAL_SERVE}) == 0 &&
-        await_answer(server, RECORD_SERVER_WANTED);
-    if (!is_serving)
+    const char *obstacle =
+        !server->pid || !await_sleep(server) ? "it doesn't wait for its input as a single process"
+        : sigqueue(server->pid, RECORD_SIGNAL, (union sigval){RECORD_SIGNAL_SERVE}) != 0 ||
+                !await_answer(server, RECORD_SERVER_WANTED)
+            ? "it can't be forked where it waits for its input"
+            : NULL;
+    if (!room_restore(room, &(struct room_use){0}))
+        obstacle = "its room can't be restored";
+    if (obstacle)
         server_stop(server);
-    return room_restore(room, &(struct room_use){0}) && is_serving;
+    return obstacle;
 }
 
 pid_t server_fork(struct server *server, const struct target *target, const struct channel *channel,

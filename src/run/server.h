@@ -17,9 +17,10 @@ struct server {
     unsigned rebuilds; // of that, when it was started
 };
 
-// Serves executions of this thread that have this `input`. Returns false, and says nothing, for a
-// target that doesn't wait for its input in a single thread of a single process.
-bool server_start(struct server *server, const struct target *target, const char *input);
+// Serves executions of this thread that have this `input`. Returns NULL; or why it can't, to follow
+// "because". Only with `is_profiled` can they ask for a profile.
+const char *server_start(struct server *server, const struct target *target, const char *input,
+                         bool is_profiled);
 
 // A new top process for the execution that has this channel; or -1. `input` is the path
 // in the room. Of the settings only TIME may change.

@@ -112,6 +112,20 @@ void target_set(struct target *target, enum setting_index index, const char *val
     environment_set(&target->environment, name, value);
 }
 
+// Times are rounded up to one of a few values, because the text of each setting is interned and so
+// never freed.
+void target_set_floor(struct target *target, enum resource kind, uint64_t limit) {
+    bool is_time = resources[kind].unit == RESOURCE_IN_NANOSECONDS;
+    uint64_t unit = is_time ? UNITS_US : 1;
+    while (is_time && limit / unit >= 16)
+        unit *= 2;
+    limit = (limit + unit - 1) / unit * unit;
+    FREED char *text =
+        memory_format("%" PRIu64 "%s", is_time ? limit / UNITS_US : limit, is_time ? "us" : "");
+    if (settings_number(&target->budget.settings, resources[kind].floor) != limit)
+        target_set(target, resources[kind].floor, text);
+}
+
 void target_free(struct target *target) {
     free(target->path);
     target->path = NULL;

@@ -43,6 +43,8 @@ bool target_prepare(struct target *target);
 struct target target_copy(const struct target *prepared);
 // For a value that is known to be good; or NULL, for the default.
 void target_set(struct target *target, enum setting_index index, const char *value);
+// The same for a resource's floor. A time is rounded up by a few per cent.
+void target_set_floor(struct target *target, enum resource kind, uint64_t limit);
 void target_free(struct target *target);
 
 // The command with @@ replaced, and with what its guard adds. The size may be 0 if it isn't known.

@@ -120,6 +120,7 @@ static bool decide(const struct target *target, const struct record_supervised *
                    const struct ending *ending, const struct room_use *use,
                    struct outcome *outcome) {
     pass_warnings_on(shared);
+    outcome->has_read_input = use->was_opened;
     if (ending->has_lost_tracer) {
         tell_once("can't guard %s: its tracer died, which is no fault of the target's",
                   target->path);

@@ -88,11 +88,14 @@ static bool may_overshoot(const struct watch *watch) {
 // then, so there is no reason to let them be used.
 static void look_at_memory(struct watch *watch) {
     const struct record_trip *trip = &watch->channel->shared->trips[RESOURCE_BYTES];
-    if (!may_overshoot(watch) || trip->state != RECORD_READY)
+    // A copy that is made for a script's frames would count all its memory once more.
+    if (!may_overshoot(watch) || trip->state != RECORD_READY ||
+        watch->channel->shared->scripts.under_way)
         return;
     process_list family = family_list(watch->pid, watch->channel);
     uint64_t resident = family_resident_bytes(&family);
-    watch->is_too_large = resident > budget_max(trip->finding.allowed, MEMORY_LEAST);
+    watch->is_too_large = !watch->channel->shared->scripts.under_way &&
+                          resident > budget_max(trip->finding.allowed, MEMORY_LEAST);
     if (watch->is_too_large) // they will be killed, and so can't say it themselves
         watch->channel->shared->resident_peak = resident;
     free(family.items);

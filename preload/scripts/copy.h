@@ -1,0 +1,8 @@
+// A throw-away copy of this process, which can't be noticed from outside and can't last.
+#pragma once
+
+#include <stdbool.h>
+
+// Returns true in the copy. In this process it returns false, once the copy has ended.
+bool copy_make(void);
+__attribute__((noreturn)) void copy_end(void);

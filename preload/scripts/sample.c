@@ -1,0 +1,69 @@
+// Samples of a script's stack.
+#include "scripts/sample.h"
+
+#include "core/budget.h"
+#include "process/stopwatch.h"
+#include "process/supervisor.h"
+#include "report/evidence.h"
+#include "scripts/copy.h"
+#include "scripts/frames.h"
+#include "scripts/runtime.h"
+#include "sys/kernel.h"
+
+// A run goes on to four times its allowance, so this gives it up to 16.
+#define SAMPLES_PER_ALLOWANCE 5
+
+static const struct script_runtime *const runtimes[] = {&python_runtime, &node_runtime};
+static const struct script_runtime *runtime;
+
+static bool find_runtime(void) {
+    for (size_t i = 0; !runtime && i < sizeof runtimes / sizeof(void *); i++)
+        runtime = module_lookup(runtimes[i]->symbol) ? runtimes[i] : NULL;
+    return runtime;
+}
+
+static void read_and_end(void) {
+    runtime->read_frames();
+    copy_end();
+}
+
+// Returns true in a copy that has to go on for a moment.
+static bool fill(struct record_script_stack *stack, bool can_go_on) {
+    frames_start(stack);
+    if (copy_make())
+        read_and_end();
+    if (stack->length || !can_go_on || !runtime->interrupt || !copy_make())
+        return false;
+    runtime->interrupt(read_and_end);
+    return true;
+}
+
+// A sample stands for what has been used since the one before.
+static bool take_sample(unsigned occasion, uint64_t used, uint64_t allowed) {
+    static atomic_flag is_sampling = ATOMIC_FLAG_INIT;
+    struct record_scripts *scripts = &supervisor_record->scripts;
+    uint64_t sampled = scripts->sampled[occasion];
+    if ((sampled && used <= budget_add(sampled, allowed / SAMPLES_PER_ALLOWANCE)) ||
+        scripts->count >= RECORD_SCRIPT_SAMPLES_MAX || atomic_flag_test_and_set(&is_sampling))
+        return false;
+    scripts->sampled[occasion] = budget_max(used, 1);
+    uint32_t index = find_runtime() ? scripts->count++ : RECORD_SCRIPT_SAMPLES_MAX;
+    if (index < RECORD_SCRIPT_SAMPLES_MAX) {
+        uint64_t since_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        struct record_script_stack *stack = &scripts->stacks[index];
+        stack->occasion = occasion;
+        stack->weight = budget_max(budget_subtract(used, budget_max(sampled, allowed)),
+                                   allowed / SAMPLES_PER_ALLOWANCE + 1);
+        scripts->under_way++;
+        if (fill(stack, occasion < RESOURCES))
+            return true;
+        scripts->under_way--;
+        stopwatch_leave_out(since_ns);
+    }
+    atomic_flag_clear(&is_sampling);
+    return false;
+}
+
+void script_samples_start(void) {
+    evidence_script_sampler = take_sample;
+}
