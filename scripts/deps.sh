@@ -26,7 +26,8 @@ packages_of() {
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     bench)
         packages_of test && echo libc-devtools time libqoi-dev vorbis-tools
-        echo file unzip bzip2 zstd libtiff-tools discount cmark python3-markdown libcmark-dev libmarkdown2-dev libxml2-dev
+        echo file unzip bzip2 zstd libtiff-tools discount cmark python3-markdown python3-mistune libcmark-dev libmarkdown2-dev libxml2-dev
+        command -v npm >/dev/null || echo npm
         command -v jar >/dev/null || echo default-jdk-headless
         ;;
     *) echo "deps.sh: there is no group '$1'" >&2 && exit 2 ;;

@@ -3,6 +3,7 @@
 
 #include "core/budget.h"
 #include "grow/sizes.h"
+#include "run/valgrind.h"
 
 // A flat curve is followed until a run takes a quarter of this. Without counted steps it is half,
 // because only larger sizes can then bring out a growth that linear work hides.
@@ -187,12 +188,15 @@ static void judge_rest(struct ladder *ladder, uint64_t most) {
 }
 
 // Whether a limit in the parser seems to lie between the top and this larger size.
-static bool is_past_limit(const struct curve *curve, const struct reading *reading) {
+// A cost that drops matters only if it was on its way to the budget.
+static bool is_past_limit(const struct ladder *ladder, const struct reading *reading) {
+    const struct curve *curve = ladder->counting.curve;
     const struct reading *top = curve_top(curve);
     bool is_past = reading->status != top->status;
     EACH_RESOURCE (kind)
-        is_past |= curve_stands_out(curve, top, kind) &&
-                   2 * curve_net(curve, reading, kind) < curve_net(curve, top, kind);
+        is_past |=
+            curve_net(curve, top, kind) > resource_allowed(ladder->budget, kind, top->size) / 8 &&
+            2 * curve_net(curve, reading, kind) < curve_net(curve, top, kind);
     return is_past && reading->verdict == VERDICT_OK;
 }
 
@@ -204,7 +208,7 @@ static bool climb_to_limit(struct ladder *ladder, uint64_t past) {
     for (uint64_t count; (count = curve_count_between(curve_top(curve)->count, past));) {
         if (!read_at(ladder, count, limit_for(ladder, count), &reading))
             return false;
-        if (is_past_limit(curve, &reading)) {
+        if (is_past_limit(ladder, &reading)) {
             past = count;
             continue;
         }
@@ -215,12 +219,23 @@ static bool climb_to_limit(struct ladder *ladder, uint64_t past) {
     return share_of(ladder, RESOURCE_TIME) <= 1 || !judge_time(ladder, true);
 }
 
+static bool stands_out(const struct curve *curve) {
+    const struct reading *top = curve_top(curve);
+    EACH_RESOURCE (kind)
+        if (curve_stands_out(curve, top, kind) && top->used[kind] > curve->base.used[kind] / 4 * 5)
+            return true;
+    return false;
+}
+
 static void climb(struct ladder *ladder, uint64_t most) {
     struct curve *curve = ladder->counting.curve;
     struct reading reading;
-    for (uint64_t count = 2;; count = budget_min(2 * count, most)) {
+    // Where no steps will be counted, the sizes whose cost is lost in the start-up are of no use.
+    bool may_skip = valgrind_obstacle(ladder->counting.runner->original);
+    for (uint64_t count = 2;;
+         count = budget_min((may_skip && !stands_out(curve) ? 4 : 2) * count, most)) {
         if (!read_at(ladder, count, limit_for(ladder, count), &reading) ||
-            (is_past_limit(curve, &reading) && !climb_to_limit(ladder, count)))
+            (is_past_limit(ladder, &reading) && !climb_to_limit(ladder, count)))
             return;
         curve_add(curve, &reading);
         bool is_last =
