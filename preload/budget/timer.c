@@ -75,7 +75,8 @@ static void trip(uint64_t epoch, uint64_t elapsed_ns, uint64_t allowed_ns, bool 
 static bool forward_to_spinner(uint64_t epoch) {
     if (atomic_exchange(&forwarded_epoch, epoch) == epoch)
         return false;
-    pid_t thread = proc_busier_thread();
+    // This thread may have been asleep when the signal came, so its own past counts for less.
+    pid_t thread = proc_busier_thread(4);
     return thread && signals_send(thread, RECORD_SIGNAL_SPINNER);
 }
 

@@ -7,7 +7,6 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "core/units.h"
 #include "process/shared_record.h"
 #include "process/state.h"
 #include "process/supervisor.h"
@@ -15,7 +14,8 @@
 #include "sys/proc.h"
 #include "sys/signals.h"
 
-#define CPU_NS (200 * UNITS_MS)
+#define TICK_US 4000
+#define TICKS_MAX 50
 #define WAIT_MS 2000 // the copy can't sleep, so this is reached only on a starved machine
 
 void copy_end(void) {
@@ -25,6 +25,19 @@ void copy_end(void) {
 static void end_at_signal(int number) {
     (void)number;
     copy_end();
+}
+
+static void (*on_tick)(void);
+
+// It must be able to interrupt itself, in case `on_tick` never returns.
+static void count_tick(int number) {
+    static unsigned ticks;
+    (void)number;
+    kernel_mask_signals(SIG_UNBLOCK, KERNEL_SIGNAL_BIT(SIGPROF));
+    if (++ticks > TICKS_MAX)
+        copy_end();
+    if (on_tick)
+        on_tick();
 }
 
 #define LOAD(member) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
@@ -72,14 +85,15 @@ static void enter_copy(void) {
     state_step(EVENT_STOP);
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         signals_seize(endings[i], end_at_signal);
-    const struct itimerval limit = {.it_value = {.tv_usec = CPU_NS / UNITS_US}};
-    signals_seize(SIGPROF, end_at_signal);
+    const struct itimerval limit = {{0, TICK_US}, {0, TICK_US}};
+    signals_seize(SIGPROF, count_tick);
     if (KERNEL_CALL(SYS_setitimer, ITIMER_PROF, (long)&limit) != 0 || !shut_in())
         copy_end();
 }
 
 // With no signal for its end, neither a handler nor a wait of the target's sees it.
-bool copy_make(void) {
+bool copy_make(void (*tick)(void)) {
+    on_tick = tick;
     proc_fork_all_memory();
     long child = KERNEL_CALL(SYS_clone, 0);
     if (child == 0)

@@ -43,6 +43,20 @@ static const char *shared_part(const char *file) {
     return installed ? installed + 1 : file + (folder ? folder : own);
 }
 
+// A module's name is a URL. This works in place.
+static const char *decode(char *path) {
+    char *out = path;
+    for (const char *in = path; *in; in++) {
+        bool is_escape = *in == '%' && in[1] && in[2];
+        const char *digits =
+            (char[]){(char)(in[1] | 0x20), (char)(is_escape ? in[2] | 0x20 : 0), 0};
+        *out++ = is_escape ? (char)text_read_number(&digits, 16) : *in;
+        in += is_escape ? 2 : 0;
+    }
+    *out = '\0';
+    return path;
+}
+
 static void read_frames(void) {
     LARGE static char function[256];
     LARGE static char name[PATH_MAX];
@@ -69,7 +83,7 @@ static void read_frames(void) {
                    function, sizeof function);
         write_text(isolate, RUNTIME_CALL(getter *, "_ZNK2v810StackFrame13GetScriptNameEv", frame),
                    name, sizeof name);
-        const char *file = text_after(name, "file://") ? name + strlen("file://") : name;
+        const char *file = text_after(name, "file://") ? decode(name + strlen("file://")) : name;
         int line =
             RUNTIME_CALL(struct location(*)(void *), "_ZNK2v810StackFrame11GetLocationEv", frame)
                 .line;
@@ -91,7 +105,7 @@ static void interrupt(void (*callback)(void)) {
     void *isolate = RUNTIME_CALL(void *(*)(void), CURRENT_ISOLATE);
     interrupt_callback = callback;
     if (!isolate)
-        callback();
+        return;
     RUNTIME_CALL(void (*)(void *, void (*)(void *, void *), void *),
                  "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_", isolate, call_back, NULL);
 }

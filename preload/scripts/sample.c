@@ -9,6 +9,8 @@
 #include "scripts/frames.h"
 #include "scripts/runtime.h"
 #include "sys/kernel.h"
+#include "sys/proc.h"
+#include "sys/signals.h"
 
 // A run goes on to four times its allowance, so this gives it up to 16.
 #define SAMPLES_PER_ALLOWANCE 5
@@ -27,15 +29,38 @@ static void read_and_end(void) {
     copy_end();
 }
 
+static struct record_script_stack *filling;
+
+static void read_if_in_script(void) {
+    runtime->read_frames();
+    if (filling->length)
+        copy_end();
+}
+
+// A safe point may lie between two of the script's functions, so the copy keeps asking.
+static void ask(void) {
+    runtime->interrupt(read_if_in_script);
+}
+
 // Returns true in a copy that has to go on for a moment.
 static bool fill(struct record_script_stack *stack, bool can_go_on) {
-    frames_start(stack);
-    if (copy_make())
+    frames_start(filling = stack);
+    if (copy_make(NULL))
         read_and_end();
-    if (stack->length || !can_go_on || !runtime->interrupt || !copy_make())
+    if (stack->length || !can_go_on || !runtime->interrupt || !copy_make(ask))
         return false;
-    runtime->interrupt(read_and_end);
+    ask();
     return true;
+}
+
+// A tick may come to a thread that only waits for the busy one. That one doesn't pass it on again.
+static bool pass_to_busier_thread(void) {
+    static _Atomic pid_t asked;
+    if (asked == kernel_thread_id())
+        return false;
+    pid_t thread = proc_busier_thread(1);
+    asked = thread;
+    return thread && signals_send(thread, RECORD_SIGNAL_SPINNER);
 }
 
 // A sample stands for what has been used since the one before.
@@ -46,8 +71,9 @@ static bool take_sample(unsigned occasion, uint64_t used, uint64_t allowed) {
     if ((sampled && used <= budget_add(sampled, allowed / SAMPLES_PER_ALLOWANCE)) ||
         scripts->count >= RECORD_SCRIPT_SAMPLES_MAX || atomic_flag_test_and_set(&is_sampling))
         return false;
-    scripts->sampled[occasion] = budget_max(used, 1);
-    uint32_t index = find_runtime() ? scripts->count++ : RECORD_SCRIPT_SAMPLES_MAX;
+    bool is_elsewhere = occasion == RESOURCE_TIME && find_runtime() && pass_to_busier_thread();
+    scripts->sampled[occasion] = is_elsewhere ? sampled : budget_max(used, 1);
+    uint32_t index = !is_elsewhere && find_runtime() ? scripts->count++ : RECORD_SCRIPT_SAMPLES_MAX;
     if (index < RECORD_SCRIPT_SAMPLES_MAX) {
         uint64_t since_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID);
         struct record_script_stack *stack = &scripts->stacks[index];

@@ -94,9 +94,8 @@ static void proc_compare_thread(pid_t thread, void *context) {
         *busiest = (struct busiest){thread, used_ns};
 }
 
-// The caller may have been asleep when the signal came, so its own past counts for less.
-pid_t proc_busier_thread(void) {
-    struct busiest busiest = {0, cpu_ns_of(kernel_thread_id()) / 4};
+pid_t proc_busier_thread(unsigned divisor) {
+    struct busiest busiest = {0, cpu_ns_of(kernel_thread_id()) / divisor};
     proc_each_other_thread(proc_compare_thread, &busiest);
     return busiest.thread;
 }

@@ -21,9 +21,9 @@ void proc_each_other_thread(void (*visit)(pid_t thread, void *context), void *co
 // Has a fork copy even the memory that the target keeps from its children, as Node does its heap.
 void proc_fork_all_memory(void);
 
-// Another running thread of this process that is likelier than the caller to have used up the
-// time, or 0.
-pid_t proc_busier_thread(void);
+// The running thread of this process that has used most time, if that is more than the caller's own
+// over `divisor`; or 0.
+pid_t proc_busier_thread(unsigned divisor);
 
 // The most memory that this program has had resident, in bytes, or 0. getrusage would include the
 // program that this process ran before, which may be the fuzzer.

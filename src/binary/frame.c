@@ -1,6 +1,7 @@
 // Frames with names, made from traces.
 #include "binary/frame.h"
 
+#include <ctype.h>
 #include <search.h>
 #include <string.h>
 
@@ -9,9 +10,6 @@
 #include "binary/debug_info.h"
 #include "binary/names.h"
 #include "binary/runtime.h"
-
-// The letters that a place can hold of a file's name.
-#define SOURCE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_./"
 
 static struct frame frame_at(const struct symbol *symbol, size_t depth, size_t level) {
     const struct source_line *line = &symbol->lines.items[depth];
@@ -117,10 +115,16 @@ static bool add_lines_of_loop(const struct frame *frame, const struct code *code
     return height == 1 || 2 * inside > symbols.count;
 }
 
+bool frame_is_source_letter(char letter) {
+    return isalnum((unsigned char)letter) || letter & 0x80 || (letter && strchr("-_./", letter));
+}
+
 static const char *source_for_place(const char *file) {
     FREED char *source = memory_string(file);
-    for (char *at = source; *(at += strspn(at, SOURCE_LETTERS));)
-        *at = '_';
+    bool is_text = quote_is_printable(source);
+    for (char *at = source; *at; at++)
+        if (!frame_is_source_letter(*at) || (*at & 0x80 && !is_text))
+            *at = '_';
     return memory_intern(source);
 }
 

@@ -62,6 +62,9 @@ bool frame_identify(struct frame *frame, struct code_range range);
 // copies that unrolling a loop has made of a call.
 struct code_range frame_instruction(const struct frame *frame);
 
+// Whether a place can hold this byte of a file's name.
+bool frame_is_source_letter(char letter);
+
 // For a frame that has been identified, or read from a place that --write-known wrote.
 static inline bool frame_is_of_script(const struct frame *frame) {
     return frame->source && !frame->pin.is_set;

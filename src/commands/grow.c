@@ -64,8 +64,10 @@ static char *describe_progress(const struct search *search, uint64_t elapsed_ns)
                          (uint64_t)search->executions, found, plural(found));
 }
 
+// Once a defect has failed the run, it doesn't matter how much was tried.
 static bool is_too_thin(const struct search *search) {
-    return search->patterns < PATTERNS_LEAST;
+    return search->patterns < PATTERNS_LEAST &&
+           (!search->found_count || own.request.known || own.request.baseline);
 }
 
 static void search_until_deadline(struct search *search) {

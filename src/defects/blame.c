@@ -3,10 +3,12 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 
 #include "binary/runtime.h"
 #include "core/budget.h"
 #include "defects/place.h"
+#include "run/script.h"
 
 #define CRASH_FRAMES 5
 #define OVERFLOW_REPEATS 1000 // a crash under this many recursive frames is the recursion's
@@ -120,6 +122,9 @@ void blame_free(struct blame *blame) {
 const char *blame_doubt(const struct blame *blame) {
     if (!blame->place.count)
         return "no stack tells where it is, " BLAME_DOUBT_ENDING;
+    if (frame_is_of_script(blame->place.items) &&
+        !strcmp(blame->place.items->name, SCRIPT_TOP_LEVEL))
+        return "the code is in no function that has a name, " BLAME_DOUBT_ENDING;
     LIST_EACH (frame, &blame->place)
         if (!frame->module || frame_is_of_script(frame) || !runtime_is_interpreter(frame->module))
             return NULL;

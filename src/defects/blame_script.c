@@ -2,75 +2,92 @@
 #include "core/budget.h"
 #include "defects/blame.h"
 
-static bool is_same_function(const struct frame *a, const struct frame *b) {
-    return a->name == b->name && a->source == b->source;
+// It is well above a half, so that two functions that share the cost don't take turns as the place.
+#define SHARE_OF_PLACE 0.7
+// How far samples may differ from run to run.
+#define SHARE_LEEWAY 0.2
+
+struct sample {
+    frame_list frames;
+    double share;
+};
+typedef LIST(struct sample) sample_list;
+
+// Its innermost call; or the zeroed frame at the end, if it isn't there.
+static const struct frame *find(const struct sample *sample, const struct frame *function) {
+    const struct frame *frame = sample->frames.items;
+    while (frame->symbol && (frame->name != function->name || frame->source != function->source))
+        frame++;
+    return frame;
 }
 
-// Its index, or the path's length if it isn't there.
-static size_t find(const struct path *path, const struct frame *function) {
-    size_t index = 0;
-    while (index < path->frames.count && !is_same_function(&path->frames.items[index], function))
-        index++;
-    return index;
-}
-
-static double share_under(const struct blame *blame, const struct frame *function) {
+// With `is_at_line`, only the samples count that have the function at this frame's line.
+static double share_under(const sample_list *samples, const struct frame *function,
+                          bool is_at_line) {
     double share = 0;
-    LIST_EACH (path, &blame->paths)
-        share += find(path, function) < path->frames.count ? path->share : 0;
+    LIST_EACH (sample, samples) {
+        const struct symbol *symbol = find(sample, function)->symbol;
+        share += symbol && (!is_at_line || symbol == function->symbol) ? sample->share : 0;
+    }
     return share;
 }
 
-// The share of the paths whose innermost call of this function is at this frame's line.
-static double share_at_line(const struct blame *blame, const struct frame *frame) {
-    double share = 0;
-    LIST_EACH (path, &blame->paths)
-        share += path->frames.items[find(path, frame)].symbol == frame->symbol ? path->share : 0;
-    return share;
+// The innermost frame with at least this share; or else the outermost.
+static const struct frame *first_with(const sample_list *samples, const struct sample *sample,
+                                      double share) {
+    const struct frame *frame = sample->frames.items;
+    while (frame[1].symbol && share_under(samples, frame, false) < share)
+        frame++;
+    return frame;
 }
 
-// Any two functions that each hold most of the cost are on one path together, where one is further
-// in. Of that function's lines, the one with most of the cost is chosen.
-static const struct path *choose(const struct blame *blame, const struct frame **chosen) {
-    const struct path *best = blame->paths.items;
-    *chosen = &best->frames.items[best->frames.count - 1];
-    bool has_majority = false;
-    LIST_EACH (path, &blame->paths) {
-        const struct frame *frame = path->frames.items;
-        while (frame->symbol && share_under(blame, frame) <= 0.5)
-            frame++;
-        size_t earlier = find(path, *chosen);
-        if (frame->symbol &&
-            (!has_majority ||
-             (is_same_function(frame, *chosen)
-                  ? share_at_line(blame, frame) > share_at_line(blame, *chosen)
-                  : earlier < path->frames.count && frame < path->frames.items + earlier))) {
-            best = path;
-            *chosen = frame;
-            has_majority = true;
-        }
+// The sample that leads furthest in, and of those the one at the line with most of the cost.
+static const struct sample *choose(const sample_list *samples) {
+    const struct sample *best = samples->items;
+    LIST_EACH (sample, samples) {
+        const struct frame *own = first_with(samples, sample, SHARE_OF_PLACE);
+        const struct frame *earlier = first_with(samples, best, SHARE_OF_PLACE);
+        const struct frame *here = find(sample, earlier);
+        if (here == own ? share_under(samples, own, true) > share_under(samples, earlier, true)
+            : here->symbol
+                ? own < here
+                : share_under(samples, earlier, false) < share_under(samples, own, false))
+            best = sample;
     }
     return best;
 }
 
-// The samples may split otherwise in another run, so a known line may name any function that they
-// found further in, or beside the place.
+static void add_path(struct blame *blame, const struct frame *first, size_t inside, double share) {
+    struct path path = {.inside = inside, .share = share};
+    for (const struct frame *frame = first; frame->symbol; frame++)
+        LIST_ADD(&path.frames, *frame);
+    LIST_ADD(&blame->paths, path);
+}
+
+// Each path starts at a function that could be the place
+// in another run, so that a known line for it still fits.
 void blame_script(const struct evidence *evidence, struct blame *blame) {
+    sample_list samples = {0};
     double total = 0;
-    LIST_EACH (sample, &evidence->script_samples)
-        total += (double)sample->bytes;
-    LIST_EACH (sample, &evidence->script_samples) {
-        struct path path = {frame_list_all(&sample->trace), 0, (double)sample->bytes / total};
-        LIST_EACH (frame, &path.frames)
+    LIST_EACH (site, &evidence->script_samples)
+        total += (double)site->bytes;
+    LIST_EACH (site, &evidence->script_samples) {
+        struct sample sample = {frame_list_all(&site->trace), (double)site->bytes / total};
+        LIST_EACH (frame, &sample.frames)
             frame_identify(frame, CODE_WHOLE);
-        LIST_ADD(&blame->paths, path);
+        LIST_ADD(&samples, sample);
     }
-    const struct frame *place;
-    struct path *best = (struct path *)choose(blame, &place);
+    const struct sample *best = choose(&samples);
+    const struct frame *place = first_with(&samples, best, SHARE_OF_PLACE);
     blame_add_to_place(blame, place);
-    LIST_EACH (path, &blame->paths)
-        path->inside = budget_min(find(path, place) + 1, path->frames.count);
-    struct path first = blame->paths.items[0];
-    blame->paths.items[0] = *best;
-    *best = first;
+    add_path(blame, place, 1, 1);
+    LIST_EACH (sample, &samples) {
+        const struct frame *inner = first_with(&samples, sample, SHARE_OF_PLACE - SHARE_LEEWAY);
+        if (find(sample, place)->symbol && inner < find(sample, place))
+            add_path(blame, inner, 1, 1);
+    }
+    add_path(blame, first_with(&samples, best, SHARE_OF_PLACE + SHARE_LEEWAY), 1, 1);
+    LIST_EACH (sample, &samples)
+        free(sample->frames.items);
+    free(samples.items);
 }

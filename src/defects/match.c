@@ -241,7 +241,10 @@ enum match match_finding(const struct known_entry *entry, const struct finding *
     if (order_is_higher(finding->order, entry->order))
         return MATCH_NONE;
     enum match own = match_place(entry, finding);
-    enum match alias = finding->alias && !own ? match_place(entry, finding->alias) : MATCH_NONE;
+    // A line that has a place of its own must not excuse an input for having been seen before.
+    bool has_alias =
+        finding->alias && !(finding->alias->doubt && entry->marks.count && !entry->is_for_inputs);
+    enum match alias = has_alias && !own ? match_place(entry, finding->alias) : MATCH_NONE;
     return own ? own : order_is_set(entry->order) && alias == MATCH_MOVED ? MATCH_NONE : alias;
 }
 

@@ -1,7 +1,6 @@
 // A defect's place as one line of text.
 #include "defects/place.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -89,7 +88,7 @@ static void parse_source(char *text, struct frame *frame) {
     if (!open || open == text || open[-1] != ' ')
         return;
     const char *at = open + 1;
-    while (isalnum((unsigned char)*at) || (*at && strchr("-_./", *at)))
+    while (frame_is_source_letter(*at))
         at++;
     FREED char *source = memory_copy(open + 1, (size_t)(at - open - 1));
     bool has_pin = strchr(text, '@');

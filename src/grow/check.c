@@ -162,6 +162,7 @@ static void add_places(struct check *check) {
     const struct steps *steps = &check->ladder.counting.steps;
     struct finding **first = check->end;
     uint64_t count = budget_max(check->ladder.margin_count, curve_top(&growth->curve)->count);
+    FREED const struct finding **owners = memory_zeroed(steps->places.count, sizeof(void *));
     double total = steps_of_others(steps, count);
     LIST_EACH (place, &steps->places)
         total += steps_of_place(place, count);
@@ -174,15 +175,18 @@ static void add_places(struct check *check) {
         struct finding *same = *first;
         while (same && !is_same_place(same, finding))
             same = same->next;
-        if (same) {
-            same->order = order_is_higher(place->order, same->order) ? place->order : same->order;
+        if (same)
             finding_free(finding);
-            continue;
-        }
-        finding->steps =
-            wording_of_place(finding, place->order, steps_of_place(place, count) / total,
-                             pattern_size(&growth->pattern, count));
-        add_finding(check, finding, place->order);
+        else
+            add_finding(check, same = finding, place->order);
+        if (order_is_higher(place->order, same->order))
+            same->order = place->order;
+        owners[place - steps->places.items] = same;
+        double own = 0;
+        for (size_t i = 0; i < steps->places.count; i++)
+            own += owners[i] == same ? steps_of_place(&steps->places.items[i], count) : 0;
+        same->steps =
+            wording_of_place(same, same->order, own / total, pattern_size(&growth->pattern, count));
     }
     if (*first)
         growth->orders[RESOURCE_TIME] = (*first)->order;

@@ -205,6 +205,7 @@ static enum resource judge_from_outside(const struct record_supervised *shared,
 static void read_amounts(const struct record_supervised *shared, const struct settings *settings,
                          const struct ending *ending, struct outcome *outcome) {
     outcome->status = ending->status;
+    outcome->top_pid = shared->record.top_pid;
     outcome->wall_ns = ending->wall_ns;
     outcome->size_is_known = shared->record.input.source != RECORD_SOURCE_UNKNOWN;
     outcome->size = record_input_size(&shared->record);

@@ -65,6 +65,7 @@ struct outcome {
     unsigned unmeasured_kinds; // of the target's optional_kinds
     uint64_t size;
     uint64_t wall_ns;
+    uint32_t top_pid;
     uint64_t used[RESOURCES];
     uint64_t allowed[RESOURCES];
     uint64_t resident_peak; // of the process that had the most

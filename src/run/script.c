@@ -4,10 +4,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "binary/names.h"
 #include "binary/runtime.h"
 #include "core/budget.h"
-
-#define TOP_LEVEL "top_level"
 
 struct script_frame {
     struct source_line line;
@@ -26,10 +25,10 @@ static const char *name_for_place(const char *function) {
         if (*word && *word != '<' && ftell(out))
             fputs("::", out);
         for (const char *at = *word == '<' ? "" : word; *at; at++)
-            fputc(isalnum((unsigned char)*at) || *at == '$' ? *at : '_', out);
+            fputc(isalnum((unsigned char)*at) || *at == '$' || *at & 0x80 ? *at : '_', out);
     }
     FREED char *name = memory_close(&stream);
-    return *name ? memory_intern(name) : NULL;
+    return *name ? names_plain(name) : NULL;
 }
 
 // The target can write anything there.
@@ -60,7 +59,7 @@ static void add_frames(const struct record_script_stack *stack, struct trace *tr
         for (size_t outer = i; !name && outer < count; outer++)
             name = frames[outer].line.file == frames[i].line.file ? frames[outer].name : NULL;
         LIST_ADD(&trace->frames, symbols_of_script(frames[i].line, frames[i].shared,
-                                                   name ? name : memory_intern(TOP_LEVEL)));
+                                                   name ? name : memory_intern(SCRIPT_TOP_LEVEL)));
     }
 }
 

@@ -3,6 +3,9 @@
 
 #include "run/outcome.h"
 
+// What a place calls the code that is in no function with a name.
+#define SCRIPT_TOP_LEVEL "top_level"
+
 // If the script was sampled on this occasion, the evidence becomes the script's, and keeps what it
 // held as `native`.
 void script_replace_evidence(const struct record_scripts *scripts, unsigned occasion,

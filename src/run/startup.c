@@ -54,8 +54,13 @@ const char *startup_excess_in(const struct target *target, const struct outcome 
                                             "_ZN4node24InitializeOncePerProcess",
                                             "_ZN4node16NodeMainInstanceC"};
     enum resource kind = outcome_resource_of(outcome->verdict);
-    for (size_t i = 0; kind < RESOURCES && i < outcome->evidence->trace.frames.count; i++) {
-        const char *name = outcome->evidence->trace.frames.items[i]->linker_name;
+    // A script may start interpreters for its input.
+    if (kind == RESOURCES || outcome->evidence->finding.pid != outcome->top_pid)
+        return NULL;
+    const struct evidence *native =
+        outcome->evidence->native ? outcome->evidence->native : outcome->evidence;
+    LIST_EACH (frame, &native->trace.frames) {
+        const char *name = (*frame)->linker_name;
         if (name && text_starts_with_any(name, functions, COUNT_OF(functions)))
             return advice_for(target, kind, outcome->used[kind], "at least ");
     }

@@ -46,7 +46,7 @@ load defects
     for size in 26 28 60; do repeated a $size >in/$size; done
     run -1 fuzzbudget triage -o out in -- /usr/bin/python3 -c 'import re; re.search("(a+)+b", input())'
     assert_equal "$(groups out)" "26 28 60"
-    assert_line --partial "only an interpreter's, so this group may hold several defects"
+    assert_line --partial "in no function that has a name, so this group may hold several defects"
     grep -q "may hold several defects" out/report.html
 }
 

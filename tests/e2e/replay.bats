@@ -29,9 +29,10 @@ parser() {
 @test "a near miss is measured again, and a clear one isn't" {
     parser request=2000000 request=5000000
     run -1 fuzzbudget replay --writable . --bytes 1M in/request=2000000 -- "${PARSER[@]}"
-    assert_equal "$(wc -l <runs)" 2
-    run -1 fuzzbudget replay --writable . --bytes 1M in/request=5000000 -- "${PARSER[@]}"
+    # Each replay has one more run, which rules out the start-up.
     assert_equal "$(wc -l <runs)" 3
+    run -1 fuzzbudget replay --writable . --bytes 1M in/request=5000000 -- "${PARSER[@]}"
+    assert_equal "$(wc -l <runs)" 5
     run -0 fuzzbudget replay --writable . --bytes 1M in/request=2000000 -- sh -c 'cat; mkdir once && "$0" request=2000000' "$TARGETS/behave"
     assert_output --partial "over budget once, but not again"
 }

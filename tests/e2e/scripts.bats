@@ -84,10 +84,10 @@ names() {
     { echo && echo && cat "${PYTHON[1]}"; } >there/package/script.py
     run -1 fuzzbudget replay "${BUDGET[@]}" --write-known known lines -- /usr/bin/python3 here/package/script.py @@
     assert grep -q '^time-budget-exceeded Lines::parse (package/script.py) \[inputs: ' known
-    echo more >>lines
-    run -0 fuzzbudget replay "${BUDGET[@]}" --known known lines -- "${PYTHON[0]}" there/package/script.py @@
-    run -1 fuzzbudget replay "${BUDGET[@]}" --known known words -- "${PYTHON[0]}" there/package/script.py @@
-    run -1 fuzzbudget replay "${BUDGET[@]}" --known known lines -- "${PYTHON[@]}"
+    { cat lines && echo more; } >longer
+    run -0 fuzzbudget replay "${BUDGET[@]}" --known known longer -- "${PYTHON[0]}" there/package/script.py @@
+    sed -i 's/"lines": Lines/"lines": Words/' there/package/script.py
+    run -1 fuzzbudget replay "${BUDGET[@]}" --known known lines -- "${PYTHON[0]}" there/package/script.py @@
     echo "time trim (script.js)" >known
     run -0 fuzzbudget replay "${BUDGET[@]}" --known known trim -- "${NODE[@]}"
 }
