@@ -151,8 +151,9 @@ void counting_start(struct counting *counting) {
         return;
     counting->has_started = true;
     uint64_t most = largest_quick(counting->curve);
-    counting->obstacle = most < TREND_POINTS ? "even its small inputs are too slow for that"
-                                             : valgrind_obstacle(counting->runner->original);
+    counting->obstacle = valgrind_obstacle(counting->runner->original);
+    if (!counting->obstacle && most < TREND_POINTS)
+        counting->obstacle = "even its small inputs are too slow for that";
     uint64_t top = most < 64 ? most : choose_top(counting, most);
     uint64_t counts[TREND_POINTS];
     for (uint64_t i = TREND_POINTS, count = top; i--; count /= SPACING)

@@ -139,13 +139,21 @@ bool curve_grows(const struct curve *curve, enum resource kind) {
     return window.is_known && trend_grows(&window.series);
 }
 
-// Rises magnify noise, so a power of time is taken from the costs themselves.
+// Rises magnify noise, so the order of a time is taken from the costs themselves. Noise also hides
+// the difference between an exponential and a high power, of which only the first is likely.
 struct order curve_order(const struct curve *curve, enum resource kind) {
     struct window window = curve_window(curve, kind);
     struct order order = window.is_known ? trend_order(&window.series) : (struct order){0};
-    if (growth_rules[kind].shape == CURVE_SUPER_LINEAR_AND_NOISY && !(order.factor > 0))
-        order.exponent = fmax(curve_exponent(curve, kind), TREND_EXPONENT);
-    return order;
+    if (growth_rules[kind].shape != CURVE_SUPER_LINEAR_AND_NOISY)
+        return order;
+    if (order.factor > 0 || (order.exponent > TREND_POWER_MOST && curve->cutoff.count &&
+                             2 * window.readings[1]->count > window.readings[3]->count)) {
+        struct slope_point low = point_of(curve, window.readings[1], kind);
+        struct slope_point high = point_of(curve, window.readings[3], kind);
+        double span = window.series.counts[3] - window.series.counts[1];
+        return (struct order){.factor = pow(high.cost / low.cost, 1 / span)};
+    }
+    return (struct order){.exponent = fmax(curve_exponent(curve, kind), TREND_EXPONENT)};
 }
 
 double curve_exponent(const struct curve *curve, enum resource kind) {

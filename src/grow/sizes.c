@@ -187,7 +187,7 @@ bool sizes_climb(struct runner *runner, const struct pattern *pattern,
 void sizes_approach_cutoff(struct runner *runner, const struct pattern *pattern,
                            struct curve *curve) {
     enum resource kind = outcome_resource_of(curve->cutoff.verdict);
-    uint64_t usual_ns = budget_max(CLIMB_LIMIT_NS, 2 * runner->start_ns) +
+    uint64_t usual_ns = budget_max(CLIMB_LIMIT_NS, CURVE_LEAP * runner->start_ns) +
                         2 * curve_top(curve)->used[RESOURCE_TIME];
     struct climb climb = {runner,
                           pattern,

@@ -2,9 +2,6 @@
 #include "grow/trend.h"
 
 #define EXPONENT_MAX 64
-// A parser's loops aren't nested deeper than this. Below it, a power whose lower terms fade out
-// would pass for the start of an exponential.
-#define POWER_MOST 4
 #define FACTOR_LEAST 1.001 // that shows when it is written
 
 double trend_scale(struct order order, double from, double to) {
@@ -58,7 +55,7 @@ static double misfit(const struct series *series, bool is_exponential) {
 }
 
 struct order trend_order(const struct series *series) {
-    bool is_exponential = solve(series, 1, false) > POWER_MOST && trend_grows(series) &&
+    bool is_exponential = solve(series, 1, false) > TREND_POWER_MOST && trend_grows(series) &&
                           exp(solve(series, 1, true)) >= FACTOR_LEAST &&
                           misfit(series, true) < misfit(series, false);
     return order_from(solve(series, 1, is_exponential), is_exponential);

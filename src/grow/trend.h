@@ -13,6 +13,9 @@
 
 #define TREND_POINTS 4
 #define TREND_EXPONENT 1.45 // a little below 1.5, so that n^1.5 itself surely counts
+// A parser's loops aren't nested deeper than this. Below it, a power whose lower terms fade out
+// would pass for the start of an exponential.
+#define TREND_POWER_MOST 4
 
 // Both are in order of rising n.
 struct series {
