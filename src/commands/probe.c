@@ -269,7 +269,7 @@ static void report_effort(const struct probe *probe, struct left_out left_out) {
                 "  %zu of the %zu bytes were left out, from byte %zu on; --executions raises the "
                 "effort\n",
                 left_out.count, experiment->size, left_out.first);
-    fprintf(probe->out, "  %zu executions, %zu CRC-32%s repaired\n", probe->executions,
+    fprintf(probe->out, "  %zu executions, %zu checksum%s repaired\n", probe->executions,
             experiment->structure.checksums.count, plural(experiment->structure.checksums.count));
     json_set_amount(probe->result, "executions", probe->executions);
     json_set_amount(probe->result, "bytes_compressed", left_out.compressed);

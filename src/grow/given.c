@@ -95,15 +95,20 @@ static bool explain_all(struct search *search, result_list *findings, note_list 
     return is_well || interrupt_signal();
 }
 
-static void stock_up(struct search *search, const struct result *seed) {
+static bool stock_up(struct search *search, const struct result *seed) {
     FREED char *data = memory_zeroed(STOCK_SEED_MAX, 1);
     size_t size = files_read_start(seed->path, data, STOCK_SEED_MAX);
+    if (stock_inflates_too_far(data, size))
+        return fail(
+            "%s inflates to more than %s, which is all that a seed may hold; give a smaller one",
+            seed->path, units_size_exact(STOCK_SEED_MAX).text);
     if (seed->outcome.size > STOCK_SEED_MAX)
         tell_once("of each seed, only the first %s are used",
                   units_size_exact(STOCK_SEED_MAX).text);
     if (!stock_add_seed(&search->stock, data, size, extension_of(search->target, seed->path)))
         tell_once("the seeds past the first %s are left out",
                   units_size_exact(STOCK_BYTES_MAX).text);
+    return true;
 }
 
 // A forgotten --check would otherwise turn a regression test into a search.
@@ -126,7 +131,7 @@ bool given_sort_seeds(struct search *search, struct target *target, const string
                    batch_is_judged(&seeds);
     for (struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count; seed++) {
         if (seed->outcome.verdict == VERDICT_OK) {
-            stock_up(search, seed);
+            is_well = stock_up(search, seed);
         } else {
             LIST_ADD(findings, *seed);
             *seed = (struct result){0};

@@ -142,11 +142,28 @@ static const char *read_piece(char **at, struct pattern_piece *piece) {
                : "expected text in quotes, i, n, or a number such as u16be(n)";
 }
 
+static const char *make_stair(const struct reader *reader) {
+    if (!reader->is_in_group || reader->term == reader->pieces.count ||
+        !reader->pieces.items[reader->pieces.count - 1].text)
+        return "× i must follow a text in a group, as in (\" \" × i \"a\\n\") × √n";
+    reader->pieces.items[reader->pieces.count - 1].is_stair = true;
+    return NULL;
+}
+
 static const char *repeat_last_term(struct reader *reader, char **at) {
-    if (!take_word(at, "n"))
+    if (take_word(at, "i"))
+        return make_stair(reader);
+    bool is_root = take(at, "√") || take(at, "sqrt");
+    bool has_bracket = is_root && take(at, "(");
+    if (!take_word(at, "n") || (has_bracket && !take(at, ")")))
         return "a piece can only be repeated n times, as in \"[\" × n";
     if (reader->is_in_group)
         return "repetitions can't be nested; close the group first";
+    bool has_stairs = false;
+    for (size_t i = reader->term; i < reader->pieces.count; i++)
+        has_stairs |= reader->pieces.items[i].is_stair;
+    if (has_stairs != is_root)
+        return "a group with × i in it is repeated × √n, and nothing else is; you may write sqrt n";
     if (reader->term == reader->pieces.count)
         return "× n must follow a text, a number or a group";
     reader->pumps++;
@@ -206,12 +223,22 @@ static const char *read_extension(struct pattern *pattern, char **at) {
     return NULL;
 }
 
+static const char *read_envelope(struct pattern *pattern, char **at) {
+    for (enum envelope each = ENVELOPE_ZLIB; each < ENVELOPES; each++)
+        if (take_word(at, envelope_names[each]) && take(at, ":")) {
+            pattern->envelope = each;
+            return NULL;
+        }
+    return "an envelope is written as 'in zlib:' or 'in gzip:'";
+}
+
 static bool parse_line(void *context, const char *where, char *line) {
     struct reader *reader = context;
     const char *problem = NULL;
     while (!problem && !is_at_end(&line))
         problem = !reader->has_version            ? read_version(reader, &line)
                   : take_word(&line, "resource")  ? read_resource(reader->pattern, &line)
+                  : take_word(&line, "in")        ? read_envelope(reader->pattern, &line)
                   : take_word(&line, "extension") ? read_extension(reader->pattern, &line)
                                                   : read_term(reader, &line);
     return !problem || fail("%s: %s", where, problem);
@@ -219,7 +246,7 @@ static bool parse_line(void *context, const char *where, char *line) {
 
 static const char *finish(const struct reader *reader) {
     LIST_EACH (piece, &reader->pieces) {
-        if (piece->number.is_of_index && !piece->pump)
+        if ((piece->number.is_of_index || piece->is_stair) && !piece->pump)
             return "i counts repetitions, so it must be inside one, as in (\"a\" i) × n";
         pattern_add_piece(reader->pattern, piece);
     }

@@ -42,17 +42,22 @@ static void write_number(FILE *out, const struct pattern_number *number) {
 char *notation_format(const struct pattern *pattern, size_t longest) {
     struct memory_stream stream;
     FILE *out = memory_open(&stream);
+    if (pattern->envelope)
+        fprintf(out, "in %s: ", envelope_names[pattern->envelope]);
     LIST_EACH (piece, &pattern->pieces) {
         bool is_first = piece == pattern->pieces.items;
         bool opens = piece->pump && (is_first || piece[-1].pump != piece->pump);
         bool closes = piece->pump && piece[1].pump != piece->pump;
-        fprintf(out, "%s%s", is_first ? "" : " ", opens && !closes ? "(" : "");
+        bool is_alone = opens && closes && !piece->is_stair;
+        fprintf(out, "%s%s", is_first ? "" : " ", opens && !is_alone ? "(" : "");
         if (piece->number.encoding)
             write_number(out, &piece->number);
         else
             write_text(out, piece->text, piece->length, longest);
+        fputs(piece->is_stair ? " × i" : "", out);
         if (closes)
-            fputs(opens ? " × n" : ") × n", out);
+            fprintf(out, "%s × %sn", is_alone ? "" : ")",
+                    pattern_has_stairs(pattern, piece->pump) ? "√" : "");
     }
     return memory_close(&stream);
 }

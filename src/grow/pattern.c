@@ -1,6 +1,7 @@
 // A pattern, and the inputs that it makes.
 #include "grow/pattern.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -18,8 +19,8 @@ void pattern_add_text(struct pattern *pattern, unsigned pump, const char *text, 
         pattern->pieces.count ? &pattern->pieces.items[pattern->pieces.count - 1] : NULL;
     if (!length)
         return;
-    if (!last || !last->text || last->pump != pump) {
-        LIST_ADD(&pattern->pieces, {pump, {0}, memory_copy(text, length), length});
+    if (!last || !last->text || last->pump != pump || last->is_stair) {
+        LIST_ADD(&pattern->pieces, {pump, {0}, memory_copy(text, length), length, false});
         return;
     }
     char *joined = memory_zeroed(last->length + length + 1, 1);
@@ -29,6 +30,13 @@ void pattern_add_text(struct pattern *pattern, unsigned pump, const char *text, 
     last->length += length;
 }
 
+void pattern_add_stair(struct pattern *pattern, unsigned pump, const char *text, size_t length) {
+    if (pump && length)
+        LIST_ADD(&pattern->pieces, {pump, {0}, memory_copy(text, length), length, true});
+    else
+        pattern_add_text(pattern, pump, text, length);
+}
+
 void pattern_add_number(struct pattern *pattern, unsigned pump, struct pattern_number number) {
     LIST_ADD(&pattern->pieces, {.pump = pump, .number = number});
 }
@@ -36,13 +44,17 @@ void pattern_add_number(struct pattern *pattern, unsigned pump, struct pattern_n
 void pattern_add_piece(struct pattern *pattern, const struct pattern_piece *piece) {
     if (piece->number.encoding)
         pattern_add_number(pattern, piece->pump, piece->number);
+    else if (piece->is_stair)
+        pattern_add_stair(pattern, piece->pump, piece->text, piece->length);
     else
         pattern_add_text(pattern, piece->pump, piece->text, piece->length);
 }
 
 struct pattern pattern_copy(const struct pattern *pattern) {
-    struct pattern copy = {
-        .extension = pattern->extension, .resource = pattern->resource, .is_cut = pattern->is_cut};
+    struct pattern copy = {.extension = pattern->extension,
+                           .resource = pattern->resource,
+                           .envelope = pattern->envelope,
+                           .is_cut = pattern->is_cut};
     LIST_EACH (piece, &pattern->pieces)
         pattern_add_piece(&copy, piece);
     return copy;
@@ -62,6 +74,17 @@ bool pattern_repeats(const struct pattern *pattern) {
     return false;
 }
 
+bool pattern_has_stairs(const struct pattern *pattern, unsigned pump) {
+    LIST_EACH (piece, &pattern->pieces)
+        if (piece->pump == pump && piece->is_stair)
+            return true;
+    return false;
+}
+
+static uint64_t times_of(const struct pattern *pattern, unsigned pump, uint64_t count) {
+    return !pump ? 1 : pattern_has_stairs(pattern, pump) ? (uint64_t)sqrt((double)count) : count;
+}
+
 static uint64_t hash_number(uint64_t hash, uint64_t number) {
     char bytes[PATTERN_NUMBER_MAX];
     return hash_bytes(hash, bytes, pattern_encode(PATTERN_VARINT, number, bytes));
@@ -79,9 +102,10 @@ uint64_t pattern_hash(const struct pattern *pattern) {
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             hash = hash_number(hash, fields[i]);
         hash = hash_bytes(hash, piece->text, piece->length);
+        hash = piece->is_stair ? hash_number(hash, 1) : hash;
         pump = piece->pump;
     }
-    return hash;
+    return pattern->envelope ? hash_number(hash, pattern->envelope) : hash;
 }
 
 size_t pattern_encode(enum pattern_encoding encoding, uint64_t value, char *out) {
@@ -126,9 +150,10 @@ size_t pattern_size(const struct pattern *pattern, uint64_t count) {
         return count;
     LIST_EACH (piece, &pattern->pieces) {
         const struct pattern_number *number = &piece->number;
-        uint64_t times = piece->pump ? count : 1;
+        uint64_t times = times_of(pattern, piece->pump, count);
         size += number->is_of_index ? length_over(number, 0, times)
                 : number->encoding  ? length_of(number, count) * times
+                : piece->is_stair   ? piece->length * (times * (times - 1) / 2)
                                     : piece->length * times;
     }
     return size;
@@ -141,7 +166,7 @@ static char *render_once(char *out, const struct pattern_piece *piece,
         if (number->encoding)
             out += pattern_encode(number->encoding,
                                   value_of(number, number->is_of_index ? index : count), out);
-        else
+        for (uint64_t times = piece->is_stair ? index : piece->text != NULL; times--;)
             out = mempcpy(out, piece->text, piece->length);
     }
     return out;
@@ -149,14 +174,14 @@ static char *render_once(char *out, const struct pattern_piece *piece,
 
 // Pieces that are the same each time are copied, in ever larger blocks.
 static char *render_pump(char *out, const struct pattern_piece *first,
-                         const struct pattern_piece *end, uint64_t count) {
+                         const struct pattern_piece *end, uint64_t count, uint64_t times) {
     bool varies = false;
     for (const struct pattern_piece *piece = first; piece < end; piece++)
-        varies |= piece->number.is_of_index;
+        varies |= piece->number.is_of_index || piece->is_stair;
     char *start = out;
-    for (uint64_t index = 0; index < (varies ? count : budget_min(count, 1)); index++)
+    for (uint64_t index = 0; index < (varies ? times : budget_min(times, 1)); index++)
         out = render_once(out, first, end, count, index);
-    const char *stop = varies ? out : start + (size_t)(out - start) * count;
+    const char *stop = varies ? out : start + (size_t)(out - start) * times;
     while (out < stop)
         out = mempcpy(out, start, budget_min(out - start, stop - out));
     return out;
@@ -172,10 +197,14 @@ char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size
     for (size_t first = 0, end = 0; first < pattern->pieces.count; first = end) {
         while (end < pattern->pieces.count && pieces[end].pump == pieces[first].pump)
             end++;
-        out = pieces[first].pump ? render_pump(out, pieces + first, pieces + end, count)
+        out = pieces[first].pump ? render_pump(out, pieces + first, pieces + end, count,
+                                               times_of(pattern, pieces[first].pump, count))
                                  : render_once(out, pieces + first, pieces + end, count, 0);
     }
-    return data;
+    if (!pattern->envelope)
+        return data;
+    FREED char *content = data;
+    return envelope_close(pattern->envelope, content, size);
 }
 
 // A field that holds n must fit its width, or it would no longer tell the truth about the input. A

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "core/resources.h"
+#include "grow/envelope.h"
 
 #define PATTERN_INPUT_MAX ((size_t)64 << 20) // bytes
 
@@ -43,17 +44,22 @@ struct pattern_piece {
     struct pattern_number number;
     char *text;
     size_t length;
+    // The text comes i times in repetition i. Its pump is then repeated only as often as the square
+    // root of n, so that the input's size still goes with n.
+    bool is_stair;
 };
 
 struct pattern {
     LIST(struct pattern_piece) pieces;
     const char *extension; // of the input's name, as ".png"; interned, or NULL
     const char *resource;  // the verdict of the one that is expected to grow; interned, or NULL
-    bool is_cut;           // it is one text, and n is how many of its bytes are kept
+    enum envelope envelope;
+    bool is_cut; // it is one text, and n is how many of its bytes are kept
 };
 
 // Text is joined to any text before it in the same pump, and empty text is left out.
 void pattern_add_text(struct pattern *pattern, unsigned pump, const char *text, size_t length);
+void pattern_add_stair(struct pattern *pattern, unsigned pump, const char *text, size_t length);
 void pattern_add_number(struct pattern *pattern, unsigned pump, struct pattern_number number);
 void pattern_add_piece(struct pattern *pattern, const struct pattern_piece *piece);
 
@@ -61,9 +67,11 @@ struct pattern pattern_copy(const struct pattern *pattern);
 void pattern_free(struct pattern *pattern);
 
 bool pattern_repeats(const struct pattern *pattern);
+bool pattern_has_stairs(const struct pattern *pattern, unsigned pump);
 uint64_t pattern_hash(const struct pattern *pattern);
 
-// The input for n = `count`, which is at most pattern_count_max.
+// The input for n = `count`, which is at most pattern_count_max. The size that the second gives
+// is that of the content, if there is an envelope.
 char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size);
 size_t pattern_size(const struct pattern *pattern, uint64_t count);
 

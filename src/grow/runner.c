@@ -152,7 +152,7 @@ bool runner_read(struct runner *runner, const struct pattern *pattern, uint64_t 
         return false;
     *reading = reading_of(&outcome, &runner->target.budget.settings);
     reading->count = count;
-    reading->size = size;
+    reading->size = pattern_size(pattern, count);
     outcome_free(&outcome);
     return true;
 }

@@ -14,6 +14,7 @@
 #include "grow/check.h"
 #include "grow/notation.h"
 #include "grow/summary.h"
+#include "grow/words.h"
 #include "run/stage.h"
 
 #define TRIED_BITS (1U << 24)
@@ -264,6 +265,7 @@ static void *work(void *argument) {
 
 void search_start(struct search *search) {
     room_share_among(search->jobs);
+    words_add_of_target(&search->stock, search->target);
     pthread_t thread;
     while (search->threads.count < search->jobs && pthread_create(&thread, NULL, work, search) == 0)
         LIST_ADD(&search->threads, thread);

@@ -23,11 +23,24 @@ static bool continues(const struct seed *seed, size_t at) {
            (!seed->is_binary && (data[at] & 0xc0) == 0x80 && (data[at - 1] & 0x80));
 }
 
+bool stock_inflates_too_far(const char *data, size_t size) {
+    FREED char *content = memory_zeroed(STOCK_SEED_MAX, 1);
+    size_t length;
+    return envelope_open(data, size, content, STOCK_SEED_MAX, &length) && length > STOCK_SEED_MAX;
+}
+
 bool stock_add_seed(struct stock *stock, const char *data, size_t size, const char *extension) {
-    size = budget_min(size, STOCK_SEED_MAX);
+    FREED char *content = memory_zeroed(STOCK_SEED_MAX, 1);
+    size_t length;
+    enum envelope envelope = envelope_open(data, size, content, STOCK_SEED_MAX, &length);
+    data = envelope ? content : data;
+    size = budget_min(envelope ? length : size, STOCK_SEED_MAX);
     if (!size || stock->bytes + size > STOCK_BYTES_MAX)
         return !size;
-    struct seed seed = {.data = memory_copy(data, size), .size = size, .extension = extension};
+    struct seed seed = {.data = memory_copy(data, size),
+                        .size = size,
+                        .extension = extension,
+                        .envelope = envelope};
     for (size_t at = 0; at < size; at++)
         seed.is_binary |= (unsigned char)data[at] < '\t';
     for (uint32_t at = 0; at <= size; at++)
@@ -120,5 +133,6 @@ void stock_free(struct stock *stock) {
     }
     free(stock->seeds.items);
     free(stock->words.items);
+    free(stock->strings.items);
     strings_free(&stock->dictionaries);
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/memory.h"
+#include "grow/envelope.h"
 
 #define STOCK_SEED_MAX ((size_t)256 << 10) // bytes; the rest of a seed is left out
 #define STOCK_BYTES_MAX ((size_t)32 << 20) // of all seeds; later ones are left out
@@ -21,8 +22,9 @@ struct span {
 struct seed {
     char *data;
     size_t size;
-    LIST(uint32_t) starts; // of each token, and then the size
-    const char *extension; // as in struct pattern
+    LIST(uint32_t) starts;  // of each token, and then the size
+    const char *extension;  // as in struct pattern
+    enum envelope envelope; // that `data` was in
     bool is_binary;
 };
 
@@ -30,11 +32,16 @@ struct stock {
     LIST(struct seed) seeds;
     size_t bytes;
     LIST(struct span) words;
-    string_list dictionaries; // which hold the words
+    LIST(struct span) strings; // of the target
+    string_list dictionaries;  // which hold both
 };
 
-// Returns false if there is no room for it. An empty one is left out.
+// Returns false if there is no room for it. An empty one is left out. Of a deflate stream, the
+// content is the seed.
 bool stock_add_seed(struct stock *stock, const char *data, size_t size, const char *extension);
+
+// Whether it is a deflate stream whose content is above STOCK_SEED_MAX.
+bool stock_inflates_too_far(const char *data, size_t size);
 
 // In AFL++'s format: name="text" on each line, or a folder with a file for each word. The second
 // takes over `text`.

@@ -20,7 +20,7 @@ bool experiment_is_spent(const struct experiment *experiment) {
 
 unsigned experiment_bits_taken(const struct experiment *experiment, size_t offset) {
     LIST_EACH (checksum, &experiment->structure.checksums)
-        if (offset - checksum->place < 4)
+        if (field_overlaps(&checksum->place, offset, 1))
             return 0xff;
     unsigned taken = 0;
     LIST_EACH (field, &experiment->fields) {

@@ -11,6 +11,7 @@
 
 #define VARINT_LENGTH_MAX 9
 #define DECIMAL_LENGTH_MAX 18
+#define HEXADECIMAL_LENGTH_MAX 14
 
 size_t field_bit(enum field_kind kind, size_t base, long index) {
     return 8 * (base + (size_t)(kind == FIELD_BIG ? -(index >> 3) : index >> 3)) +
@@ -30,16 +31,33 @@ struct field field_of_bytes(enum field_kind kind, size_t offset, size_t length) 
         .kind = kind, .offset = offset, .length = length, .bits = 8 * (unsigned)length};
 }
 
+unsigned field_radix(enum field_kind kind) {
+    return kind == FIELD_DECIMAL       ? 10
+           : kind == FIELD_OCTAL       ? 8
+           : kind == FIELD_HEXADECIMAL ? 16
+                                       : 0;
+}
+
+static unsigned digit_of(uint8_t byte) {
+    return isdigit(byte)    ? byte - (unsigned)'0'
+           : isxdigit(byte) ? (unsigned)tolower(byte) - 'a' + 10
+                            : 16;
+}
+
 // A zigzag varint keeps its sign in its lowest bit.
 struct field field_at(enum field_kind kind, const uint8_t *data, size_t size, size_t offset) {
-    bool is_text = kind == FIELD_DECIMAL;
+    unsigned radix = field_radix(kind);
+    bool is_text = radix;
     size_t end = offset;
     while (end < size && end - offset <= FIELD_TEXT_MAX &&
-           (is_text ? isdigit(data[end]) : data[end] & 0x80))
+           (is_text ? digit_of(data[end]) < radix : data[end] & 0x80))
         end++;
     end += !is_text;
-    bool fits = end <= size && end - offset <= (is_text ? DECIMAL_LENGTH_MAX : VARINT_LENGTH_MAX) &&
-                !(is_text && offset && isdigit(data[offset - 1]));
+    bool fits = end <= size &&
+                end - offset <= (radix == 16 ? HEXADECIMAL_LENGTH_MAX
+                                 : is_text   ? DECIMAL_LENGTH_MAX
+                                             : VARINT_LENGTH_MAX) &&
+                !(offset && digit_of(data[offset - 1]) < radix);
     return (struct field){.kind = kind,
                           .offset = offset,
                           .length = fits ? end - offset : 0,
@@ -62,7 +80,7 @@ bool field_next_reading(struct field *field, const uint8_t *data, size_t size, s
     uint32_t site = field->site;
     do {
         const struct prefix_code *code = field->code ? field->code + 1 : prefix_codes;
-        if (field->kind == FIELD_DECIMAL)
+        if (field_radix(field->kind))
             return false;
         if (field->kind < FIELD_VARINT_BIG)
             *field = field_at(field_can_grow(field) ? FIELD_VARINT_BIG : FIELD_VARINT, data, size,
@@ -100,7 +118,7 @@ uint64_t field_max(const struct field *field) {
 uint64_t field_max_in_place(const struct field *field) {
     uint64_t limit = 1;
     for (size_t i = 0; i < field->length; i++)
-        limit *= field->kind == FIELD_DECIMAL ? 10 : 128;
+        limit *= field_radix(field->kind) ? field_radix(field->kind) : 128;
     return budget_min(field_max(field), field->code ? prefixed_max(field->code, field->length)
                                         : field_can_grow(field) ? limit - 1
                                                                 : UINT64_MAX);
@@ -129,7 +147,8 @@ uint64_t field_get(const struct field *field, const uint8_t *data) {
     for (size_t i = 0; field->kind >= FIELD_VARINT && i < field->length; i++) {
         uint8_t byte =
             data[field->offset + (field->kind == FIELD_VARINT ? field->length - 1 - i : i)];
-        value = field->kind == FIELD_DECIMAL ? value * 10 + byte - '0' : value << 7 | (byte & 0x7f);
+        value = field_radix(field->kind) ? value * field_radix(field->kind) + digit_of(byte)
+                                         : value << 7 | (byte & 0x7f);
     }
     return value;
 }
@@ -139,8 +158,12 @@ static size_t spell(const struct field *field, const uint8_t *data, uint64_t val
                     char text[FIELD_TEXT_MAX + 1]) {
     if (field->code)
         return prefixed_spell(field->code, data[field->offset], value, (uint8_t *)text);
-    if (field->kind == FIELD_DECIMAL)
-        return (size_t)snprintf(text, FIELD_TEXT_MAX + 1, "%0*" PRIu64, (int)field->length, value);
+    if (field_radix(field->kind))
+        return (size_t)snprintf(text, FIELD_TEXT_MAX + 1,
+                                field->kind == FIELD_DECIMAL ? "%0*" PRIu64
+                                : field->kind == FIELD_OCTAL ? "%0*" PRIo64
+                                                             : "%0*" PRIx64,
+                                (int)field->length, value);
     size_t length = field->length;
     while (length < VARINT_LENGTH_MAX && value >> 7 * length)
         length++;
@@ -173,10 +196,11 @@ size_t field_set(const struct field *field, uint8_t *data, size_t size, uint64_t
 
 const char *field_encoding(const struct field *field) {
     static const char *const names[] = {
-        [FIELD_LITTLE] = "little-endian", [FIELD_BIG] = "big-endian",
-        [FIELD_EXPONENT] = "exponent",    [FIELD_PACKED] = "packed",
-        [FIELD_VARINT] = "varint",        [FIELD_VARINT_BIG] = "big-endian varint",
-        [FIELD_DECIMAL] = "decimal"};
+        [FIELD_LITTLE] = "little-endian",   [FIELD_BIG] = "big-endian",
+        [FIELD_EXPONENT] = "exponent",      [FIELD_PACKED] = "packed",
+        [FIELD_VARINT] = "varint",          [FIELD_VARINT_BIG] = "big-endian varint",
+        [FIELD_DECIMAL] = "decimal",        [FIELD_OCTAL] = "octal",
+        [FIELD_HEXADECIMAL] = "hexadecimal"};
     return field->code ? field->code->name : names[field->kind];
 }
 

@@ -19,6 +19,8 @@ enum field_kind {
     FIELD_VARINT_BIG,
     FIELD_PREFIXED, // its first byte gives its length
     FIELD_DECIMAL,
+    FIELD_OCTAL,
+    FIELD_HEXADECIMAL,
 };
 
 struct field {
@@ -43,8 +45,8 @@ struct field field_of_bits(enum field_kind kind, size_t base, long low, long hig
 // An integer of whole bytes.
 struct field field_of_bytes(enum field_kind kind, size_t offset, size_t length);
 
-// A varint of seven bits a byte, or a decimal, that starts at `offset`; with a length of 0 if there
-// is none.
+// A varint of seven bits a byte, or a number in text, that starts at `offset`; with a length of 0
+// if there is none.
 struct field field_at(enum field_kind kind, const uint8_t *data, size_t size, size_t offset);
 
 // A field that is written like this one, at another offset; with a length of 0 if there is none.
@@ -55,6 +57,8 @@ struct field field_moved(const struct field *field, const uint8_t *data, size_t 
 // starts out zeroed, but for a site, which is kept. False after the last.
 bool field_next_reading(struct field *field, const uint8_t *data, size_t size, size_t offset);
 
+// The base of a number that is written as text; otherwise 0.
+unsigned field_radix(enum field_kind kind);
 bool field_can_grow(const struct field *field);
 bool field_overlaps(const struct field *field, size_t offset, size_t length);
 size_t field_lowest_byte(const struct field *field); // the offset of its least significant byte

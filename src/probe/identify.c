@@ -73,6 +73,33 @@ bool identify_decimal(struct experiment *experiment, size_t offset, struct field
     return field->length > 1 ? lengthen_carries(experiment, field) : is_digit(experiment, field);
 }
 
+// Read in the wrong radix, a number is refused, or each further digit costs more or less for a
+// unit.
+static bool has_radix(struct experiment *experiment, struct field *field) {
+    uint64_t step = budget_max(field_get(field, experiment->base), 1024) | 0x1ff;
+    if (!grows_steadily(experiment, field, step))
+        return false;
+    const struct observation *seen = try_adding(experiment, field, 1021 * step);
+    double unit = experiment_growth(experiment, seen, field->site) / (1021 * (double)step);
+    return unit <= 0 || fabs(unit / field->unit - 1) < 0.2;
+}
+
+// Digits with a zero in front may be octal. Those, and digits among letters, may be hexadecimal.
+bool identify_other_radix(struct experiment *experiment, size_t offset, struct field *field) {
+    const uint8_t *data = experiment->base;
+    size_t digits = field_at(FIELD_DECIMAL, data, experiment->size, offset).length;
+    bool is_padded = digits > 1 && data[offset] == '0';
+    *field = field_at(FIELD_OCTAL, data, experiment->size, offset);
+    if (is_padded && field->length == digits && has_radix(experiment, field))
+        return true;
+    while (digits && offset && isxdigit(data[offset - 1]) &&
+           !experiment_bits_taken(experiment, offset - 1))
+        offset--;
+    *field = field_at(FIELD_HEXADECIMAL, data, experiment->size, offset);
+    return digits && (is_padded || field->length > digits) && field->length &&
+           has_radix(experiment, field);
+}
+
 // A varint of several bytes, which may start before `offset`. The longest reading is tried first.
 static bool find_varint(struct experiment *experiment, size_t offset, struct field *field) {
     size_t start = offset;

@@ -6,6 +6,7 @@
 // For a byte that is known to raise a request: an exponent, a varint or an integer.
 bool identify_byte(struct bits *bits, size_t offset, struct field *field);
 
-// These two can't be found by flipping a bit, so they are tried on bytes that showed nothing.
+// These three can't be found by flipping a bit, so they are tried on bytes that showed nothing.
 bool identify_decimal(struct experiment *experiment, size_t offset, struct field *field);
+bool identify_other_radix(struct experiment *experiment, size_t offset, struct field *field);
 bool identify_power_of_two(struct experiment *experiment, size_t offset, struct field *field);

@@ -60,7 +60,8 @@ static void first_pass(struct scan *scan, struct range span) {
     for (size_t offset = span.start; offset < span.end; offset++)
         if (!experiment_bits_taken(experiment, offset) &&
             (offset == span.start || !isdigit(experiment->base[offset - 1])) &&
-            identify_decimal(experiment, offset, &field))
+            (identify_other_radix(experiment, offset, &field) ||
+             identify_decimal(experiment, offset, &field)))
             LIST_ADD(&experiment->fields, field);
     for (size_t offset = span.start; offset < span.end; offset++) {
         unsigned clear =
@@ -141,7 +142,7 @@ static void lengthen_all(struct scan *scan) {
     size_t limit = share(experiment, experiment->runs_max, 0.6);
     LIST(struct field) waiting = {0};
     LIST_EACH (field, &experiment->fields)
-        if (field->kind != FIELD_EXPONENT &&
+        if (field->kind != FIELD_EXPONENT && field->kind <= FIELD_DECIMAL &&
             (field_can_grow(field) || field->length <= SHORT_LENGTH_MAX))
             LIST_ADD(&waiting, *field);
     LIST_EACH (unexplained, &experiment->unexplained)

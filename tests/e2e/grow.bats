@@ -105,14 +105,34 @@ pattern() {
     done
 }
 
+@test "marks and the target's own strings are tried, though no seed has them" {
+    printf 'plain words' >seed
+    finds -- "$GROWING" output
+    shows '.pattern == "\"{\" × n"'
+    finds -- "$GROWING" keyword
+    shows '.pattern == "\"%include \" × n"'
+}
+
+@test "a compressed seed is pumped inside, and one that inflates too far is refused" {
+    printf 'a, b' | gzip >seed
+    # shellcheck disable=SC2016
+    local command=(sh -c 'gzip -d | "$0" bytes' "$GROWING")
+    finds -- "${command[@]}"
+    shows '.pattern == "in gzip: \",\" × n" and .exponent == 2'
+    assert_equal "$(fuzzbudget grow --expand 3 out/*.pattern | gzip -d)" ,,,
+    head -c 300000 /dev/zero | gzip >seed
+    run -125 fuzzbudget grow seed -- "${command[@]}"
+    assert_output --partial "seed inflates to more than 256 KiB"
+}
+
 @test "a dictionary supplies what the seeds lack" {
     printf 'plain words' >seed
-    printf '# words\r\nopen="\\x5b"\r\n' >words
-    finds -x words -- "$GROWING" recursion
-    shows '.pattern == "\"[\" × n"'
+    printf '# words\r\nopen="\\x5buse"\r\n' >words
+    KEYWORD='[use' finds -x words -- "$GROWING" keyword
+    shows '.pattern == "\"[use\" × n"'
     mkdir folder
-    printf '[' >folder/open
-    finds -x folder -- "$GROWING" recursion
+    printf '[use' >folder/open
+    KEYWORD='[use' finds -x folder -- "$GROWING" keyword
     echo 'open=[' >words
     run -125 fuzzbudget grow -x words seed -- "$GROWING" recursion
     assert_output --partial "words:1: a dictionary's line"

@@ -186,3 +186,10 @@ nested() {
     run -1 fuzzbudget probe --bytes $((255 * 1920000 - 65536)) --bytes-per-byte 0 -o found input -- "$TARGETS/fields" u8
     assert_output --partial "with 255 at byte 5"
 }
+
+@test "an octal size under a sum of bytes is found and pushed" {
+    touch "$(printf 'tea-%.0s' {1..30})"
+    tar --format=gnu -b1 -cf seed.tar tea-*
+    run -1 fuzzbudget probe -o found seed.tar -- /usr/bin/python3 -c 'import sys, tarfile; tarfile.open(sys.argv[1], "r:").getmembers()' @@
+    assert_line --partial "bytes 124-134, octal = 121"
+}

@@ -148,6 +148,13 @@ static NOINLINE void shuffle(void) {
     free(keep(table));
 }
 
+// Each keyword copies all that came before it. KEYWORD in the environment names another one.
+static NOINLINE void include_files(void) {
+    const char *keyword = getenv("KEYWORD");
+    for (const char *at = text; (at = strstr(at, keyword ? keyword : "%include ")); at++)
+        request((size_t)(at - text));
+}
+
 static size_t longest_run(char byte) {
     size_t longest = 0;
     for (size_t at = 0, run = 0; at < size; at++) {
@@ -177,6 +184,8 @@ static int parse(const char *kind) {
         descend(text, 0);
     if (is(kind, "bytes"))
         join_items();
+    if (is(kind, "keyword"))
+        include_files();
     if (is(kind, "output"))
         print_indented();
     if (is(kind, "linear"))

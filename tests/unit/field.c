@@ -121,18 +121,65 @@ TEST(a_checksum_is_found_and_repaired) {
         size_t start = 8 + random_bits() % 10;
         size_t end = start + 5 + random_bits() % 10;
         size_t places[] = {end, start - 4, 1};
-        checksum_list planted = {&(struct checksum){start, end, places[i % 3], i % 2}, 1};
+        checksum_list planted = {
+            &(struct checksum){CHECKSUM_CRC32, start, end,
+                               field_of_bytes(i % 2 ? FIELD_BIG : FIELD_LITTLE, places[i % 3], 4),
+                               0},
+            1};
         checksums_repair(&planted, data);
         assert_int_equal(data[places[i % 3] + (i % 2 ? 3 : 0)],
                          crc32_z(0, data + start, end - start) & 0xff);
         checksum_list found = checksums_find(data, SIZE, SIZE, 0);
         assert_int_equal(found.count, 1);
-        assert_memory_equal(found.items, planted.items, 3 * sizeof(size_t));
+        assert_int_equal(found.items->start, start);
+        assert_int_equal(found.items->end, end);
+        assert_int_equal(found.items->place.offset, places[i % 3]);
         free(found.items);
     }
 }
 
-RUN(T(bits_read_back_and_touch_nothing_else), T(a_field_that_grows_moves_the_rest),
+static void assert_is_repaired(uint8_t *data, const uint8_t *changed, size_t size) {
+    checksum_list found = checksums_find(data, size, size, 0);
+    assert_int_equal(found.count, 1);
+    data[3] = changed[3];
+    checksums_repair(&found, data);
+    assert_memory_equal(data, changed, size);
+    free(found.items);
+}
+
+TEST(sums_of_bytes_and_adler_32_are_found_and_repaired) {
+    for (int kind = 0; kind < 3; kind++) {
+        uint8_t files[2][256];
+        for (int i = 0; i < 2; i++) {
+            uint8_t *data = memset(files[i], 'x', sizeof files[i]);
+            data[3] = (uint8_t)('x' + i);
+            uint64_t sum = 0;
+            if (kind == 0)
+                memset(data + 100, ' ', 8);
+            for (size_t at = 0; at < (kind ? 252 : 256); at++)
+                sum += data[at];
+            struct field last = field_of_bytes(FIELD_BIG, 252, 4);
+            if (kind == 0)
+                snprintf((char *)data + 100, 7, "%06o", (unsigned)sum & 0777777);
+            else
+                field_set(&last, data, 256, kind == 1 ? sum : adler32_z(1, data, 252));
+        }
+        assert_is_repaired(files[0], files[1], 256);
+    }
+}
+
+TEST(octal_and_hexadecimal_text_reads_back) {
+    for (enum field_kind kind = FIELD_OCTAL; kind <= FIELD_HEXADECIMAL; kind++) {
+        uint8_t data[64] = "x=0017;";
+        struct field field = field_at(kind, data, 7, 2);
+        assert_int_equal(field_get(&field, data), kind == FIELD_OCTAL ? 15 : 23);
+        assert_int_equal(field_set(&field, data, 7, 0xfffff), kind == FIELD_OCTAL ? 10 : 8);
+        assert_string_equal(data, kind == FIELD_OCTAL ? "x=3777777;" : "x=fffff;");
+    }
+}
+
+RUN(T(sums_of_bytes_and_adler_32_are_found_and_repaired), T(octal_and_hexadecimal_text_reads_back),
+    T(bits_read_back_and_touch_nothing_else), T(a_field_that_grows_moves_the_rest),
     T(every_reading_of_any_bytes_reads_back_what_was_written),
     T(prefixed_varints_match_their_specifications),
     T(a_length_that_gets_longer_raises_the_one_around_it),

@@ -33,6 +33,8 @@ static void assert_renders(const char *text, uint64_t count, const char *expecte
 TEST(pieces_numbers_and_pumps_make_their_bytes) {
     RENDERS(HEAD "\"[\" × n \"a\" \"]\" × n", 3, "[[[a]]]");
     RENDERS(HEAD "\"a\" × n \"b\" × n", 2, "aabb");
+    RENDERS(HEAD "(\"..\" × i \"a\" i) × √n \"b\" × n", 9, "a0..a1....a2bbbbbbbbb");
+    RENDERS(HEAD "('.' x i 'a') x sqrt(n)", 4, "a.a");
     RENDERS(HEAD "n \":\" (\"k\" decimal(5i+8) \",\") × n", 3, "3:k8,k13,k18,");
     RENDERS(HEAD "u16be(2n+1) u32le(n-1) varint(100n) (u8(i) \"\\0\") × n", 2,
             "\0\5\1\0\0\0\xc8\1\0\0\1\0");
@@ -58,6 +60,10 @@ TEST(a_mistake_is_named) {
                                            {HEAD "(\"a\" × n) × n", "nested"},
                                            {HEAD "\"a\" × n × n", "must follow"},
                                            {HEAD "(\"a\"", "isn't closed"},
+                                           {HEAD "\"a\" × i", "in a group"},
+                                           {HEAD "(\"a\" × i) × n", "√n"},
+                                           {HEAD "\"a\" × √n", "√n"},
+                                           {HEAD "in zip: \"a\" × n", "envelope"},
                                            {HEAD "\"a\"", "nothing is repeated"},
                                            {HEAD "\"\" × n", "nothing is repeated"},
                                            {HEAD "i \"a\" × n", "i counts"},
@@ -136,6 +142,53 @@ TEST(a_long_value_is_paired_with_the_lines_that_may_refer_to_it) {
     stock_free(&stock);
 }
 
+static void assert_is_drawn(const char *seed, size_t size, const char *wanted) {
+    struct stock stock = {0};
+    assert_true(stock_add_seed(&stock, seed, size, NULL));
+    struct dice dice = {1};
+    bool is_drawn = false;
+    for (int i = 0; i < 300000 && !is_drawn; i++) {
+        struct pattern pattern = candidates_make(&stock, &dice);
+        FREED char *text = notation_format(&pattern, SIZE_MAX);
+        is_drawn = !strcmp(text, wanted);
+        pattern_free(&pattern);
+    }
+    stock_free(&stock);
+    if (!is_drawn)
+        fail_msg("%s wasn't drawn", wanted);
+}
+#define DRAWS(seed, wanted) assert_is_drawn(seed, sizeof(seed) - 1, wanted)
+
+TEST(marks_chains_tables_and_stairs_are_drawn) {
+    DRAWS("plain", "\"(\" × n");
+    DRAWS("plain", "\"![\" × n");
+    DRAWS("a=b\n$a\n",
+          "\"a0=b\\n\" (\"a\" decimal(i+1) \"=$a\" i \"$a\" i \"\\n\") × n \"$a\" n \"\\n\"");
+    DRAWS("|a|\n|-|\n|b|\n", "\"|a\" × n \"|\\n\" \"|-\" × n \"|\\n\" \"a\\n\" × n");
+    DRAWS("- a\n", "(\"  \" × i \"- a\\n\") × √n");
+}
+
+TEST(a_deflated_seed_is_pumped_inside_and_deflated_again) {
+    for (enum envelope envelope = ENVELOPE_ZLIB; envelope < ENVELOPES; envelope++) {
+        size_t size = 3;
+        FREED char *seed = envelope_close(envelope, "a,b", &size);
+        FREED char *text = memory_format("in %s: \"a\" \",\" × n \"b\"", envelope_names[envelope]);
+        assert_is_drawn(seed, size, text);
+        struct pattern pattern;
+        FREED char *file = memory_format(HEAD "%s", text);
+        free(parse(&pattern, file));
+        FREED char *data = pattern_render(&pattern, 3, &size);
+        char content[8] = "";
+        assert_int_equal(envelope_open(data, size, content, sizeof content, &(size_t){0}),
+                         envelope);
+        assert_string_equal(content, "a,,,b");
+        assert_int_equal(pattern_size(&pattern, 3), 5);
+        FREED char *bomb = pattern_render(&pattern, STOCK_SEED_MAX, &size);
+        assert_true(stock_inflates_too_far(bomb, size));
+        pattern_free(&pattern);
+    }
+}
+
 TEST(n_stops_where_a_count_would_overflow) {
     struct pattern pattern;
     free(parse(&pattern, HEAD "u16le(2n+5) u8(i) × n"));
@@ -179,7 +232,9 @@ TEST(a_dictionary_is_read_as_afl_fuzz_reads_it) {
     stock_free(&stock);
 }
 
-RUN(T(pieces_numbers_and_pumps_make_their_bytes),
+RUN(T(marks_chains_tables_and_stairs_are_drawn),
+    T(a_deflated_seed_is_pumped_inside_and_deflated_again),
+    T(pieces_numbers_and_pumps_make_their_bytes),
     T(a_pattern_as_people_type_and_save_it_is_the_same), T(a_mistake_is_named),
     T(any_candidate_of_any_seed_is_written_and_read_back),
     T(the_shortest_pieces_are_paired_around_a_letter),
