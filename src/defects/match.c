@@ -252,15 +252,20 @@ bool match_lacks_order(const struct known_entry *entry, const struct defect *def
     return !order_is_set(entry->order) && order_is_set(defect->shown->order);
 }
 
+bool match_is_of_growth(const struct finding *finding, const struct finding *growth) {
+    return growth->steps && !growth->doubt && !order_is_set(finding->order) &&
+           finding->type == growth->type &&
+           compare_paths(&(struct known_entry){.place = growth->blame.place}, finding);
+}
+
 void match_join_growths(const finding_list *findings) {
     finding_list growths = {0};
     LIST_EACH (finding, findings)
-        if ((*finding)->steps && !(*finding)->doubt)
+        if ((*finding)->steps)
             LIST_ADD(&growths, *finding);
     LIST_EACH (finding, findings)
         LIST_EACH (growth, &growths)
-            if (!order_is_set((*finding)->order) && (*finding)->type == (*growth)->type &&
-                compare_paths(&(struct known_entry){.place = (*growth)->blame.place}, *finding)) {
+            if (match_is_of_growth(*finding, *growth)) {
                 (*finding)->id = (*growth)->id;
                 break;
             }

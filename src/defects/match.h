@@ -15,8 +15,9 @@ const struct known_entry **match_all(struct known *known, const defect_list *def
 // Whether the entry says nothing of growth, though the defect that it excuses is a pattern's.
 bool match_lacks_order(const struct known_entry *entry, const struct defect *defect);
 
-// Gives an input's finding of time the id of a growth that was counted in this run, if that
-// growth's place took its time.
+// Whether the clock's samples show that a finding's time went to this counted growth's place.
+bool match_is_of_growth(const struct finding *finding, const struct finding *growth);
+// Gives each such finding the id of its growth.
 void match_join_growths(const finding_list *findings);
 
 // For an entry that has been matched: whether its input showed another place this time, though its

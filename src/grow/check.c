@@ -67,13 +67,19 @@ static void add_failure(struct check *check) {
     const struct outcome *own = &outcome;
     while (own->next && runner_verdict_of(own) != cutoff->verdict)
         own = own->next;
-    if (own->verdict == VERDICT_OK ||
-        (outcome_breaks_budget(own) && own->verdict != VERDICT_STACK &&
-         outcome_share(own) < BUDGET_CLEAR_MISS)) {
-        growth->unjudged = wording_of_unrepeated(&growth->curve);
-    } else {
-        add_finding(check, finding_of(own, &growth->judge.budget.settings), ORDER_OF_FAILURE);
+    bool has_failed = own->verdict != VERDICT_OK &&
+                      (!outcome_breaks_budget(own) || own->verdict == VERDICT_STACK ||
+                       outcome_share(own) >= BUDGET_CLEAR_MISS);
+    // Another budget may have stopped the run before it got there.
+    struct finding *finding = !has_failed ? NULL
+                              : runner_verdict_of(own) == cutoff->verdict
+                                  ? finding_of(own, &growth->judge.budget.settings)
+                                  : growth_provoke_failure(check->runner, growth);
+    if (finding) {
+        add_finding(check, finding, ORDER_OF_FAILURE);
         growth->input_count = count;
+    } else {
+        growth->unjudged = wording_of_unrepeated(&growth->curve);
     }
     if (is_deep)
         growth->orders[RESOURCE_STACK] = curve_order(&growth->curve, RESOURCE_STACK);

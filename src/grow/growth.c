@@ -51,20 +51,22 @@ struct finding *growth_provoke(struct runner *runner, const struct growth *growt
                    curve_net(&growth->curve, reading, kind) / 3);
 }
 
-bool growth_name(struct runner *runner, struct growth *growth) {
+struct finding *growth_provoke_failure(struct runner *runner, const struct growth *growth) {
     const struct reading *cutoff = &growth->curve.cutoff;
     uint64_t most = pattern_count_max(&growth->pattern, PATTERN_INPUT_MAX);
+    if (cutoff->verdict == VERDICT_TIME)
+        return provoke(runner, growth, cutoff->count, RESOURCE_TIME,
+                       cutoff->used[RESOURCE_TIME] / 8);
+    return provoke(runner, growth,
+                   budget_min(cutoff->count * (cutoff->verdict == VERDICT_STACK ? 2 : 1), most),
+                   RESOURCES, 0);
+}
+
+bool growth_name(struct runner *runner, struct growth *growth) {
     finding_free(growth->finding);
-    if (growth->kind == RESOURCE_STACK)
-        growth->finding =
-            provoke(runner, growth, budget_min(2 * cutoff->count, most), RESOURCES, 0);
-    else if (growth->kind < RESOURCES)
-        growth->finding = growth_provoke(runner, growth, growth->kind, curve_top(&growth->curve));
-    else if (cutoff->verdict == VERDICT_TIME)
-        growth->finding =
-            provoke(runner, growth, cutoff->count, RESOURCE_TIME, cutoff->used[RESOURCE_TIME] / 8);
-    else
-        growth->finding = provoke(runner, growth, cutoff->count, RESOURCES, 0);
+    growth->finding = growth->kind == RESOURCE_STACK || growth->kind == RESOURCES
+                          ? growth_provoke_failure(runner, growth)
+                          : growth_provoke(runner, growth, growth->kind, curve_top(&growth->curve));
     return growth->finding;
 }
 

@@ -43,6 +43,9 @@ bool growth_shrink(struct runner *runner, const struct growth *growth, bool is_c
 struct finding *growth_provoke(struct runner *runner, const struct growth *growth,
                                enum resource kind, const struct reading *reading);
 
+// The same for the curve's cutoff.
+struct finding *growth_provoke_failure(struct runner *runner, const struct growth *growth);
+
 // The least n that should use `share` times its allowance under `judge`, or of the stack that it
 // has; or 0 if no input can be that large.
 uint64_t growth_count_for(const struct growth *growth, enum resource kind, struct order order,

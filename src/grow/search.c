@@ -10,6 +10,7 @@
 #include "base/machine.h"
 #include "base/period.h"
 #include "core/budget.h"
+#include "defects/match.h"
 #include "grow/candidates.h"
 #include "grow/check.h"
 #include "grow/notation.h"
@@ -36,6 +37,7 @@ static uint64_t elapsed_ms(const struct search *search) {
 
 void search_open(struct search *search) {
     pthread_mutex_init(&search->lock, NULL);
+    pthread_mutex_init(&search->confirming, NULL);
     search->tried = memory_zeroed(TRIED_BITS / 8, 1);
     search->started_ns = machine_now_ns();
 }
@@ -129,7 +131,8 @@ static void announce(const struct growth *growth) {
 static bool has_found(const struct search *search, const struct finding *finding) {
     LIST_EACH (earlier, &search->found)
         for (const struct finding *other = earlier->finding; other; other = other->next)
-            if (other->id == finding->id && !order_is_higher(finding->order, other->order))
+            if ((other->id == finding->id && !order_is_higher(finding->order, other->order)) ||
+                match_is_of_growth(finding, other))
                 return true;
     return false;
 }
@@ -198,20 +201,42 @@ static const char *shorten(struct search *search, struct runner *runner, struct 
     return claimed;
 }
 
-// Goes on from a curve that suggests a defect.
-static void follow(struct search *search, struct runner *runner, struct growth *growth) {
-    growth->measured_ms = elapsed_ms(search);
-    const char *claimed = growth_name(runner, growth) ? claim(search, growth->finding->id) : NULL;
-    claimed = claimed ? shorten(search, runner, growth, claimed) : NULL;
-    bool is_checked = claimed && check_pattern(runner, growth, search->kinds, CHECK_TO_CONFIRM);
-    note_dull(search, &growth->pattern);
+static bool is_found_already(struct search *search, const struct growth *growth) {
+    pthread_mutex_lock(&search->lock);
+    bool is_found = has_found(search, growth->finding);
+    pthread_mutex_unlock(&search->lock);
+    return is_found;
+}
+
+// Returns whether the claim stands.
+static bool confirm(struct search *search, struct runner *runner, struct growth *growth) {
+    if (is_found_already(search, growth))
+        return true;
+    bool is_checked = check_pattern(runner, growth, search->kinds, CHECK_TO_CONFIRM);
     if (is_checked && growth->finding)
         keep(search, growth);
-    else if (is_checked ? growth->unjudged != NULL
-                        : claimed && (interrupt_signal() || search->is_cut_short))
+    else if (is_checked ? growth->unjudged != NULL : interrupt_signal() || search->is_cut_short)
         keep_unconfirmed(search, growth);
-    else if (claimed)
+    else
+        return false;
+    return true;
+}
+
+// Goes on from a curve that suggests a defect. One is confirmed at a time: counting takes the other
+// cores too, and often shows that the next one is the same defect.
+static void follow(struct search *search, struct runner *runner, struct growth *growth) {
+    growth->measured_ms = elapsed_ms(search);
+    const char *claimed = growth_name(runner, growth) && !is_found_already(search, growth)
+                              ? claim(search, growth->finding->id)
+                              : NULL;
+    claimed = claimed ? shorten(search, runner, growth, claimed) : NULL;
+    note_dull(search, &growth->pattern);
+    if (!claimed)
+        return;
+    pthread_mutex_lock(&search->confirming);
+    if (!confirm(search, runner, growth))
         give_up_claim(search, claimed);
+    pthread_mutex_unlock(&search->confirming);
 }
 
 void search_keep(struct search *search, struct growth *growth) {

@@ -40,6 +40,7 @@ struct search {
 
     // The rest is search.c's own.
     pthread_mutex_t lock;
+    pthread_mutex_t confirming;
     LIST(pthread_t) threads;
     _Atomic size_t found_count;
     _Atomic bool is_ending;
