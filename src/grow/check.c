@@ -198,6 +198,15 @@ static void add_places(struct check *check) {
         growth->orders[RESOURCE_TIME] = (*first)->order;
 }
 
+// What a known line may hold the clock to. Its exponent is good only to the nearest whole power,
+// and says nothing where the growth has only just started.
+static struct order order_by_clock(const struct check *check, struct order measured) {
+    if (!check->ladder.counting.obstacle)
+        return ORDER_UNKNOWN;
+    return measured.factor > 0 ? measured
+                               : (struct order){.exponent = fmax(2, round(measured.exponent))};
+}
+
 static void add_time(struct check *check) {
     struct growth *growth = check->growth;
     const struct curve *curve = &growth->curve;
@@ -211,7 +220,7 @@ static void add_time(struct check *check) {
         growth_provoke(check->runner, growth, RESOURCE_TIME, curve_top(curve));
     if (finding) {
         growth->orders[RESOURCE_TIME] = curve_order(curve, RESOURCE_TIME);
-        add_finding(check, finding, growth->orders[RESOURCE_TIME]);
+        add_finding(check, finding, order_by_clock(check, growth->orders[RESOURCE_TIME]));
     } else {
         growth->unjudged = wording_of_unrepeated(curve);
     }

@@ -46,7 +46,7 @@ static char *describe_rest(struct runner *runner, const struct result *result,
     if (reading.verdict == VERDICT_TIME && !(is_linear && explanation->count))
         return memory_format("endless: it is still running after %s",
                              units_duration(reading.used[RESOURCE_TIME]).text);
-    if (growth->finding && explanation->count && !order_has_curve(growth->finding->order))
+    if (growth->finding && explanation->count)
         return describe_growth(explanation);
     if (growth->unjudged && !growth->finding)
         return memory_format("can't tell: %s", growth->unjudged);

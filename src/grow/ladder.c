@@ -89,13 +89,18 @@ static bool is_time_to_count(const struct ladder *ladder, bool is_last) {
                                       curve_net(curve, top, RESOURCE_TIME) > COUNTING_QUICK_NS;
 }
 
-// A size that is over budget by little is no proof until the next is over it too.
-static bool are_places_borne_out(const struct ladder *ladder, bool is_last) {
+// As in `replay`, a run that is over budget by little counts only if a further one is over it too.
+// That is the next size where an input with a margin is wanted, and otherwise the same.
+static bool are_places_borne_out(struct ladder *ladder, bool is_last) {
     const struct curve *curve = ladder->counting.curve;
+    uint64_t count = curve_top(curve)->count;
     double share = share_of(ladder, RESOURCE_TIME);
-    return (share > 1 &&
-            ladder->doubted == curve_at_most(curve, curve_top(curve)->count - 1)->count) ||
-           (is_steep(ladder) && (is_last || share >= OUTCOME_MARGIN_OVERSHOOT));
+    if (share > 1 && ladder->doubted == curve_at_most(curve, count - 1)->count)
+        return true;
+    if (!is_steep(ladder) || is_last || share >= OUTCOME_MARGIN_OVERSHOOT)
+        return is_steep(ladder);
+    return share > 1 && !ladder->trusts_clock && measure(ladder, count, 4 * LONGEST_NS) &&
+           is_steep(ladder) && share_of(ladder, RESOURCE_TIME) > 1;
 }
 
 // For a time that grows with no place to show for it. The caches can't keep that up for long.
@@ -168,6 +173,10 @@ static void judge_stop(struct ladder *ladder) {
                                                                            : LADDER_LEAP;
 }
 
+static bool is_near(uint64_t count, uint64_t most) {
+    return count >= most - most / 16;
+}
+
 // The ladder has ended, and not for the time. If the pattern fails in another way, the places stand
 // that nothing has ruled out.
 static void judge_rest(struct ladder *ladder, uint64_t most) {
@@ -178,7 +187,7 @@ static void judge_rest(struct ladder *ladder, uint64_t most) {
         ladder->time = has_places(ladder) ? LADDER_COUNTED : LADDER_LINEAR;
         return;
     }
-    bool is_at_top = curve_top(curve)->count == most;
+    bool is_at_top = is_near(curve_top(curve)->count, most);
     bool is_open = has_places(ladder)   ? !is_at_top || share_of(ladder, RESOURCE_TIME) > 1
                    : counting->obstacle ? curve_grows(curve, RESOURCE_TIME)
                                         : is_steep(ladder) && share_of(ladder, RESOURCE_TIME) > 1 &&
@@ -238,8 +247,8 @@ static void climb(struct ladder *ladder, uint64_t most) {
             (is_past_limit(ladder, &reading) && !climb_to_limit(ladder, count)))
             return;
         curve_add(curve, &reading);
-        bool is_last =
-            count >= most || reading.used[RESOURCE_TIME] > LONGEST_NS || curve_waits_long(curve);
+        bool is_last = is_near(count, most) || reading.used[RESOURCE_TIME] > LONGEST_NS ||
+                       curve_waits_long(curve);
         if (curve->cutoff.count || judge_time(ladder, is_last) || is_last ||
             has_broken_other_budget(ladder) || has_seen_enough(ladder))
             return;
@@ -254,7 +263,9 @@ static void judge_end(struct ladder *ladder, uint64_t most) {
         judge_stop(ladder);
         return;
     }
-    if (stopped < RESOURCES)
+    // A linear cost reaches the limit too, from about half of it.
+    if (stopped < RESOURCES && (curve_is_rising(curve, stopped) ||
+                                curve_top(curve)->used[stopped] < curve->cutoff.used[stopped] / 4))
         sizes_approach_cutoff(counting->runner, counting->pattern, curve);
     if (!curve->cutoff.count || !curve->points.count || !judge_time(ladder, true))
         judge_rest(ladder, most);

@@ -159,13 +159,12 @@ static struct code_range find_loop(const struct graph *graph, const struct graph
     return code_loop_around(&first->symbol);
 }
 
-// An inner loop may be of a higher order long before it takes most of the steps.
+// A loop in a callee may be of a higher order than the cycle's busiest instruction.
 static struct order highest_order(struct graph *graph, struct graph_node *source,
-                                  const struct series *whole) {
-    struct series outer = graph_series(graph, source->row->steps);
-    struct order own = trend_order(&outer);
-    struct order highest = trend_order(whole);
-    double most = 0;
+                                  const struct series *busiest) {
+    struct order own = trend_order(busiest);
+    struct order highest = own;
+    double most = busiest->costs[LAST];
     graph_node_list reached = graph_reach(graph, source, false);
     LIST_EACH (node, &reached) {
         struct series series = graph_series(graph, (*node)->row->steps);
@@ -173,8 +172,7 @@ static struct order highest_order(struct graph *graph, struct graph_node *source
         bool jumps_back = !instruction.is_call && instruction.target &&
                           instruction.target <= (*node)->symbol.offset;
         // A branch that the data decides has an erratic count, but less than the loop's own.
-        if (jumps_back && series.costs[LAST] > fmax(most, source->row->steps[LAST]) &&
-            order_is_higher(trend_order(&series), own)) {
+        if (jumps_back && series.costs[LAST] > most && order_is_higher(trend_order(&series), own)) {
             highest = trend_order(&series);
             most = series.costs[LAST];
         }
@@ -212,7 +210,7 @@ static void examine(struct analysis *analysis, struct graph_node *source) {
     if (runtime_has(&symbol))
         charge_callers(analysis, &symbol, trend_order(&own));
     else if (trend_grows(&own))
-        add_place(analysis, &symbol, range, *series, highest_order(graph, cycle.items[0], &own));
+        add_place(analysis, &symbol, range, *series, highest_order(graph, source, &own));
     free(cycle.items);
 }
 

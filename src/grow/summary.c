@@ -86,14 +86,14 @@ struct growth_summary *summary_of(const struct growth *growth, const struct find
     const struct curve *curve = &growth->curve;
     bool is_first = finding == growth->finding;
     enum resource kind = is_first ? growth->kind : finding_resource(finding);
-    struct order order = kind == RESOURCE_STACK ? growth->orders[kind]
-                         : finding              ? finding->order
-                                                : (struct order){0};
+    struct order order = kind < RESOURCES && finding && !finding->steps ? growth->orders[kind]
+                         : finding                                      ? finding->order
+                                                                        : (struct order){0};
     struct growth_summary *summary =
         memory_zeroed(1, sizeof *summary + (curve->points.count + 1) * sizeof *summary->points);
     *summary = (struct growth_summary){
         kept(notation_format(&growth->pattern, SUMMARY_TEXT_MAX)),
-        is_first ? growth->text : wording_of_order(kind, order),
+        is_first || !order_has_curve(order) ? growth->text : wording_of_order(kind, order),
         .steps = finding ? finding->steps : NULL,
         .hot = finding ? kept(hot_function(finding)) : NULL,
         .pattern_file = growth->found_ms ? memory_intern(growth->pattern_path) : NULL,

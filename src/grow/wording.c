@@ -51,7 +51,8 @@ static void write_method(FILE *out, const struct ladder *ladder) {
     if (counting->obstacle)
         fprintf(out, "; the clock was used, because %s", counting->obstacle);
     else if (ladder->time == LADDER_CLOCKED)
-        fprintf(out, "; the clock was used, because the steps show no place that grows up to %s",
+        fprintf(out,
+                "; the clock was used, because no steps grow up to %s, so the exponent is rough",
                 units_size(pattern_size(counting->pattern, counting->top)).text);
 }
 
