@@ -5,6 +5,7 @@
 #include "grow/ladder.h"
 #include "grow/wording.h"
 #include "run/startup.h"
+#include "run/valgrind.h"
 
 #define INPUT_SHARE 1.5 // of its allowance, which an input is sized to use
 #define INPUT_OVERSHOOT 3
@@ -259,6 +260,16 @@ void check_add_samples(struct runner *runner, const struct growth *growth) {
         counted->alias = growth_provoke(runner, growth, RESOURCE_TIME, curve_top(&growth->curve));
 }
 
+// A suspicion in a script has its place already, and an interpreter takes long to start under
+// Valgrind.
+static const char *obstacle_for(const struct runner *runner, const struct growth *growth) {
+    const char *obstacle = valgrind_obstacle(runner->original);
+    const struct frame *place = growth->finding ? growth->finding->blame.place.items : NULL;
+    return !obstacle && place && frame_is_of_script(place)
+               ? "only --check waits for Valgrind to count a script's steps"
+               : obstacle;
+}
+
 bool check_pattern(struct runner *runner, struct growth *growth, unsigned kinds,
                    enum check_purpose purpose) {
     struct growth fresh = {pattern_copy(&growth->pattern), .kind = RESOURCES,
@@ -266,7 +277,10 @@ bool check_pattern(struct runner *runner, struct growth *growth, unsigned kinds,
     struct target budget = with_stand_ins(runner->original, SIZES_ANY);
     struct check check = {runner,
                           &fresh,
-                          {{.runner = runner, .pattern = &fresh.pattern, .curve = &fresh.curve},
+                          {{.runner = runner,
+                            .pattern = &fresh.pattern,
+                            .curve = &fresh.curve,
+                            .obstacle = obstacle_for(runner, growth)},
                            &budget.budget.settings,
                            .trusts_clock = purpose == CHECK_TO_CONFIRM,
                            .least_count = growth->least_count},

@@ -52,6 +52,9 @@ static bool count_at(struct counting *counting, const uint64_t *counts, size_t n
     for (size_t i = 0; i < number && !counting->obstacle; i++)
         if (!tally_at(counting, counts[i]) && !prepare(counting, counts[i], &runs[i]))
             counting->obstacle = "even its small inputs fail";
+    pthread_mutex_t *cores = counting->runner->cores;
+    if (cores)
+        pthread_mutex_lock(cores);
     for (size_t i = 0; i < number && !counting->obstacle; i++)
         if (runs[i].target)
             has_thread[i] = counting->runner->jobs > 1 &&
@@ -66,6 +69,8 @@ static bool count_at(struct counting *counting, const uint64_t *counts, size_t n
         counting->obstacle = counting->obstacle ? counting->obstacle : runs[i].obstacle;
         free((void *)runs[i].content.data);
     }
+    if (cores)
+        pthread_mutex_unlock(cores);
     return !counting->obstacle;
 }
 
@@ -151,7 +156,6 @@ void counting_start(struct counting *counting) {
         return;
     counting->has_started = true;
     uint64_t most = largest_quick(counting->curve);
-    counting->obstacle = valgrind_obstacle(counting->runner->original);
     if (!counting->obstacle && most < TREND_POINTS)
         counting->obstacle = "even its small inputs are too slow for that";
     uint64_t top = most < 64 ? most : choose_top(counting, most);

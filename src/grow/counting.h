@@ -9,7 +9,7 @@
 // A size that takes longer than this without Valgrind isn't among the first that are counted.
 #define COUNTING_QUICK_NS (100 * UNITS_MS)
 
-// Set the first three members.
+// Set the first three members, and `obstacle` if one is known.
 struct counting {
     struct runner *runner;
     const struct pattern *pattern;

@@ -3,7 +3,6 @@
 
 #include "core/budget.h"
 #include "grow/sizes.h"
-#include "run/valgrind.h"
 
 // A flat curve is followed until a run takes a quarter of this. Without counted steps it is half,
 // because only larger sizes can then bring out a growth that linear work hides.
@@ -183,7 +182,8 @@ static void judge_rest(struct ladder *ladder, uint64_t most) {
     struct counting *counting = &ladder->counting;
     struct curve *curve = counting->curve;
     if (curve_has_defect(curve, ~(1U << RESOURCE_TIME))) {
-        counting_start(counting);
+        if (!ladder->trusts_clock)
+            counting_start(counting);
         ladder->time = has_places(ladder) ? LADDER_COUNTED : LADDER_LINEAR;
         return;
     }
@@ -240,7 +240,7 @@ static void climb(struct ladder *ladder, uint64_t most) {
     struct curve *curve = ladder->counting.curve;
     struct reading reading;
     // Where no steps will be counted, the sizes whose cost is lost in the start-up are of no use.
-    bool may_skip = valgrind_obstacle(ladder->counting.runner->original);
+    bool may_skip = ladder->counting.obstacle;
     for (uint64_t count = 2;;
          count = budget_min((may_skip && !stands_out(curve) ? 4 : 2) * count, most)) {
         if (!read_at(ladder, count, limit_for(ladder, count), &reading) ||

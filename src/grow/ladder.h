@@ -13,7 +13,7 @@ enum ladder_time {
     LADDER_UNSURE,
 };
 
-// Set the first three members of `counting`, and the next three here.
+// Set the first four members.
 struct ladder {
     struct counting counting;
     const struct settings *budget;

@@ -2,6 +2,8 @@
 // Each thread has a runner of its own.
 #pragma once
 
+#include <pthread.h>
+
 #include "grow/curve.h"
 #include "grow/pattern.h"
 #include "run/service.h"
@@ -16,8 +18,9 @@ struct setup {
 struct runner {
     const struct target *original; // with the user's budget
     struct target target;
-    unsigned jobs;                     // above 1, it may count steps at several sizes at once
-    bool wants_server;                 // it may be turned off for a while
+    unsigned jobs;          // above 1, it may count steps at several sizes at once
+    pthread_mutex_t *cores; // held while it does, to keep other runners waiting; may be NULL
+    bool wants_server;      // it may be turned off for a while
     const _Atomic bool *is_called_off; // may be NULL
     _Atomic uint64_t *executions;      // it counts them there
     LIST(struct setup) setups;

@@ -38,6 +38,7 @@ static uint64_t elapsed_ms(const struct search *search) {
 void search_open(struct search *search) {
     pthread_mutex_init(&search->lock, NULL);
     pthread_mutex_init(&search->confirming, NULL);
+    pthread_mutex_init(&search->cores, NULL);
     search->tried = memory_zeroed(TRIED_BITS / 8, 1);
     search->started_ns = machine_now_ns();
 }
@@ -45,6 +46,7 @@ void search_open(struct search *search) {
 struct runner search_open_runner(struct search *search, bool wants_server) {
     struct runner runner = {.original = search->target,
                             .jobs = search->jobs,
+                            .cores = &search->cores,
                             .wants_server = wants_server,
                             .is_called_off = &search->is_called_off,
                             .executions = &search->executions};
@@ -275,6 +277,8 @@ static void *work(void *argument) {
             usleep(NAP_US);
             continue;
         }
+        pthread_mutex_lock(&search->cores);
+        pthread_mutex_unlock(&search->cores);
         tries++;
         size = try_one(search, &runner, size,
                        tries % HUGE_ONE_IN == 0    ? 64

@@ -41,6 +41,7 @@ struct search {
     // The rest is search.c's own.
     pthread_mutex_t lock;
     pthread_mutex_t confirming;
+    pthread_mutex_t cores; // as in struct runner
     LIST(pthread_t) threads;
     _Atomic size_t found_count;
     _Atomic bool is_ending;
