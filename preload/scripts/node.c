@@ -50,7 +50,7 @@ static const char *decode(char *path) {
         bool is_escape = *in == '%' && in[1] && in[2];
         const char *digits =
             (char[]){(char)(in[1] | 0x20), (char)(is_escape ? in[2] | 0x20 : 0), 0};
-        *out++ = is_escape ? (char)text_read_number(&digits, 16) : *in;
+        *out++ = (char)(is_escape ? text_read_number(&digits, 16) : (unsigned char)*in);
         in += is_escape ? 2 : 0;
     }
     *out = '\0';

@@ -35,8 +35,10 @@ struct graph graph_make(const tally *const tallies[TREND_POINTS],
 void graph_free(struct graph *graph);
 
 // For the rows of the calls that a node made.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define GRAPH_EACH_CALL(call, node) \
     for (const struct graph_row *call = (node)->row + 1; (call)->callee.module; (call)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct series graph_series(const struct graph *graph, const double costs[TREND_POINTS]);
 // Whether a count ends steeply, and by more than chance could give a rare branch.

@@ -201,12 +201,11 @@ static const char *read_version(struct reader *reader, char **at) {
                : "a pattern starts with the line 'fuzzbudget pattern 1'";
 }
 
-static const char *read_resource(struct pattern *pattern, char **at) {
+// Every resource that grows is reported, so the name is only checked.
+static const char *read_resource(char **at) {
     EACH_RESOURCE (kind)
-        if (take_word(at, resources[kind].verdict) || take_word(at, resources[kind].name)) {
-            pattern->resource = memory_intern(resources[kind].verdict);
+        if (take_word(at, resources[kind].verdict) || take_word(at, resources[kind].name))
             return NULL;
-        }
     return "the resource is one of time, allocation, output and stack";
 }
 
@@ -237,7 +236,7 @@ static bool parse_line(void *context, const char *where, char *line) {
     const char *problem = NULL;
     while (!problem && !is_at_end(&line))
         problem = !reader->has_version            ? read_version(reader, &line)
-                  : take_word(&line, "resource")  ? read_resource(reader->pattern, &line)
+                  : take_word(&line, "resource")  ? read_resource(&line)
                   : take_word(&line, "in")        ? read_envelope(reader->pattern, &line)
                   : take_word(&line, "extension") ? read_extension(reader->pattern, &line)
                                                   : read_term(reader, &line);

@@ -66,8 +66,6 @@ void notation_write(FILE *out, const struct pattern *pattern, const char *commen
     fprintf(out, "fuzzbudget pattern %d\n", NOTATION_VERSION);
     if (comment)
         fprintf(out, "# %s\n", comment);
-    if (pattern->resource)
-        fprintf(out, "resource %s\n", pattern->resource);
     if (pattern->extension) {
         fputs("extension ", out);
         write_text(out, pattern->extension, strlen(pattern->extension), SIZE_MAX);

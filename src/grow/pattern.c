@@ -52,7 +52,7 @@ void pattern_add_piece(struct pattern *pattern, const struct pattern_piece *piec
 
 struct pattern pattern_copy(const struct pattern *pattern) {
     struct pattern copy = {.extension = pattern->extension,
-                           .resource = pattern->resource,
+
                            .envelope = pattern->envelope,
                            .is_cut = pattern->is_cut};
     LIST_EACH (piece, &pattern->pieces)

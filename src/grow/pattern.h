@@ -52,7 +52,6 @@ struct pattern_piece {
 struct pattern {
     LIST(struct pattern_piece) pieces;
     const char *extension; // of the input's name, as ".png"; interned, or NULL
-    const char *resource;  // the verdict of the one that is expected to grow; interned, or NULL
     enum envelope envelope;
     bool is_cut; // it is one text, and n is how many of its bytes are kept
 };

@@ -165,11 +165,14 @@ static void read_events(struct room *room, struct room_use *use) {
     }
 }
 
-// An absolute path into the working folder would lead past its mirror.
+// An absolute path into the working folder would lead past its mirror. The input stays where it is
+// watched.
 static void lead_into_mirror(const struct room *room, char **word) {
     const char *path = arguments_path(*word);
-    if (room->directory[1] && files_is_within(path, room->directory) &&
-        !files_is_within(path, room->root) && !files_is_within_any(path, &room->writable))
+    FREED char *input = room->shown ? memory_format("%s/%s", room->folder, room->name) : NULL;
+    if (room->directory[1] && (!input || strcmp(path, input) != 0) &&
+        files_is_within(path, room->directory) && !files_is_within(path, room->root) &&
+        !files_is_within_any(path, &room->writable))
         replace(word, memory_format("%.*s%s%s", (int)(path - *word), *word, room->here.root, path));
 }
 

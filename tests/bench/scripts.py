@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import (FUZZBUDGET, HERE, ROOT, WORK, chosen, fresh, print_head, print_row, run, seconds)
+from common import (FUZZBUDGET, HERE, ROOT, WORK, chosen, fresh, print_head, print_row, run,
+                    seconds)
 
 FOLDER = WORK / "scripts"
 SECONDS = 60
@@ -98,7 +99,8 @@ def measure_speed() -> None:
     """The driver loads marked and only splits its input, so that no finding takes up the time."""
     command = command_for(SUBJECTS[0], SUBJECTS[0].affected)
     Path(str(command[1])).write_text(f"require('marked');\n{READ_JS}.split(' ');\n")
-    afresh = statistics.median(seconds([*command[:2], HERE / "seeds/text/a.txt"]) for _ in range(20))
+    seed = HERE / "seeds/text/a.txt"
+    afresh = statistics.median(seconds([*command[:2], seed]) for _ in range(20))
     executions = search(SUBJECTS[0], command, "-j1", "--duration", "10s")["executions"]
     print(f"grow on Node: {executions / 10 * afresh:.1f} times the executions of starting afresh")
 

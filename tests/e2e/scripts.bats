@@ -48,8 +48,8 @@ names() {
     printf crash:8 >crash
     run -139 fuzzbudget run --input crash -- "${PYTHON[@]}"
     assert_line --regexp '#[0-9] 0x0 in crash .*script.py:'
-    printf wait:1000 >wait
-    run -70 fuzzbudget run --hang-after 3s --input wait -- "${PYTHON[@]}"
+    printf wait:1000 >asleep
+    run -70 fuzzbudget run --hang-after 3s --input asleep -- "${PYTHON[@]}"
     names py wait wait
 }
 

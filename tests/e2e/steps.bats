@@ -76,6 +76,9 @@ blames() {
 }
 
 @test "a line without an exponent excuses its pattern until --write-known adds them" {
+    # Release 0.2.0 wrote this one.
+    echo "time-budget-exceeded look_up+0x20-0x62@ff2a938f < main+0x208@95eb290c" >known
+    checks 0 scan,second --known known
     echo "time look_up" >known
     checks 0 scan,second --known known --write-known known
     assert_line "2 defects: 0 new, 2 known"
