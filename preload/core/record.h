@@ -12,6 +12,7 @@
 
 #include "core/profile.h"
 #include "core/resources.h"
+#include "core/words.h"
 
 #define RECORD_VERSION 3
 
@@ -297,7 +298,7 @@ struct record_supervised {
 
     // Set by the command line.
     uint32_t overshoot;      // an execution is stopped only at this many times its budget
-    uint32_t wants_edges;    // those that AFL++'s instrumentation saw
+    uint32_t wants_edges;    // those that the target's instrumentation saw
     uint32_t optional_kinds; // a bit for each resource that may go unmeasured without a warning
     _Atomic uint32_t unmeasured_kinds; // those that did, set by the library
     uint32_t edge_count;               // the size of its map, set by the library
@@ -340,6 +341,7 @@ struct record_supervised {
     struct record_path paths[RECORD_PATHS_MAX];
     struct record_site sites[RECORD_SITES_MAX];
     struct profile profile;
+    struct words words;
     uint64_t watched_key; // a site of the profile, whose stack the command line wants
     struct record_stack watched_stack;
     uint8_t edges[RECORD_EDGES_MAX / 8]; // a bit for each

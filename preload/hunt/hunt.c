@@ -5,6 +5,7 @@
 #include "hunt/feedback.h"
 #include "hunt/fork_server.h"
 #include "hunt/input_server.h"
+#include "hunt/scouting.h"
 #include "hunt/sites.h"
 #include "process/config.h"
 #include "process/fuzzer.h"
@@ -14,6 +15,7 @@ void hunt_start(void) {
     size_t room = 0;
     unsigned char *map = is_stock ? afl_attach_map(&room) : NULL;
     sites_start(room >= FORK_SERVER_MAP_SIZE ? map : NULL);
+    scouting_start();
     input_server_offer();
     if (config->feedback && fuzzer_is_running_us())
         feedback_start(!is_stock);

@@ -13,6 +13,7 @@
 #include "budget/execution.h"
 #include "engines/libfuzzer.h"
 #include "hunt/revival.h"
+#include "hunt/scouting.h"
 #include "hunt/sites.h"
 #include "process/config.h"
 #include "process/engine.h"
@@ -60,7 +61,8 @@ static void enter_served_child(void) {
     if (shared_record_change_to(request.record, &epoch) != ROLE_TOP)
         kernel_exit(SETTINGS_EXIT_STATUS);
     supervisor_start();
-    sites_follow_record();
+    sites_start(NULL);
+    scouting_start();
     config_change_time(request.time_ns);
     limits_start();
     execution_become_top();

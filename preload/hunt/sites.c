@@ -109,11 +109,6 @@ static uint64_t note_request(const struct meter_request *request) {
     return 0;
 }
 
-void sites_follow_record(void) {
-    if (profile)
-        profile = &supervisor_record->profile;
-}
-
 static void note_trip(void) {
     profile->is_over_budget = true;
 }

@@ -45,7 +45,9 @@ static void count_tick(int number) {
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 
 // The copy may go on with the target's code for a moment. It ends at the first system call that
-// could touch a file or another process, or wait for a thread that it doesn't have.
+// could touch a file or another process, or wait for a thread that it doesn't have. A write only
+// comes back with nothing written, since a script that writes too much is nearly always on its way
+// to one.
 static bool shut_in(void) {
     static const struct sock_filter rules[] = {
         LOAD(nr),
@@ -63,6 +65,8 @@ static bool shut_in(void) {
         ALLOW_IF(SYS_rt_sigreturn),
         ALLOW_IF(SYS_timer_settime), // it has no timer, but a tick's handler ends with this
         ALLOW_IF(SYS_exit_group),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex, 0, 3),
         LOAD(args[1]),
         ALLOW_IF(FUTEX_WAKE_PRIVATE),

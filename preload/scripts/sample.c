@@ -14,6 +14,7 @@
 
 // A run goes on to four times its allowance, so this gives it up to 16.
 #define SAMPLES_PER_ALLOWANCE 5
+#define PUT_OFF_MAX 100 // ticks
 
 static const struct script_runtime *const runtimes[] = {&python_runtime, &node_runtime};
 static const struct script_runtime *runtime;
@@ -90,6 +91,28 @@ static bool take_sample(unsigned occasion, uint64_t used, uint64_t allowed) {
     return false;
 }
 
+static bool has_answer(const struct record_scripts *scripts, unsigned occasion) {
+    for (uint32_t i = 0; i < budget_min(scripts->count, RECORD_SCRIPT_SAMPLES_MAX); i++)
+        if (scripts->stacks[i].occasion == occasion && scripts->stacks[i].length)
+            return true;
+    return false;
+}
+
+// A tick for output may come to a thread that only waits, or at a moment when the runtime can't
+// answer. Another follows soon, and the execution's end looks at the output too, so some may pass.
+// The next sample is taken once the script has written more, and so has moved on.
+static bool sample_or_put_off(unsigned occasion, uint64_t used, uint64_t allowed) {
+    static _Atomic unsigned put_off;
+    struct record_scripts *scripts = &supervisor_record->scripts;
+    if (take_sample(occasion, used, allowed))
+        return true;
+    if (occasion != RESOURCE_WRITTEN || !runtime || has_answer(scripts, occasion) ||
+        put_off++ >= PUT_OFF_MAX)
+        return false;
+    scripts->sampled[occasion] = budget_subtract(used, allowed / SAMPLES_PER_ALLOWANCE);
+    return true;
+}
+
 void script_samples_start(void) {
-    evidence_script_sampler = take_sample;
+    evidence_script_sampler = sample_or_put_off;
 }

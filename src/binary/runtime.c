@@ -116,8 +116,9 @@ bool runtime_is_interpreter(const char *module) {
     static const char *const names[] = {"python", "ruby", "perl", "php", "lua",   "tcl", "bash",
                                         "dash",   "gawk", "mawk", "qjs", "guile", "R"};
     // Which of Python's own modules are built into it differs from build to build.
-    return strstr(module, "/lib-dynload/") || is_named(module, names, COUNT_OF(names)) ||
-           runtime_compiles_at_run_time(module);
+    const char *folder = strstr(module, "/lib-dynload/");
+    return (folder && !strchr(folder + strlen("/lib-dynload/"), '/')) ||
+           is_named(module, names, COUNT_OF(names)) || runtime_compiles_at_run_time(module);
 }
 
 const struct source_line *runtime_own_line(const struct symbol *symbol) {

@@ -24,7 +24,7 @@ static void take_from(struct companion *companion, const char *folder, struct st
         size_t size = files_read_start(path, data, STOCK_SEED_MAX);
         if (size) {
             tsearch(memory_string(path), &companion->taken, strings_compare);
-            stock_add_seed(stock, data, size, NULL);
+            stock_add_seed(stock, data, size, NULL, NULL, NULL);
         }
     }
     if (entries)

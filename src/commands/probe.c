@@ -12,6 +12,7 @@
 #include "commands/command.h"
 #include "core/budget.h"
 #include "probe/locate.h"
+#include "probe/mends.h"
 #include "report/outcome_text.h"
 #include "run/corpus.h"
 #include "run/service.h"
@@ -20,8 +21,9 @@
 #define INPUT_MAX (64 * BUDGET_MIB)
 #define EXECUTIONS_DEFAULT 2000
 #define EXECUTIONS_MIN 200
-#define EXECUTIONS_KEPT 100 // at most, for naming the sites and confirming the findings
-#define RISE_MOST 65536     // by which a field is raised, so that its site is reached
+#define EXECUTIONS_KEPT 100      // at most, for naming the sites and confirming the findings
+#define EXECUTIONS_OF_STREAM 100 // at least
+#define RISE_MOST 65536          // by which a field is raised, so that its site is reached
 #define RISE_LEAST 16
 #define SLOW_START_NS (5 * UNITS_MS)
 
@@ -45,15 +47,18 @@ struct probe {
     FILE *out;
     const char *path;
     struct experiment experiment;
+    struct envelope envelope; // that the experiment's bytes go into, if it has a kind
     struct profile profile;
     struct service service;
     unsigned executions_max;
     size_t executions;
+    size_t checksums;
+    struct left_out gaps; // of all experiments on this file
     json_t *result;
     enum verdict verdict; // of the unchanged file
     int status;
-    bool has_narrow_finding;   // for this file
-    LIST(size_t) used_offsets; // of the fields in this file's findings
+    bool has_narrow_finding;   // in this experiment
+    LIST(size_t) used_offsets; // of the fields in its findings
     bool has_found;
     bool has_failed;
 };
@@ -61,8 +66,9 @@ struct probe {
 static bool run_copy(struct probe *probe, const uint8_t *data, size_t size,
                      struct execution execution, struct outcome *outcome) {
     *outcome = (struct outcome){0};
+    FREED void *file = probe->envelope.kind ? envelope_close(&probe->envelope, data, &size) : NULL;
     execution.input = probe->path;
-    execution.content = (struct content){data, size};
+    execution.content = (struct content){file ? file : data, size};
     execution.overshoot = execution.profile ? 1 : OUTCOME_MARGIN_OVERSHOOT;
     progress_show(files_base_name(probe->path), ++probe->executions, probe->executions_max);
     struct target *target = &probe->options->target;
@@ -102,6 +108,9 @@ static bool note_finding(void *context, const uint8_t *data, size_t size,
     probe->has_narrow_finding |= is_confirmed && !outcome_has_margin(&outcome);
     is_confirmed = is_confirmed && outcome_has_margin(&outcome);
     if (is_confirmed) {
+        FREED void *file =
+            probe->envelope.kind ? envelope_close(&probe->envelope, data, &size) : NULL;
+        data = file ? file : data;
         FREED char *path = memory_format("%s/%08" PRIx32 "-%.200s", own.output,
                                          (uint32_t)hash_bytes(HASH_START, data, size),
                                          files_base_name(probe->path));
@@ -158,6 +167,12 @@ static struct trace find_stack(struct probe *probe, const struct field *field) {
     return trace;
 }
 
+static void add_to_result(const struct probe *probe, const char *key, json_t *entry) {
+    if (probe->envelope.kind)
+        json_set_amount(entry, "stream", probe->envelope.start);
+    json_array_append_new(json_object_get(probe->result, key), entry);
+}
+
 static void report_field(struct probe *probe, const struct field *field, const uint8_t *original,
                          bool is_at_fault) {
     struct trace trace = find_stack(probe, field);
@@ -174,12 +189,12 @@ static void report_field(struct probe *probe, const struct field *field, const u
     if (field->kind <= FIELD_BIG)
         json_set_amount(entry, "bits", field->bits);
     json_set_amount(entry, "value", field_get(field, original));
-    json_array_append_new(json_object_get(probe->result, "fields"), entry);
+    add_to_result(probe, "fields", entry);
     free(trace.frames.items);
 }
 
 static bool has_written(const struct probe *probe) {
-    return json_array_size(json_object_get(probe->result, "written"));
+    return probe->used_offsets.count;
 }
 
 static bool is_in_a_finding(const struct probe *probe, const struct field *field) {
@@ -209,7 +224,7 @@ static void report_reach(const struct probe *probe, const struct reach *reach) {
                               stops[reach->stop][0]);
     json_set_amount(entry, "value", change->value);
     json_set_amount(entry, "bytes", (uint64_t)fmin(reach->total, 0x1p63));
-    json_array_append_new(json_object_get(probe->result, "pushed"), entry);
+    add_to_result(probe, "pushed", entry);
     if (reach->stop != STOP_FINDING && !is_in_a_finding(probe, &change->field))
         fprintf(probe->out, "  got to %s, with %" PRIu64 " at byte %zu: %s\n",
                 format_bytes(reach->total).text, change->value, change->field.offset,
@@ -243,14 +258,8 @@ static void push_fields(struct probe *probe) {
     free(push.reaches.items);
 }
 
-static void report_effort(const struct probe *probe, struct left_out left_out) {
+static void report_silence(const struct probe *probe) {
     const struct experiment *experiment = &probe->experiment;
-    progress_clear();
-    if (probe->has_failed) {
-        fprintf(probe->out, "  cut short after %zu executions, so fields may be missing\n",
-                probe->executions);
-        return;
-    }
     if (experiment->baseline.is_over_budget)
         fputs("  no change was found that brings it within budget\n", probe->out);
     else if (!experiment->fields.count && !has_written(probe))
@@ -259,6 +268,9 @@ static void report_effort(const struct probe *probe, struct left_out left_out) {
         fputs("  a change broke the budget, but too narrowly to be sure to do so again, so it "
               "isn't written; a tighter budget would keep it\n",
               probe->out);
+}
+
+static void report_gaps(const struct probe *probe, struct left_out left_out) {
     if (left_out.compressed)
         fprintf(probe->out,
                 "  %zu bytes look compressed, and were changed only in blocks, which raised no "
@@ -268,40 +280,29 @@ static void report_effort(const struct probe *probe, struct left_out left_out) {
         fprintf(probe->out,
                 "  %zu of the %zu bytes were left out, from byte %zu on; --executions raises the "
                 "effort\n",
-                left_out.count, experiment->size, left_out.first);
-    fprintf(probe->out, "  %zu executions, %zu checksum%s repaired\n", probe->executions,
-            experiment->structure.checksums.count, plural(experiment->structure.checksums.count));
-    json_set_amount(probe->result, "executions", probe->executions);
-    json_set_amount(probe->result, "bytes_compressed", left_out.compressed);
-    json_set_amount(probe->result, "bytes_left_out", left_out.count);
+                left_out.count, probe->experiment.size, left_out.first);
+    if (left_out.count && left_out.records)
+        fprintf(probe->out,
+                "  it has about %zu records, and those unlike the rest were tried first\n",
+                left_out.records);
 }
 
-static void investigate(struct probe *probe, const uint8_t *original) {
+// Experiments on the file, or on the content of its envelope. `opened` is how many of its bytes are
+// streams that get experiments of their own.
+static void examine(struct probe *probe, const uint8_t *original, size_t size, size_t runs,
+                    size_t opened) {
     struct experiment *experiment = &probe->experiment;
-    bool is_finding = experiment->baseline.is_over_budget;
+    *experiment = (struct experiment){.run = run_experiment,
+                                      .note_finding = note_finding,
+                                      .context = probe,
+                                      .runs_max = runs - budget_min(runs / 10, EXECUTIONS_KEPT)};
     probe->has_narrow_finding = false;
-    FREED char *shown = quote_printable(probe->path);
-    progress_clear();
-    fprintf(probe->out, "%s: %zu bytes, %s\n", shown, experiment->size,
-            is_finding                                                             ? "over budget"
-            : probe->verdict == VERDICT_CRASH                                      ? "a crash"
-            : probe->verdict == VERDICT_HANG                                       ? "a hang"
-            : probe->verdict == VERDICT_WRITTEN || probe->verdict == VERDICT_STACK ? "over budget"
-            : probe->status ? "within budget, but the command exits non-zero on it"
-                            : "within budget");
-    json_object_set_new(probe->result, "over_budget", json_boolean(is_finding));
-    probe->has_found |= probe->verdict != VERDICT_OK;
-    // Every experiment would be as slow, and time has no call site.
-    if (probe->verdict == VERDICT_HANG || probe->verdict == VERDICT_TIME) {
-        fputs("  it runs out of time, and probe sees only the sizes of requests\n", probe->out);
+    probe->used_offsets.count = 0;
+    if (!experiment_start(experiment, original, size)) {
+        experiment_free(experiment);
         return;
     }
-    if (probe->verdict == VERDICT_WRITTEN || probe->verdict == VERDICT_STACK) {
-        fprintf(probe->out,
-                "  it breaks the %s budget, and probe sees only the sizes of requests\n",
-                outcome_verdict_name(probe->verdict));
-        return;
-    }
+    bool is_finding = experiment->baseline.is_over_budget;
     experiment_find_checksums(experiment);
     uint32_t culprit = is_finding ? locate_tame(experiment) : 0;
     struct left_out left_out = locate_fields(experiment);
@@ -312,7 +313,115 @@ static void investigate(struct probe *probe, const uint8_t *original) {
                           field_get(field, original) != field_get(field, experiment->base)));
     if (own.output && !experiment->baseline.is_over_budget)
         push_fields(probe);
-    report_effort(probe, left_out);
+    progress_clear();
+    left_out.compressed = budget_subtract(left_out.compressed, opened);
+    if (!probe->has_failed) {
+        report_silence(probe);
+        report_gaps(probe, left_out);
+    }
+    probe->gaps.compressed += left_out.compressed;
+    probe->gaps.count += left_out.count;
+    probe->checksums += experiment->structure.checksums.count;
+    experiment_free(experiment);
+}
+
+static size_t executions_left(const struct probe *probe) {
+    return probe->has_failed ? 0 : budget_subtract(probe->executions_max, probe->executions);
+}
+
+static bool ends_as_file_does(void *context, const void *data, size_t size) {
+    struct probe *probe = context;
+    struct outcome outcome = {0};
+    bool is_same = executions_left(probe) &&
+                   run_copy(probe, data, size, (struct execution){0}, &outcome) &&
+                   outcome.verdict == probe->verdict && outcome.status == probe->status;
+    outcome_free(&outcome);
+    return is_same;
+}
+
+// The streams share the runs that are left, as far as those go.
+static void examine_streams(struct probe *probe, const struct streams *streams) {
+    size_t left_out = 0;
+    LIST_EACH (stream, &streams->list) {
+        bool has_runs = executions_left(probe) >= EXECUTIONS_OF_STREAM;
+        if (has_runs)
+            probe->envelope = mends_find(streams, stream, ends_as_file_does, probe);
+        progress_clear();
+        if (has_runs)
+            fprintf(probe->out, "  the %s stream at byte %zu holds %zu bytes%s\n",
+                    envelope_names[stream->kind], stream->start, stream->content_size,
+                    probe->envelope.kind ? ", which the next lines count from:"
+                                         : ", but the parser refused it once deflated again");
+        if (probe->envelope.kind) {
+            FREED uint8_t *content = streams_inflate(streams, stream, SIZE_MAX);
+            size_t share = executions_left(probe) /
+                           (size_t)(streams->list.items + streams->list.count - stream);
+            examine(probe, content, stream->content_size,
+                    budget_min(budget_max(share, EXECUTIONS_OF_STREAM), executions_left(probe)), 0);
+        } else {
+            probe->gaps.compressed += stream->end - stream->start;
+        }
+        left_out += !has_runs && !probe->has_failed;
+        envelope_free(&probe->envelope);
+    }
+    if (left_out)
+        fprintf(probe->out, "  %zu more stream%s left out; --executions raises the effort\n",
+                left_out, left_out == 1 ? " was" : "s were");
+}
+
+static void report_effort(const struct probe *probe) {
+    progress_clear();
+    if (probe->has_failed) {
+        fprintf(probe->out, "  cut short after %zu executions, so fields may be missing\n",
+                probe->executions);
+        return;
+    }
+    fprintf(probe->out, "  %zu executions, %zu checksum%s repaired\n", probe->executions,
+            probe->checksums, plural(probe->checksums));
+    json_set_amount(probe->result, "executions", probe->executions);
+    json_set_amount(probe->result, "bytes_compressed", probe->gaps.compressed);
+    json_set_amount(probe->result, "bytes_left_out", probe->gaps.count);
+}
+
+// Returns whether experiments can tell anything about it.
+static bool introduce(struct probe *probe, size_t size) {
+    enum verdict verdict = probe->verdict;
+    FREED char *shown = quote_printable(probe->path);
+    progress_clear();
+    fprintf(probe->out, "%s: %zu bytes, %s\n", shown, size,
+            verdict == VERDICT_CRASH  ? "a crash"
+            : verdict == VERDICT_HANG ? "a hang"
+            : verdict != VERDICT_OK   ? "over budget"
+            : probe->status           ? "within budget, but the command exits non-zero on it"
+                                      : "within budget");
+    json_object_set_new(probe->result, "over_budget",
+                        json_boolean(outcome_resource_of(verdict) == RESOURCE_BYTES));
+    probe->has_found |= verdict != VERDICT_OK;
+    // Every experiment would be as slow, and time has no call site.
+    if (verdict == VERDICT_HANG || verdict == VERDICT_TIME)
+        fputs("  it runs out of time, and probe sees only the sizes of requests\n", probe->out);
+    else if (verdict == VERDICT_WRITTEN || verdict == VERDICT_STACK)
+        fprintf(probe->out,
+                "  it breaks the %s budget, and probe sees only the sizes of requests\n",
+                outcome_verdict_name(verdict));
+    else
+        return true;
+    return false;
+}
+
+static void investigate(struct probe *probe, const uint8_t *data, size_t size) {
+    struct streams streams = streams_find(data, size);
+    size_t opened = 0;
+    LIST_EACH (stream, &streams.list)
+        opened += stream->end - stream->start;
+    if (streams.is_too_large && probe->verdict == VERDICT_OK) {
+        probe->has_failed = !streams_refuse(probe->path);
+    } else if (introduce(probe, size)) {
+        examine(probe, data, size, executions_left(probe) / (opened ? 2 : 1), opened);
+        examine_streams(probe, &streams);
+        report_effort(probe);
+    }
+    free(streams.list.items);
 }
 
 // The file's own verdict is from a new process. Its experiments are served if it passes, and if the
@@ -334,7 +443,7 @@ static bool judge_file(struct probe *probe, const char *data, size_t size) {
         result.outcome.used[RESOURCE_TIME] > SLOW_START_NS &&
         service_measure(&probe->service, target, probe->path) &&
         probe->service.idle[0].used[RESOURCE_TIME] > SLOW_START_NS)
-        service_start(&probe->service, target, probe->path, true);
+        service_start(&probe->service, target, probe->path);
     return !probe->has_failed;
 }
 
@@ -342,20 +451,13 @@ static void probe_file(struct probe *probe, json_t *results) {
     size_t size;
     FREED char *data = files_read(probe->path, INPUT_MAX, &size);
     probe->has_failed = !data;
-    probe->executions = probe->used_offsets.count = 0;
+    probe->executions = probe->checksums = 0;
+    probe->gaps = (struct left_out){0};
     probe->result = json_pack("{s[] s[] s[]}", "fields", "written", "pushed");
     json_set_path(probe->result, "path", probe->path);
     json_array_append_new(results, probe->result);
-    probe->experiment =
-        (struct experiment){.run = run_experiment,
-                            .note_finding = note_finding,
-                            .context = probe,
-                            .runs_max = probe->executions_max -
-                                        budget_min(probe->executions_max / 10, EXECUTIONS_KEPT)};
-    if (data && judge_file(probe, data, size) &&
-        experiment_start(&probe->experiment, (uint8_t *)data, size))
-        investigate(probe, (uint8_t *)data);
-    experiment_free(&probe->experiment);
+    if (data && judge_file(probe, data, size))
+        investigate(probe, (uint8_t *)data, size);
     service_stop(&probe->service);
 }
 

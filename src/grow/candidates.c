@@ -4,6 +4,8 @@
 #include "core/budget.h"
 #include "grow/maker.h"
 
+#define SCOUTED_ONE_IN 3
+
 // "[" × n
 static void make_alone(const struct maker *maker) {
     maker_add_span(
@@ -44,7 +46,7 @@ static void add_with_repeated(const struct maker *maker, size_t first, size_t en
 
 // A long value, and many copies of the lines before or after its own, which may refer to it.
 static void make_long_word(const struct maker *maker) {
-    size_t word = dice_below(maker->dice, maker->token_count);
+    size_t word = maker_any_token(maker);
     while (word + 1 < maker->token_count && !stock_is_word(maker->seed, word))
         word++;
     struct range line = maker_lines_from(maker, word, 1);
@@ -141,13 +143,16 @@ static void make_records(const struct maker *maker) {
 static const struct {
     void (*make)(const struct maker *maker);
     unsigned weights[2]; // for text, and for a binary seed
-} shapes[] = {
-    {make_shortest, {600, 2}},     {make_shortest_pair, {90, 2}},  {make_alone, {16, 4}},
-    {make_pair_alone, {40, 2}},    {make_in_place, {16, 14}},      {make_numbered, {16, 2}},
-    {make_nested, {10, 6}},        {make_mixed, {12, 6}},          {make_pair_in_place, {13, 6}},
-    {make_records, {3, 60}},       {make_long_word, {10, 1}},      {foreign_make_mark, {60, 1}},
-    {foreign_make_marks, {16, 1}}, {foreign_make_string, {12, 3}}, {linked_make_chain, {8, 0}},
-    {linked_make_table, {4, 0}},   {linked_make_stairs, {3, 0}}};
+} shapes[] = {{make_shortest, {600, 2}},     {make_shortest_pair, {90, 2}},
+              {make_alone, {16, 4}},         {make_pair_alone, {40, 2}},
+              {make_in_place, {16, 14}},     {make_numbered, {16, 2}},
+              {make_nested, {10, 6}},        {make_mixed, {12, 6}},
+              {make_pair_in_place, {13, 6}}, {make_records, {3, 60}},
+              {make_long_word, {10, 1}},     {foreign_make_mark, {60, 1}},
+              {foreign_make_marks, {16, 1}}, {foreign_make_marked_piece, {12, 0}},
+              {foreign_make_word, {16, 3}},  {foreign_make_match, {40, 1}},
+              {linked_make_chain, {8, 0}},   {linked_make_table, {4, 0}},
+              {linked_make_stairs, {3, 0}}};
 
 static size_t pick_shape(bool is_binary, struct dice *dice) {
     size_t total = 0;
@@ -162,10 +167,13 @@ static size_t pick_shape(bool is_binary, struct dice *dice) {
 struct pattern candidates_make(const struct stock *stock, struct dice *dice) {
     struct pattern pattern = {0};
     while (!pattern_repeats(&pattern)) {
-        const struct seed *seed = &stock->seeds.items[dice_below(dice, stock->seeds.count)];
+        const seed_list *seeds = stock->scouted.count && dice_one_in(dice, SCOUTED_ONE_IN)
+                                     ? &stock->scouted
+                                     : &stock->seeds;
+        const struct seed *seed = &seeds->items[dice_below(dice, seeds->count)];
         pattern_free(&pattern);
         pattern.extension = seed->extension;
-        pattern.envelope = seed->envelope;
+        pattern.envelope = envelope_copy(&seed->envelope);
         shapes[pick_shape(seed->is_binary, dice)].make(
             &(struct maker){stock, seed, dice, &pattern, stock_token_count(seed)});
     }

@@ -7,9 +7,11 @@
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/terminal.h"
 #include "grow/explain.h"
 #include "run/batch.h"
 #include "run/corpus.h"
+#include "run/execute.h"
 
 #define EXTENSION_MAX 16
 
@@ -95,19 +97,41 @@ static bool explain_all(struct search *search, result_list *findings, note_list 
     return is_well || interrupt_signal();
 }
 
-static bool stock_up(struct search *search, const struct result *seed) {
+struct trial {
+    struct target *target;
+    const struct result *seed;
+};
+
+static bool ends_as_seed_does(void *context, const void *data, size_t size) {
+    const struct trial *trial = context;
+    struct outcome outcome;
+    bool is_same = execute(trial->target,
+                           &(struct execution){.input = trial->seed->path, .content = {data, size}},
+                           &outcome) &&
+                   outcome.verdict == VERDICT_OK && outcome.status == trial->seed->outcome.status;
+    outcome_free(&outcome);
+    return is_same;
+}
+
+static bool stock_up(struct search *search, struct target *target, const struct result *seed) {
     FREED char *data = memory_zeroed(STOCK_SEED_MAX, 1);
     size_t size = files_read_start(seed->path, data, STOCK_SEED_MAX);
-    if (stock_inflates_too_far(data, size))
-        return fail(
-            "%s inflates to more than %s, which is all that a seed may hold; give a smaller one",
-            seed->path, units_size_exact(STOCK_SEED_MAX).text);
+    struct stock_receipt receipt =
+        stock_add_seed(&search->stock, data, size, extension_of(target, seed->path),
+                       ends_as_seed_does, &(struct trial){target, seed});
+    if (receipt.is_too_large)
+        return streams_refuse(seed->path);
     if (seed->outcome.size > STOCK_SEED_MAX)
         tell_once("of each seed, only the first %s are used",
                   units_size_exact(STOCK_SEED_MAX).text);
-    if (!stock_add_seed(&search->stock, data, size, extension_of(search->target, seed->path)))
+    if (receipt.is_left_out)
         tell_once("the seeds past the first %s are left out",
                   units_size_exact(STOCK_BYTES_MAX).text);
+    if (receipt.closed)
+        tell("%s has %zu compressed stream%s that the target refused once deflated again, so "
+             "nothing is "
+             "tried in there",
+             seed->path, receipt.closed, plural(receipt.closed));
     return true;
 }
 
@@ -131,7 +155,7 @@ bool given_sort_seeds(struct search *search, struct target *target, const string
                    batch_is_judged(&seeds);
     for (struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count; seed++) {
         if (seed->outcome.verdict == VERDICT_OK) {
-            is_well = stock_up(search, seed);
+            is_well = stock_up(search, target, seed);
         } else {
             LIST_ADD(findings, *seed);
             *seed = (struct result){0};

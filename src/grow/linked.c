@@ -128,7 +128,7 @@ void linked_make_table(const struct maker *maker) {
 
 // A line whose start gets longer each time, as in ever deeper indentation.
 void linked_make_stairs(const struct maker *maker) {
-    struct range line = maker_lines_from(maker, dice_below(maker->dice, maker->token_count), 1);
+    struct range line = maker_lines_from(maker, maker_any_token(maker), 1);
     struct span step = dice_one_in(maker->dice, 3)
                            ? maker_pick_shortest(maker)
                            : (struct span){"    ", 1U << dice_below(maker->dice, 3)};

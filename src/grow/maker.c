@@ -26,11 +26,19 @@ size_t maker_next_use(const struct maker *maker, size_t token) {
     return token;
 }
 
+size_t maker_any_token(const struct maker *maker) {
+    const struct seed *seed = maker->seed;
+    if (!seed->focus_end)
+        return dice_below(maker->dice, maker->token_count);
+    size_t first = budget_subtract(seed->focus_first, dice_few(maker->dice, SHORT_TOKENS) - 1);
+    return first + dice_few(maker->dice, seed->focus_end - first) - 1;
+}
+
 // Structure is in the punctuation, so that is where most pieces start.
 size_t maker_pick_token(const struct maker *maker) {
     size_t token = 0;
     for (int tries = 0; tries < 3; tries++) {
-        token = dice_below(maker->dice, maker->token_count);
+        token = maker_any_token(maker);
         if (!stock_is_word(maker->seed, token) &&
             *stock_tokens(maker->seed, token, token).text != ' ')
             break;
@@ -54,13 +62,13 @@ struct range maker_lines_from(const struct maker *maker, size_t token, size_t li
 }
 
 static struct range pick_lines(const struct maker *maker) {
-    size_t token = dice_below(maker->dice, maker->token_count);
+    size_t token = maker_any_token(maker);
     return maker_lines_from(maker, token, dice_few(maker->dice, 3));
 }
 
 // An item of a list ends where its first token comes again.
 struct range maker_pick_item(const struct maker *maker) {
-    size_t first = dice_below(maker->dice, maker->token_count);
+    size_t first = maker_any_token(maker);
     size_t end = first;
     for (size_t uses = dice_few(maker->dice, 3); uses--;)
         end = maker_next_use(maker, end);

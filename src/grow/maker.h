@@ -30,6 +30,8 @@ size_t maker_next_use(const struct maker *maker, size_t token);
 // The token's line, and those that follow it.
 struct range maker_lines_from(const struct maker *maker, size_t token, size_t lines);
 
+// In a scouted seed, these pick from around its new part.
+size_t maker_any_token(const struct maker *maker);
 size_t maker_pick_token(const struct maker *maker);
 struct range maker_range_from(const struct maker *maker, size_t first, size_t most);
 struct range maker_pick_item(const struct maker *maker);
@@ -42,7 +44,9 @@ struct span maker_pick_shortest(const struct maker *maker);
 // The shapes of grow/foreign.c, whose pieces no seed need have.
 void foreign_make_mark(const struct maker *maker);
 void foreign_make_marks(const struct maker *maker);
-void foreign_make_string(const struct maker *maker);
+void foreign_make_marked_piece(const struct maker *maker);
+void foreign_make_word(const struct maker *maker);
+void foreign_make_match(const struct maker *maker);
 
 // The shapes of grow/linked.c, in which lines depend on each other.
 void linked_make_chain(const struct maker *maker);

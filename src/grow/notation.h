@@ -9,7 +9,10 @@
 #define NOTATION_FILE_MAX ((size_t)8 << 20)
 #define NOTATION_PIECES_MAX 256
 
-// On one line. A text of more than `longest` bytes loses its middle, and then can't be read back.
+extern const char *const notation_mend_names[MEND_KINDS];
+
+// On one line, and without the file around an envelope's stream. A text of more than `longest`
+// bytes loses its middle, and then can't be read back.
 char *notation_format(const struct pattern *pattern, size_t longest);
 
 // The whole file. `comment` is one line, or NULL.

@@ -222,13 +222,72 @@ static const char *read_extension(struct pattern *pattern, char **at) {
     return NULL;
 }
 
-static const char *read_envelope(struct pattern *pattern, char **at) {
-    for (enum envelope each = ENVELOPE_ZLIB; each < ENVELOPES; each++)
+static const char *read_envelope(struct envelope *envelope, char **at) {
+    for (enum envelope_kind each = ENVELOPE_ZLIB; each < ENVELOPE_KINDS; each++)
         if (take_word(at, envelope_names[each]) && take(at, ":")) {
-            pattern->envelope = each;
+            envelope->kind = each;
             return NULL;
         }
-    return "an envelope is written as 'in zlib:' or 'in gzip:'";
+    return "an envelope is written as 'in zlib:', 'in gzip:' or 'in deflate:'";
+}
+
+// As in "30 to 57".
+static bool read_range(char **at, size_t *start, size_t *end) {
+    uint64_t first = take_digits(at);
+    uint64_t last = take(at, "to") ? take_digits(at) : 0;
+    *start = (size_t)first;
+    *end = (size_t)last;
+    return first < last && last <= NOTATION_FILE_MAX;
+}
+
+static const char *read_stream(struct envelope *envelope, char **at) {
+    char *text;
+    if (envelope->file || !read_range(at, &envelope->start, &envelope->end) || !take_word(at, "of"))
+        return "a pattern has one stream, written as in: stream 30 to 57 of \"the file\"";
+    const char *problem = unquote(at, &text, &envelope->size);
+    envelope->file = problem ? NULL : memory_copy(text, envelope->size);
+    return problem || envelope->end <= envelope->size ? problem : "the stream ends past its file";
+}
+
+// Returns a field with no length if the file has no such number there.
+static struct field read_place(const struct envelope *envelope, char **at) {
+    enum pattern_encoding encoding = PATTERN_DECIMAL;
+    while (encoding < PATTERN_ENCODINGS && !take_word(at, pattern_encodings[encoding].name))
+        encoding++;
+    uint64_t offset = encoding < PATTERN_ENCODINGS && take(at, "at") ? take_digits(at) : UINT64_MAX;
+    if (offset >= envelope->size || !take(at, ":"))
+        return (struct field){0};
+    const struct pattern_encoding_row *row = &pattern_encodings[encoding];
+    return row->width
+               ? field_of_bytes(row->is_big_endian ? FIELD_BIG : FIELD_LITTLE, offset, row->width)
+               : field_at(encoding == PATTERN_VARINT ? FIELD_VARINT : FIELD_DECIMAL, envelope->file,
+                          offset < envelope->start ? envelope->start : envelope->size, offset);
+}
+
+static bool cuts_stream(const struct envelope *envelope, size_t offset) {
+    return offset > envelope->size || (offset > envelope->start && offset < envelope->end);
+}
+
+static const char *read_mend(struct envelope *envelope, char **at) {
+    if (!envelope->file)
+        return "a mend comes after the line with its stream";
+    struct mend mend = {.place = read_place(envelope, at)};
+    while (mend.kind < MEND_KINDS && !take_word(at, notation_mend_names[mend.kind]))
+        mend.kind++;
+    bool has_range = mend.kind == MEND_SPAN || (mend.kind == MEND_CRC && !is_at_end(at));
+    if (!mend.place.length || mend.kind == MEND_KINDS ||
+        (has_range && !read_range(at, &mend.start, &mend.end)) ||
+        (mend.kind == MEND_CRC && field_can_grow(&mend.place)))
+        return "a mend is written as in: mend u32le at 18: span 30 to 57";
+    const struct field *last =
+        envelope->mends.count ? &envelope->mends.items[envelope->mends.count - 1].place : NULL;
+    if (mend.place.offset + mend.place.length > envelope->size ||
+        field_overlaps(&mend.place, envelope->start, envelope->end - envelope->start) ||
+        (last && mend.place.offset < last->offset + last->length) ||
+        cuts_stream(envelope, mend.start) || cuts_stream(envelope, mend.end))
+        return "a mend must lie in the file, outside the stream, and after the mend before it";
+    LIST_ADD(&envelope->mends, mend);
+    return NULL;
 }
 
 static bool parse_line(void *context, const char *where, char *line) {
@@ -237,7 +296,9 @@ static bool parse_line(void *context, const char *where, char *line) {
     while (!problem && !is_at_end(&line))
         problem = !reader->has_version            ? read_version(reader, &line)
                   : take_word(&line, "resource")  ? read_resource(&line)
-                  : take_word(&line, "in")        ? read_envelope(reader->pattern, &line)
+                  : take_word(&line, "in")        ? read_envelope(&reader->pattern->envelope, &line)
+                  : take_word(&line, "stream")    ? read_stream(&reader->pattern->envelope, &line)
+                  : take_word(&line, "mend")      ? read_mend(&reader->pattern->envelope, &line)
                   : take_word(&line, "extension") ? read_extension(reader->pattern, &line)
                                                   : read_term(reader, &line);
     return !problem || fail("%s: %s", where, problem);
@@ -249,6 +310,8 @@ static const char *finish(const struct reader *reader) {
             return "i counts repetitions, so it must be inside one, as in (\"a\" i) × n";
         pattern_add_piece(reader->pattern, piece);
     }
+    if (reader->pattern->envelope.file && !reader->pattern->envelope.kind)
+        return "a stream needs its kind, as in 'in zlib:'";
     return reader->is_in_group                 ? "a group isn't closed"
            : !pattern_repeats(reader->pattern) ? "nothing is repeated; write it as in \"[\" × n"
                                                : NULL;

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+const char *const notation_mend_names[MEND_KINDS] = {"span", "size", "crc"};
+
 static void write_bytes(FILE *out, const char *text, size_t length) {
     static const char plain[] = "\n\r\t\"\\";
     static const char escaped[] = "nrt\"\\";
@@ -42,8 +44,8 @@ static void write_number(FILE *out, const struct pattern_number *number) {
 char *notation_format(const struct pattern *pattern, size_t longest) {
     struct memory_stream stream;
     FILE *out = memory_open(&stream);
-    if (pattern->envelope)
-        fprintf(out, "in %s: ", envelope_names[pattern->envelope]);
+    if (pattern->envelope.kind)
+        fprintf(out, "in %s: ", envelope_names[pattern->envelope.kind]);
     LIST_EACH (piece, &pattern->pieces) {
         bool is_first = piece == pattern->pieces.items;
         bool opens = piece->pump && (is_first || piece[-1].pump != piece->pump);
@@ -62,6 +64,26 @@ char *notation_format(const struct pattern *pattern, size_t longest) {
     return memory_close(&stream);
 }
 
+static const char *encoding_of(const struct field *place) {
+    for (enum pattern_encoding each = PATTERN_U8; each < PATTERN_ENCODINGS; each++)
+        if (!field_can_grow(place) && pattern_encodings[each].width == place->length &&
+            pattern_encodings[each].is_big_endian == (place->kind == FIELD_BIG))
+            return pattern_encodings[each].name;
+    return pattern_encodings[place->kind == FIELD_VARINT ? PATTERN_VARINT : PATTERN_DECIMAL].name;
+}
+
+static void write_file(FILE *out, const struct envelope *envelope) {
+    fprintf(out, "stream %zu to %zu of ", envelope->start, envelope->end);
+    write_text(out, (const char *)envelope->file, envelope->size, SIZE_MAX);
+    LIST_EACH (mend, &envelope->mends) {
+        fprintf(out, "\nmend %s at %zu: %s", encoding_of(&mend->place), mend->place.offset,
+                notation_mend_names[mend->kind]);
+        if (mend->end)
+            fprintf(out, " %zu to %zu", mend->start, mend->end);
+    }
+    fputc('\n', out);
+}
+
 void notation_write(FILE *out, const struct pattern *pattern, const char *comment) {
     fprintf(out, "fuzzbudget pattern %d\n", NOTATION_VERSION);
     if (comment)
@@ -73,4 +95,6 @@ void notation_write(FILE *out, const struct pattern *pattern, const char *commen
     }
     FREED char *text = notation_format(pattern, SIZE_MAX);
     fprintf(out, "%s\n", text);
+    if (pattern->envelope.file)
+        write_file(out, &pattern->envelope);
 }

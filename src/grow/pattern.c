@@ -52,8 +52,7 @@ void pattern_add_piece(struct pattern *pattern, const struct pattern_piece *piec
 
 struct pattern pattern_copy(const struct pattern *pattern) {
     struct pattern copy = {.extension = pattern->extension,
-
-                           .envelope = pattern->envelope,
+                           .envelope = envelope_copy(&pattern->envelope),
                            .is_cut = pattern->is_cut};
     LIST_EACH (piece, &pattern->pieces)
         pattern_add_piece(&copy, piece);
@@ -64,6 +63,7 @@ void pattern_free(struct pattern *pattern) {
     LIST_EACH (piece, &pattern->pieces)
         free(piece->text);
     free(pattern->pieces.items);
+    envelope_free(&pattern->envelope);
     *pattern = (struct pattern){0};
 }
 
@@ -105,7 +105,11 @@ uint64_t pattern_hash(const struct pattern *pattern) {
         hash = piece->is_stair ? hash_number(hash, 1) : hash;
         pump = piece->pump;
     }
-    return pattern->envelope ? hash_number(hash, pattern->envelope) : hash;
+    const struct envelope *envelope = &pattern->envelope;
+    const uint64_t fields[] = {envelope->kind, envelope->size, envelope->start};
+    for (size_t i = 0; i < COUNT_OF(fields) && envelope->kind; i++)
+        hash = hash_number(hash, fields[i]);
+    return hash;
 }
 
 size_t pattern_encode(enum pattern_encoding encoding, uint64_t value, char *out) {
@@ -187,7 +191,7 @@ static char *render_pump(char *out, const struct pattern_piece *first,
     return out;
 }
 
-char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size) {
+char *pattern_content(const struct pattern *pattern, uint64_t count, size_t *size) {
     *size = pattern_size(pattern, count);
     if (pattern->is_cut)
         return memory_copy(pattern->pieces.items->text, *size);
@@ -201,10 +205,14 @@ char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size
                                                times_of(pattern, pieces[first].pump, count))
                                  : render_once(out, pieces + first, pieces + end, count, 0);
     }
-    if (!pattern->envelope)
-        return data;
-    FREED char *content = data;
-    return envelope_close(pattern->envelope, content, size);
+    return data;
+}
+
+char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size) {
+    if (!pattern->envelope.kind)
+        return pattern_content(pattern, count, size);
+    FREED char *content = pattern_content(pattern, count, size);
+    return envelope_close(&pattern->envelope, content, size);
 }
 
 // A field that holds n must fit its width, or it would no longer tell the truth about the input. A

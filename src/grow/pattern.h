@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "core/resources.h"
-#include "grow/envelope.h"
+#include "probe/envelope.h"
 
 #define PATTERN_INPUT_MAX ((size_t)64 << 20) // bytes
 
@@ -52,7 +52,7 @@ struct pattern_piece {
 struct pattern {
     LIST(struct pattern_piece) pieces;
     const char *extension; // of the input's name, as ".png"; interned, or NULL
-    enum envelope envelope;
+    struct envelope envelope;
     bool is_cut; // it is one text, and n is how many of its bytes are kept
 };
 
@@ -69,9 +69,10 @@ bool pattern_repeats(const struct pattern *pattern);
 bool pattern_has_stairs(const struct pattern *pattern, unsigned pump);
 uint64_t pattern_hash(const struct pattern *pattern);
 
-// The input for n = `count`, which is at most pattern_count_max. The size that the second gives
-// is that of the content, if there is an envelope.
+// The input for n = `count`, which is at most pattern_count_max. The other two leave out the
+// envelope.
 char *pattern_render(const struct pattern *pattern, uint64_t count, size_t *size);
+char *pattern_content(const struct pattern *pattern, uint64_t count, size_t *size);
 size_t pattern_size(const struct pattern *pattern, uint64_t count);
 
 // The largest n that fits its fields, and keeps the input within `size` bytes. At least 1.

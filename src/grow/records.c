@@ -13,7 +13,7 @@
 #define FIELDS_MAX 4
 #define LENGTH_TRIES 8
 
-struct field {
+struct counter {
     size_t start;
     size_t end;
     uint64_t value;
@@ -22,7 +22,7 @@ struct field {
 
 // False if these bytes can't be a count or a length of what follows.
 static bool read_field(const struct seed *seed, size_t start, enum pattern_encoding encoding,
-                       struct field *field) {
+                       struct counter *field) {
     const struct pattern_encoding_row *row = &pattern_encodings[encoding];
     const unsigned char *bytes = (const unsigned char *)seed->data + start;
     size_t width = encoding == PATTERN_DECIMAL  ? strspn(seed->data + start, "0123456789")
@@ -35,13 +35,13 @@ static bool read_field(const struct seed *seed, size_t start, enum pattern_encod
         unsigned char byte = bytes[row->is_big_endian ? i : width - 1 - i];
         value = encoding == PATTERN_VARINT ? value << 7 | (byte & 0x7f) : value << 8 | byte;
     }
-    *field = (struct field){start, start + width, value, {.encoding = encoding}};
+    *field = (struct counter){start, start + width, value, {.encoding = encoding}};
     return width && value && value <= seed->size;
 }
 
 // Whether a 16-bit field may be half of a 32-bit one. If we took it for 16 bits, n couldn't pass
 // 65535.
-static bool may_be_wider(const struct seed *seed, const struct field *field) {
+static bool may_be_wider(const struct seed *seed, const struct counter *field) {
     enum pattern_encoding encoding = field->number.encoding;
     const char *data = seed->data;
     return encoding == PATTERN_U16LE
@@ -53,7 +53,7 @@ static bool may_be_wider(const struct seed *seed, const struct field *field) {
 // Picks a field that ends by offset `before`. Fields of one byte aren't tried, because they can't
 // count far enough to show any growth.
 static bool pick_field(const struct seed *seed, struct dice *dice, size_t before,
-                       struct field *field) {
+                       struct counter *field) {
     static const enum pattern_encoding encodings[] = {
         PATTERN_U32LE, PATTERN_U32BE, PATTERN_U32LE, PATTERN_U32BE,  PATTERN_U16LE,
         PATTERN_U16BE, PATTERN_U64LE, PATTERN_U64BE, PATTERN_VARINT, PATTERN_DECIMAL};
@@ -88,20 +88,20 @@ static size_t pick_length(const struct seed *seed, struct dice *dice, size_t sta
 }
 
 // The one record becomes n of them, and each adds `step` to the field.
-static void follow_records(struct field *field, size_t step) {
+static void follow_records(struct counter *field, size_t step) {
     field->number.factor = (uint32_t)step;
     field->number.offset = (int64_t)field->value - (int64_t)step;
 }
 
 static int compare_starts(const void *a, const void *b) {
-    return COMPARE(((const struct field *)a)->start, ((const struct field *)b)->start);
+    return COMPARE(((const struct counter *)a)->start, ((const struct counter *)b)->start);
 }
 
 // Adds the seed's bytes from `start` to `end`, with those fields replaced that don't overlap.
 static void add_with_fields(struct pattern *pattern, unsigned pump, const struct seed *seed,
-                            size_t start, size_t end, struct field *fields, size_t count) {
+                            size_t start, size_t end, struct counter *fields, size_t count) {
     qsort(fields, count, sizeof *fields, compare_starts);
-    for (const struct field *field = fields; field < fields + count; field++)
+    for (const struct counter *field = fields; field < fields + count; field++)
         if (field->start >= start && field->end <= end) {
             pattern_add_text(pattern, pump, seed->data + start, field->start - start);
             pattern_add_number(pattern, pump, field->number);
@@ -112,20 +112,20 @@ static void add_with_fields(struct pattern *pattern, unsigned pump, const struct
 
 // Picks a place in the record for a counter, so that the records differ. A parser may merge equal
 // records, or find each at its first look, and then nothing grows.
-static struct field pick_key(const struct seed *seed, struct dice *dice, size_t start,
-                             size_t length) {
+static struct counter pick_key(const struct seed *seed, struct dice *dice, size_t start,
+                               size_t length) {
     static const enum pattern_encoding encodings[] = {PATTERN_U16LE, PATTERN_U16BE, PATTERN_U32LE,
                                                       PATTERN_U32BE};
     enum pattern_encoding encoding =
         seed->is_binary ? encodings[dice_below(dice, COUNT_OF(encodings))] : PATTERN_DECIMAL;
     size_t at = start + dice_few(dice, length) - 1;
-    return (struct field){at, at + pattern_encodings[encoding].width, 0, {encoding, true, 1, 0}};
+    return (struct counter){at, at + pattern_encodings[encoding].width, 0, {encoding, true, 1, 0}};
 }
 
 // A chunk has a tag, its length, that many bytes and perhaps a checksum or padding.
 static bool pick_chunk(const struct seed *seed, struct dice *dice, size_t *start, size_t *length) {
     static const size_t tags[] = {0, 1, 2, 4, 4};
-    struct field field;
+    struct counter field;
     size_t tag = tags[dice_below(dice, COUNT_OF(tags))];
     if (!pick_field(seed, dice, seed->size, &field) || field.start < tag)
         return false;
@@ -135,7 +135,7 @@ static bool pick_chunk(const struct seed *seed, struct dice *dice, size_t *start
     return true;
 }
 
-static bool pick_counted(const struct seed *seed, struct dice *dice, struct field *count,
+static bool pick_counted(const struct seed *seed, struct dice *dice, struct counter *count,
                          size_t *start, size_t *length) {
     if (!pick_field(seed, dice, seed->size, count))
         return false;
@@ -147,7 +147,7 @@ static bool pick_counted(const struct seed *seed, struct dice *dice, struct fiel
     return true;
 }
 
-static bool overlaps(const struct field *field, const struct field *others, size_t count) {
+static bool overlaps(const struct counter *field, const struct counter *others, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (field->start < others[i].end && others[i].start < field->end)
             return true;
@@ -158,9 +158,9 @@ static bool overlaps(const struct field *field, const struct field *others, size
 // it. A length that reaches exactly to the file's end is hardly chance, and is always taken.
 // Returns the new number of fields.
 static size_t add_lengths(const struct seed *seed, struct dice *dice, size_t start, size_t length,
-                          struct field *fields, size_t count) {
+                          struct counter *fields, size_t count) {
     for (int tries = 0; start && tries < LENGTH_TRIES && count < FIELDS_MAX; tries++) {
-        struct field *field = &fields[count];
+        struct counter *field = &fields[count];
         if (!pick_field(seed, dice, start, field) || overlaps(field, fields, count))
             continue;
         bool ends_with_file = field->end + field->value == seed->size || field->value == seed->size;
@@ -172,7 +172,7 @@ static size_t add_lengths(const struct seed *seed, struct dice *dice, size_t sta
 }
 
 void candidates_of_records(struct pattern *pattern, const struct seed *seed, struct dice *dice) {
-    struct field fields[FIELDS_MAX];
+    struct counter fields[FIELDS_MAX];
     size_t start;
     size_t length;
     bool is_chunk = seed->is_binary && dice_one_in(dice, 2);
@@ -184,7 +184,7 @@ void candidates_of_records(struct pattern *pattern, const struct seed *seed, str
     if (is_chunk && start && dice_one_in(dice, 3) && pick_field(seed, dice, start, fields))
         follow_records(&fields[count++], 1);
     count = add_lengths(seed, dice, start, length, fields, count);
-    struct field key = pick_key(seed, dice, start, length);
+    struct counter key = pick_key(seed, dice, start, length);
     add_with_fields(pattern, 0, seed, 0, start, fields, count);
     add_with_fields(pattern, 1, seed, start, start + length, &key, dice_below(dice, 2));
     pattern_add_text(pattern, 0, seed->data + start + length, seed->size - start - length);

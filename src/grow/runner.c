@@ -13,6 +13,7 @@
 
 #define PROVOKED_OVERSHOOT 3
 #define SERVERS_MAX 4
+#define SCOUTING_NS (100 * UNITS_MS)
 
 static uint64_t usual_limit(const struct runner *runner, enum resource kind) {
     uint64_t given = settings_number(&runner->original->budget.settings, resources[kind].floor);
@@ -119,7 +120,7 @@ static struct setup *setup_for(struct runner *runner, const struct pattern *patt
         !service_measure(&setup->service, &runner->target, setup->template) && !interrupt_signal();
     runner->start_ns = budget_max(runner->start_ns, setup->service.idle[0].wall_ns);
     if (runner->wants_server && runner->setups.count <= SERVERS_MAX && !runner_is_over(runner))
-        service_start(&setup->service, &runner->target, setup->template, false);
+        service_start(&setup->service, &runner->target, setup->template);
     return setup;
 }
 
@@ -155,6 +156,23 @@ bool runner_read(struct runner *runner, const struct pattern *pattern, uint64_t 
     reading->size = pattern_size(pattern, count);
     outcome_free(&outcome);
     return true;
+}
+
+bool runner_scout(struct runner *runner, const struct pattern *pattern, uint64_t count,
+                  struct profile *profile, struct words *words, struct outcome *outcome) {
+    struct setup *setup = setup_for(runner, pattern);
+    bool is_served = runner->wants_server && words->wish != WORDS_FILES;
+    size_t size;
+    FREED char *data = pattern_render(pattern, count, &size);
+    target_set_floor(&runner->target, RESOURCE_TIME, SCOUTING_NS + 4 * runner->start_ns);
+    return run(runner, &runner->target, NULL,
+               &(struct execution){.input = setup->template,
+                                   .content = {data, size},
+                                   .server = is_served ? &setup->service.server : NULL,
+                                   .wants_edges = true,
+                                   .profile = words->wish == WORDS_FILES ? NULL : profile,
+                                   .words = words},
+               outcome);
 }
 
 bool runner_judge(struct runner *runner, struct target *judge, const struct pattern *pattern,

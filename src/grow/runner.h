@@ -42,6 +42,11 @@ bool runner_idle(struct runner *runner, const struct pattern *pattern, struct re
 bool runner_read(struct runner *runner, const struct pattern *pattern, uint64_t count,
                  uint64_t time_ns, struct reading *reading);
 
+// A run that records what the target does. For its files it is a new process. The outcome can be
+// freed in any case.
+bool runner_scout(struct runner *runner, const struct pattern *pattern, uint64_t count,
+                  struct profile *profile, struct words *words, struct outcome *outcome);
+
 // An outcome's verdict as a reading has it.
 enum verdict runner_verdict_of(const struct outcome *outcome);
 

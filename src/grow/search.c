@@ -1,4 +1,4 @@
-// The search.
+// The search: each thread draws a pattern, screens it, and follows it up if it seems to grow.
 #include "grow/search.h"
 
 #include <inttypes.h>
@@ -15,7 +15,7 @@
 #include "grow/check.h"
 #include "grow/notation.h"
 #include "grow/summary.h"
-#include "grow/words.h"
+#include "grow/vocabulary.h"
 #include "run/stage.h"
 
 #define TRIED_BITS (1U << 24)
@@ -25,6 +25,7 @@
 #define SIZE_MOST 32768.0
 #define LARGE_ONE_IN 16 // a screening at eight times the size finds the weaker curves
 #define HUGE_ONE_IN 256 // and one at 64 times, what starts only in a large input
+#define SCOUT_ONE_IN 4
 #define DULL_MAX 256
 #define SHRINK_NS (2 * UNITS_SECOND)
 #define RESTOCK_NS UNITS_SECOND
@@ -40,6 +41,7 @@ void search_open(struct search *search) {
     pthread_mutex_init(&search->confirming, NULL);
     pthread_mutex_init(&search->cores, NULL);
     search->tried = memory_zeroed(TRIED_BITS / 8, 1);
+    search->scout = (struct scout){.stock = &search->stock, .lock = &search->lock};
     search->started_ns = machine_now_ns();
 }
 
@@ -247,8 +249,9 @@ void search_keep(struct search *search, struct growth *growth) {
 }
 
 // Returns the size for the next: about a fifth of the screenings should be slow.
-static double try_one(struct search *search, struct runner *runner, double size, size_t factor) {
+static double try_one(struct search *search, struct runner *runner, double size, unsigned tries) {
     struct growth growth = {.pattern = draw(search)};
+    size_t factor = tries % HUGE_ONE_IN == 0 ? 64 : tries % LARGE_ONE_IN == 0 ? 8 : 1;
     if (!growth.pattern.pieces.count) {
         usleep(NAP_US);
         return size;
@@ -260,6 +263,8 @@ static double try_one(struct search *search, struct runner *runner, double size,
         sizes_climb(runner, &growth.pattern, &screening, search->kinds, &growth.curve) &&
         growth_suspect(&growth, search->kinds))
         follow(search, runner, &growth);
+    else if (tries % SCOUT_ONE_IN == 1 && !scout_seed(&search->scout, runner))
+        scout_pattern(&search->scout, runner, &growth.pattern);
     growth_free(&growth);
     size *= factor > 1 ? 1 : screening.is_slow ? 0.8 : 1.05;
     return size < SIZE_LEAST ? SIZE_LEAST : size > SIZE_MOST ? SIZE_MOST : size;
@@ -271,6 +276,8 @@ static void *work(void *argument) {
     uint64_t began_ns = machine_now_ns();
     uint64_t busy_ns = 0;
     double size = SIZE_FIRST;
+    if (!atomic_exchange(&search->has_read_scripts, true))
+        scout_scripts(&search->scout, &runner);
     for (unsigned tries = 0; !search->is_ending && !runner_is_over(&runner);) {
         uint64_t now_ns = machine_now_ns();
         if (search->share > 0 && (double)busy_ns > search->share * (double)(now_ns - began_ns)) {
@@ -279,11 +286,7 @@ static void *work(void *argument) {
         }
         pthread_mutex_lock(&search->cores);
         pthread_mutex_unlock(&search->cores);
-        tries++;
-        size = try_one(search, &runner, size,
-                       tries % HUGE_ONE_IN == 0    ? 64
-                       : tries % LARGE_ONE_IN == 0 ? 8
-                                                   : 1);
+        size = try_one(search, &runner, size, ++tries);
         busy_ns += machine_now_ns() - now_ns;
     }
     if (runner.has_failed)
@@ -294,7 +297,7 @@ static void *work(void *argument) {
 
 void search_start(struct search *search) {
     room_share_among(search->jobs);
-    words_add_of_target(&search->stock, search->target);
+    vocabulary_add_program(&search->stock, search->target);
     pthread_t thread;
     while (search->threads.count < search->jobs && pthread_create(&thread, NULL, work, search) == 0)
         LIST_ADD(&search->threads, thread);
@@ -330,5 +333,6 @@ void search_free(struct search *search) {
     free(search->dull.items);
     free(search->threads.items);
     free(search->tried);
+    scout_free(&search->scout);
     stock_free(&search->stock);
 }

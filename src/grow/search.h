@@ -5,7 +5,7 @@
 
 #include "grow/dice.h"
 #include "grow/growth.h"
-#include "grow/stock.h"
+#include "grow/scout.h"
 
 // A piece whose repetition has led to nothing new. Patterns that hold it are tried less often.
 struct dull_piece {
@@ -19,7 +19,8 @@ struct search {
     const char *folder;          // for the findings' files
     unsigned jobs;
     unsigned kinds; // what counts as a finding; see SIZES_ANY
-                    // If it is set, it says whether the search is to end with this defect.
+
+    // If it is set, it says whether the search is to end with this defect.
     bool (*is_last)(void *context, const struct finding *finding);
     void *context; // also for `restock`
     struct stock stock;
@@ -49,6 +50,8 @@ struct search {
     uint64_t started_ns;
     uint64_t restocked_ns;
     unsigned char *tried; // a bit for each hash
+    struct scout scout;
+    _Atomic bool has_read_scripts;
     LIST(const char *) claims;
     LIST(struct dull_piece) dull;
 };

@@ -11,6 +11,7 @@
 #include "core/budget.h"
 
 #define BLANKS " \t"
+#define SCOUTED_MAX 2048
 
 static bool is_letter(char byte) {
     return isalnum((unsigned char)byte);
@@ -23,32 +24,66 @@ static bool continues(const struct seed *seed, size_t at) {
            (!seed->is_binary && (data[at] & 0xc0) == 0x80 && (data[at - 1] & 0x80));
 }
 
-bool stock_inflates_too_far(const char *data, size_t size) {
-    FREED char *content = memory_zeroed(STOCK_SEED_MAX, 1);
-    size_t length;
-    return envelope_open(data, size, content, STOCK_SEED_MAX, &length) && length > STOCK_SEED_MAX;
+bool stock_is_binary(const char *data, size_t size) {
+    for (size_t at = 0; at < size; at++)
+        if ((unsigned char)data[at] < '\t')
+            return true;
+    return false;
 }
 
-bool stock_add_seed(struct stock *stock, const char *data, size_t size, const char *extension) {
-    FREED char *content = memory_zeroed(STOCK_SEED_MAX, 1);
-    size_t length;
-    enum envelope envelope = envelope_open(data, size, content, STOCK_SEED_MAX, &length);
-    data = envelope ? content : data;
-    size = budget_min(envelope ? length : size, STOCK_SEED_MAX);
-    if (!size || stock->bytes + size > STOCK_BYTES_MAX)
-        return !size;
-    struct seed seed = {.data = memory_copy(data, size),
+// Adds a copy. Returns NULL if there is no room.
+static struct seed *add(struct stock *stock, seed_list *list, const struct seed *original) {
+    size_t size = budget_min(original->size, STOCK_SEED_MAX);
+    if (stock->bytes + size + original->envelope.size > STOCK_BYTES_MAX)
+        return NULL;
+    struct seed seed = {.data = memory_copy(original->data, size),
                         .size = size,
-                        .extension = extension,
-                        .envelope = envelope};
-    for (size_t at = 0; at < size; at++)
-        seed.is_binary |= (unsigned char)data[at] < '\t';
+                        .extension = original->extension,
+                        .envelope = envelope_copy(&original->envelope),
+                        .is_binary = stock_is_binary(original->data, size)};
     for (uint32_t at = 0; at <= size; at++)
         if (!at || at == size || !continues(&seed, at))
             LIST_ADD(&seed.starts, at);
-    stock->bytes += size;
-    LIST_ADD(&stock->seeds, seed);
-    return true;
+    stock->bytes += size + seed.envelope.size;
+    LIST_ADD(list, seed);
+    return &list->items[list->count - 1];
+}
+
+struct stock_receipt stock_add_seed(struct stock *stock, const char *data, size_t size,
+                                    const char *extension, mends_test *test, void *context) {
+    struct streams streams = streams_find(data, size);
+    struct stock_receipt receipt = {.is_too_large = streams.is_too_large};
+    const struct stream *first = streams.list.count ? streams.list.items : NULL;
+    if (size && !(first && first->end - first->start == size))
+        receipt.is_left_out =
+            !add(stock, &stock->seeds, &(struct seed){(char *)data, size, .extension = extension});
+    for (size_t i = 0; i < streams.list.count && !receipt.is_left_out; i++) {
+        FREED char *content = streams_inflate(&streams, &first[i], STOCK_SEED_MAX);
+        struct seed seed = {content, first[i].content_size, .extension = extension,
+                            .envelope = mends_find(&streams, &first[i], test, context)};
+        receipt.closed += !seed.envelope.kind;
+        receipt.is_left_out = seed.envelope.kind && !add(stock, &stock->seeds, &seed);
+        envelope_free(&seed.envelope);
+    }
+    free(streams.list.items);
+    return receipt;
+}
+
+void stock_add_scouted(struct stock *stock, const struct seed *seed, size_t start, size_t end) {
+    struct seed *added =
+        start < budget_min(seed->size, STOCK_SEED_MAX) && stock->scouted.count < SCOUTED_MAX
+            ? add(stock, &stock->scouted, seed)
+            : NULL;
+    for (size_t token = 0; added && token < stock_token_count(added); token++) {
+        added->focus_first = added->starts.items[token] <= start ? token : added->focus_first;
+        added->focus_end = added->starts.items[token] < end ? token + 1 : added->focus_end;
+    }
+}
+
+void stock_add_word(struct stock *stock, span_list *list, struct span word) {
+    char *text = memory_copy(word.text, word.length);
+    LIST_ADD(&stock->texts, text);
+    LIST_ADD(list, {text, word.length});
 }
 
 // As in afl-fuzz, the text runs from the line's first quote to its last.
@@ -81,7 +116,7 @@ static bool parse_word(void *context, const char *where, char *line) {
 
 bool stock_parse_dictionary(struct stock *stock, const char *path, char *text, size_t length) {
     size_t before = stock->words.count;
-    LIST_ADD(&stock->dictionaries, text);
+    LIST_ADD(&stock->texts, text);
     return lines_read(path, text, length, parse_word, stock) &&
            (stock->words.count > before || fail("the dictionary %s holds no word", path));
 }
@@ -100,7 +135,7 @@ static bool read_folder(struct stock *stock, const char *folder) {
         size_t length;
         char *text = files_read(path, STOCK_WORD_MAX, &length);
         if ((is_read = text)) {
-            LIST_ADD(&stock->dictionaries, text);
+            LIST_ADD(&stock->texts, text);
             LIST_ADD(&stock->words, {text, length});
         }
     }
@@ -126,13 +161,23 @@ bool stock_is_word(const struct seed *seed, size_t token) {
     return is_letter(seed->data[seed->starts.items[token]]);
 }
 
-void stock_free(struct stock *stock) {
-    LIST_EACH (seed, &stock->seeds) {
+static void free_seeds(seed_list *seeds) {
+    LIST_EACH (seed, seeds) {
         free(seed->data);
         free(seed->starts.items);
+        envelope_free(&seed->envelope);
     }
-    free(stock->seeds.items);
+    free(seeds->items);
+}
+
+void stock_free(struct stock *stock) {
+    free_seeds(&stock->seeds);
+    free_seeds(&stock->scouted);
+    LIST_EACH (strings, &stock->strings)
+        free(strings->items);
     free(stock->words.items);
+    free(stock->operands.items);
     free(stock->strings.items);
-    strings_free(&stock->dictionaries);
+    free(stock->expressions.items);
+    strings_free(&stock->texts);
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/memory.h"
-#include "grow/envelope.h"
+#include "probe/mends.h"
 
 #define STOCK_SEED_MAX ((size_t)256 << 10) // bytes; the rest of a seed is left out
 #define STOCK_BYTES_MAX ((size_t)32 << 20) // of all seeds; later ones are left out
@@ -17,31 +17,55 @@ struct span {
     const char *text;
     size_t length;
 };
+typedef LIST(struct span) span_list;
+typedef LIST(span_list) span_lists;
 
 // A token is a run of letters and digits, or any one other byte.
 struct seed {
     char *data;
     size_t size;
-    LIST(uint32_t) starts;  // of each token, and then the size
-    const char *extension;  // as in struct pattern
-    enum envelope envelope; // that `data` was in
+    LIST(uint32_t) starts;    // of each token, and then the size
+    const char *extension;    // as in struct pattern
+    struct envelope envelope; // that `data` was in
     bool is_binary;
+    size_t focus_first; // the tokens that are new in a scouted seed
+    size_t focus_end;
 };
+typedef LIST(struct seed) seed_list;
 
 struct stock {
-    LIST(struct seed) seeds;
+    seed_list seeds;
+    seed_list scouted; // see grow/scout.h
     size_t bytes;
-    LIST(struct span) words;
-    LIST(struct span) strings; // of the target
-    string_list dictionaries;  // which hold both
+    span_list words; // of the dictionaries
+
+    // The target's own.
+    span_list operands;
+    span_lists strings; // for each file that has any
+    span_list expressions;
+
+    string_list texts; // which hold all words
 };
 
-// Returns false if there is no room for it. An empty one is left out. Of a deflate stream, the
-// content is the seed.
-bool stock_add_seed(struct stock *stock, const char *data, size_t size, const char *extension);
+// What stock_add_seed has to say of a file.
+struct stock_receipt {
+    bool is_left_out;  // for want of room
+    bool is_too_large; // it inflates past STREAMS_CONTENT_MAX, so only the file itself is a seed
+    size_t closed;     // streams for which the test refused every envelope
+};
 
-// Whether it is a deflate stream whose content is above STOCK_SEED_MAX.
-bool stock_inflates_too_far(const char *data, size_t size);
+// The content of each deflate stream in the file is a seed too. `test` is as for mends_find. An
+// empty file is left out.
+struct stock_receipt stock_add_seed(struct stock *stock, const char *data, size_t size,
+                                    const char *extension, mends_test *test, void *context);
+
+// Adds a copy, whose bytes from `start` to `end` are new, if there is room.
+void stock_add_scouted(struct stock *stock, const struct seed *seed, size_t start, size_t end);
+
+// Adds a copy to one of the stock's lists.
+void stock_add_word(struct stock *stock, span_list *list, struct span word);
+
+bool stock_is_binary(const char *data, size_t size);
 
 // In AFL++'s format: name="text" on each line, or a folder with a file for each word. The second
 // takes over `text`.

@@ -178,12 +178,23 @@ static bool has_finding(const struct push *push) {
     return false;
 }
 
+// Each of many records may have the same field. The runs should go to the other sites first.
+static bool has_earlier_twin(const struct experiment *experiment, const struct field *field) {
+    const struct field *first = experiment->fields.items;
+    while (first->site != field->site)
+        first++;
+    return first != field;
+}
+
 struct push locate_push(struct experiment *experiment) {
     struct push push = {0};
-    LIST_EACH (field, &experiment->fields)
-        LIST_ADD(&push.reaches,
-                 climb(experiment,
-                       (const struct reach *[]){&(struct reach){.change.field = *field}}, 1));
+    for (int is_repeat = 0; is_repeat < 2; is_repeat++)
+        LIST_EACH (field, &experiment->fields)
+            if (has_earlier_twin(experiment, field) == is_repeat)
+                LIST_ADD(&push.reaches,
+                         climb(experiment,
+                               (const struct reach *[]){&(struct reach){.change.field = *field}},
+                               1));
     if (combine(experiment, &push))
         return push;
     // The search itself may have broken the budget, with a byte that it couldn't explain.

@@ -1,10 +1,10 @@
 // Which parts of a file are worth trying byte by byte.
 //
 // Blocks that matter are halved until they are small. Where every byte matters, as in compressed
-// data, the runs aren't enough for that, and the order decides what is found. Fields lie near three
-// kinds of landmark: the file's start, its end, and a place where the effect of a change alters.
-// That last is where a parser has read a header and made its requests: damage before it prevents
-// them, and damage after it doesn't.
+// data, the runs aren't enough for that, and the order decides what is found. Fields lie near four
+// kinds of landmark: the file's start, its end, an odd record among many that are alike, and a
+// place where the effect of a change alters. That last is where a parser has read a header and made
+// its requests: damage before it prevents them, and damage after it doesn't.
 #include "probe/survey.h"
 
 #include <ctype.h>
@@ -95,10 +95,18 @@ struct survey survey_start(struct experiment *experiment) {
     struct survey survey = {.experiment = experiment,
                             .opaque_steps_left = experiment->runs_max / 32};
     experiment->idle.count = 0;
+    if (experiment->size > experiment->head)
+        survey.records = records_find(experiment->base, experiment->size);
     if (experiment->size)
         LIST_ADD(&survey.blocks,
                  {.span = {0, experiment->size}, .state = BLOCK_MATTERS, .effect = 1});
     return survey;
+}
+
+// What makes a record odd, such as its tag, comes before its fields.
+static uint64_t distance_from_odd(size_t offset, struct range span) {
+    return offset < span.start ? span.start - offset
+                               : END_PENALTY * budget_subtract(offset, span.end);
 }
 
 // A long block costs less for each of its bytes, so it is worth halving further from a landmark.
@@ -120,6 +128,8 @@ static struct block *most_promising(struct survey *survey) {
             budget_min(span.start, END_PENALTY * (survey->experiment->size - span.end));
         if (block->effect)
             distance = budget_min(distance, landmark - span.end + LEAF_LENGTH);
+        for (size_t odd = 0; odd < survey->records.odd_count && !block->is_dense; odd++)
+            distance = budget_min(distance, distance_from_odd(survey->records.odd[odd], span));
         if (is_opaque(block) && (distance > DENSE_DISTANCE_MAX || !survey->opaque_steps_left))
             continue;
         double cost = (double)(distance + LEAF_LENGTH) * (block->is_dense ? DENSE_PENALTY : 1) /
@@ -194,7 +204,7 @@ void survey_reopen(struct survey *survey, size_t head, size_t tail) {
 }
 
 struct left_out survey_left_out(const struct survey *survey) {
-    struct left_out left_out = {0};
+    struct left_out left_out = {.records = survey->records.count};
     LIST_EACH (block, &survey->blocks) {
         size_t length = block->state == BLOCK_MATTERS ? block->span.end - block->span.start : 0;
         left_out.first = left_out.count ? left_out.first : block->span.start;

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "probe/experiment.h"
+#include "probe/records.h"
 
 struct block;
 
 struct survey {
     struct experiment *experiment;
     LIST(struct block) blocks; // in order of offset, and covering the file
-    size_t opaque_steps_left;  // damage to compressed data has many effects, all false landmarks
+    struct records records;
+    size_t opaque_steps_left; // damage to compressed data has many effects, all false landmarks
 };
 
 struct survey survey_start(struct experiment *experiment);
@@ -27,6 +29,7 @@ struct left_out {
     size_t compressed; // they look so, and changing them in blocks raised no request
     size_t count;      // of the others
     size_t first;
+    size_t records; // that the file was cut into, of which the odd ones were tried first
 };
 
 struct left_out survey_left_out(const struct survey *survey);

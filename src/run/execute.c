@@ -261,6 +261,8 @@ static bool conclude(struct running *running, struct outcome *outcome) {
     channel_read(shared, &running->target->budget.settings, &ending, outcome);
     if (execution->profile)
         memcpy(execution->profile, &shared->profile, sizeof *execution->profile);
+    if (execution->words)
+        memcpy(execution->words, &shared->words, sizeof *execution->words);
     if (execution->watched) {
         *execution->watched = channel_stack(shared, &shared->watched_stack);
         script_replace_trace(&shared->scripts, RECORD_SCRIPT_WATCHED, execution->watched);
@@ -291,6 +293,8 @@ bool execute(struct target *target, const struct execution *execution, struct ou
     running.channel.shared->watched_key = execution->watched_key;
     if (execution->profile)
         running.channel.shared->profile.is_wanted = true;
+    if (execution->words)
+        running.channel.shared->words.wish = execution->words->wish;
     bool is_connected =
         execution->foreground ? connect_foreground(&running) : connect_background(&running);
     bool has_run = is_connected && start(&running) && conclude(&running, outcome);

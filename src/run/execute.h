@@ -23,7 +23,8 @@ struct execution {
     bool hashes_output;
     bool wants_edges;
     struct profile *profile; // if not NULL, it is filled
-    uint32_t watched_key;    // of a site in it, whose stack goes to `watched`
+    struct words *words;     // the same, by its `wish`
+    uint32_t watched_key;    // of a site in the profile, whose stack goes to `watched`
     struct trace *watched;
     unsigned overshoot; // how many times its budget it may use before it is stopped
 };

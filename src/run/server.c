@@ -72,13 +72,11 @@ static void launch(struct server *server, const struct target *target, const cha
     strings_free(&environment);
 }
 
-const char *server_start(struct server *server, const struct target *target, const char *input,
-                         bool is_profiled) {
+const char *server_start(struct server *server, const struct target *target, const char *input) {
     struct room *room = stage_room(target);
     *server = (struct server){.writer = -1, .room = room};
     if (target->guard->server == GUARD_HAS_NO_SERVER || !room || !channel_open(&server->channel))
         return "its guard has no fork server";
-    server->channel.shared->profile.is_wanted = is_profiled;
     server->channel.shared->server.state = RECORD_SERVER_WANTED;
     server->channel.shared->optional_kinds = target->optional_kinds;
     FREED char *path = target->takes_path ? room_put(room, input, (struct content){"", 0}) : NULL;

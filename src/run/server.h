@@ -18,9 +18,8 @@ struct server {
 };
 
 // Serves executions of this thread that have this `input`. Returns NULL; or why it can't, to follow
-// "because". Only with `is_profiled` can they ask for a profile.
-const char *server_start(struct server *server, const struct target *target, const char *input,
-                         bool is_profiled);
+// "because".
+const char *server_start(struct server *server, const struct target *target, const char *input);
 
 // A new top process for the execution that has this channel; or -1. `input` is the path
 // in the room. Of the settings only TIME may change.

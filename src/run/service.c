@@ -26,6 +26,7 @@ static bool measure_idle(struct service *service, struct target *target, const c
         if (!has_run)
             return false;
         *has_ended = outcome.verdict == VERDICT_OK;
+        idle->has_varying_bytes |= i && outcome.used[RESOURCE_BYTES] != idle->used[RESOURCE_BYTES];
         EACH_RESOURCE (kind)
             if (*has_ended && (!i || outcome.used[kind] < idle->used[kind]))
                 idle->used[kind] = outcome.used[kind];
@@ -49,11 +50,10 @@ static void do_without(struct service *service, const struct target *target, con
 }
 
 // A child that can't go on from the fork sleeps, and is taken for hung by its limit of time.
-void service_start(struct service *service, struct target *target, const char *input,
-                   bool is_profiled) {
+void service_start(struct service *service, struct target *target, const char *input) {
     if (!service->idle[0].wall_ns || target->guard->server == GUARD_HAS_NO_SERVER)
         return;
-    const char *obstacle = server_start(&service->server, target, input, is_profiled);
+    const char *obstacle = server_start(&service->server, target, input);
     struct target hurried = target_copy(target);
     target_set_floor(&hurried, RESOURCE_TIME, SERVED_IDLE_NS + 2 * service->idle[0].wall_ns);
     bool has_ended = false;
@@ -78,9 +78,11 @@ static bool do_agree(const struct service *service, const struct outcome *fresh,
         net[1][kind] = budget_subtract(served->used[kind], service->idle[1].used[kind]);
     }
     uint64_t noise_ns = budget_max(service->idle[0].used[RESOURCE_TIME], 2 * UNITS_MS);
+    uint64_t noise_bytes =
+        service->idle[0].has_varying_bytes ? service->idle[0].used[RESOURCE_BYTES] / 16 : 0;
     return served->verdict == VERDICT_OK && served->status == fresh->status &&
            net[1][RESOURCE_WRITTEN] + 256 >= net[0][RESOURCE_WRITTEN] / 2 &&
-           (net[1][RESOURCE_BYTES] || net[0][RESOURCE_BYTES] < fresh->size / 2) &&
+           (net[1][RESOURCE_BYTES] || net[0][RESOURCE_BYTES] < fresh->size / 2 + noise_bytes) &&
            net[1][RESOURCE_TIME] >= budget_subtract(net[0][RESOURCE_TIME], noise_ns) / 8;
 }
 

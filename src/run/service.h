@@ -8,6 +8,7 @@
 struct service_idle {
     uint64_t used[RESOURCES];
     uint64_t wall_ns;
+    bool has_varying_bytes; // as when other threads work during the start-up
 };
 
 struct service {
@@ -22,8 +23,7 @@ struct service {
 // `input` is a file with the name that the inputs are to have. The first returns false if the
 // target can't be run. The second says what the runs will cost if the target can't be served.
 bool service_measure(struct service *service, struct target *target, const char *input);
-void service_start(struct service *service, struct target *target, const char *input,
-                   bool is_profiled);
+void service_start(struct service *service, struct target *target, const char *input);
 void service_stop(struct service *service);
 
 static inline bool service_is_on(const struct service *service) {

@@ -105,7 +105,7 @@ static void read_for_grow(const char *data, size_t size) {
     struct stock stock = {0};
     struct pattern pattern;
     stock_parse_dictionary(&stock, "file", memory_copy(data, size), size);
-    stock_add_seed(&stock, data, size, NULL);
+    stock_add_seed(&stock, data, size, NULL, NULL, NULL);
     struct dice dice = {size};
     for (int i = 0; stock.seeds.count && i < 8; i++) {
         pattern = candidates_make(&stock, &dice);

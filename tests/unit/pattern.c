@@ -100,7 +100,7 @@ TEST(any_candidate_of_any_seed_is_written_and_read_back) {
             seed[i] =
                 (char)(round % 2 ? "ab1 \n\"\\#<>"[random_bits() % 10] : (char)random_number());
         struct stock stock = {0};
-        assert_true(stock_add_seed(&stock, seed, size, ".a b"));
+        stock_add_seed(&stock, seed, size, ".a b", NULL, NULL);
         for (int i = 0; i < 20; i++) {
             struct pattern pattern = candidates_make(&stock, &dice);
             assert_reads_back(&pattern);
@@ -113,7 +113,7 @@ TEST(any_candidate_of_any_seed_is_written_and_read_back) {
 TEST(the_shortest_pieces_are_paired_around_a_letter) {
     static const char seed[] = "> some *words\n";
     struct stock stock = {0};
-    assert_true(stock_add_seed(&stock, seed, sizeof seed - 1, NULL));
+    stock_add_seed(&stock, seed, sizeof seed - 1, NULL, NULL, NULL);
     struct dice dice = {1};
     int pairs = 0;
     for (int i = 0; i < 10000; i++) {
@@ -129,7 +129,7 @@ TEST(the_shortest_pieces_are_paired_around_a_letter) {
 TEST(a_long_value_is_paired_with_the_lines_that_may_refer_to_it) {
     static const char seed[] = "see [r]\n[r]: url\n";
     struct stock stock = {0};
-    assert_true(stock_add_seed(&stock, seed, sizeof seed - 1, NULL));
+    stock_add_seed(&stock, seed, sizeof seed - 1, NULL, NULL, NULL);
     struct dice dice = {1};
     int pairs = 0;
     for (int i = 0; i < 10000; i++) {
@@ -144,7 +144,7 @@ TEST(a_long_value_is_paired_with_the_lines_that_may_refer_to_it) {
 
 static void assert_is_drawn(const char *seed, size_t size, const char *wanted) {
     struct stock stock = {0};
-    assert_true(stock_add_seed(&stock, seed, size, NULL));
+    stock_add_seed(&stock, seed, size, NULL, NULL, NULL);
     struct dice dice = {1};
     bool is_drawn = false;
     for (int i = 0; i < 300000 && !is_drawn; i++) {

@@ -1,0 +1,26 @@
+// Scouting runs small inputs, and watches what the target does with them. An input that reaches a
+// new edge or allocation site becomes a seed. So does one with a word put in that the target looked
+// for. Candidates from such a seed are made around its new part.
+#pragma once
+
+#include "grow/runner.h"
+#include "grow/stock.h"
+
+// What the threads of a search have seen. It starts out zeroed.
+struct scout {
+    struct stock *stock;
+    pthread_mutex_t *lock; // for that, and for the rest of this
+    size_t seeds_done;
+    uint8_t *seen; // a bit for each hash of an edge, a site or a word
+};
+
+// Adds the literals of the scripts that the target loads.
+void scout_scripts(struct scout *scout, struct runner *runner);
+
+// Runs the next of the user's seeds, so that what it reaches isn't new. False if none is left.
+bool scout_seed(struct scout *scout, struct runner *runner);
+
+// Runs the pattern at a small n.
+void scout_pattern(struct scout *scout, struct runner *runner, const struct pattern *pattern);
+
+void scout_free(struct scout *scout);
