@@ -16,6 +16,7 @@
 #include "process/supervisor.h"
 #include "report/trip.h"
 #include "sys/kernel.h"
+#include "sys/proc.h"
 #include "sys/signals.h"
 #include "sys/writes.h"
 
@@ -23,6 +24,7 @@
 // sleeps.
 #define TICK_NS (2 * UNITS_MS)
 #define READER_WAIT_MS 200
+#define PASSES_MAX 8
 
 static int timer_id = -1;
 static atomic_flag is_reading = ATOMIC_FLAG_INIT;
@@ -94,12 +96,23 @@ static uint64_t add_to_sum(uint64_t epoch, uint64_t amount) {
     return 0;
 }
 
+// A tick may come to a thread that only waits, whose stack would say nothing. The busy one may have
+// blocked the signal, so it is asked only a few times.
+static bool pass_to_busier_thread(uint64_t epoch) {
+    static uint64_t passed_epoch;
+    static unsigned passes;
+    passes = passed_epoch == epoch ? passes + 1 : 0;
+    passed_epoch = epoch;
+    pid_t thread = passes < PASSES_MAX ? proc_busier_thread(1) : 0;
+    return thread && signals_send(thread, RECORD_SIGNAL_WRITES);
+}
+
 // The caller must hold `is_reading`. It is released here, before any trip.
 static void look_at_count(uint64_t epoch, bool is_in_flight) {
     uint64_t sum = epoch == begun_epoch ? add_to_sum(epoch, read_growth()) : 0;
     atomic_flag_clear(&is_reading);
     uint64_t allowed = limits_bound(epoch, RESOURCE_WRITTEN, sum);
-    if (sum > allowed)
+    if (sum > allowed && !(is_in_flight && pass_to_busier_thread(epoch)))
         trip_judge(&(struct trip){.epoch = epoch,
                                   .kind = RESOURCE_WRITTEN,
                                   .used = sum,

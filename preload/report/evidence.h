@@ -23,8 +23,7 @@ void evidence_store_trip(const struct record_finding *finding, const struct stac
 void evidence_store_stack(struct record_stack *stored, const struct stack *stack);
 
 // Samples the stack of a script, if this process runs one and `used` has risen enough since the
-// last sample. The occasion is as in struct record_script_stack. It returns true if the caller
-// must go straight back to the target's code, as a copy of the process must. The function is set by
-// scripts/.
+// last sample. The occasion is as in struct record_script_stack. It returns true in a copy of the
+// process, which must go straight back to the target's code. The function is set by scripts/.
 bool evidence_sample_script(unsigned occasion, uint64_t used, uint64_t allowed);
 extern HIDDEN bool (*evidence_script_sampler)(unsigned occasion, uint64_t used, uint64_t allowed);

@@ -16,7 +16,6 @@
 
 #define TICK_US 4000
 #define TICKS_MAX 50
-#define WAIT_MS 2000 // the copy can't sleep, so this is reached only on a starved machine
 
 void copy_end(void) {
     kernel_exit(0);
@@ -104,7 +103,7 @@ bool copy_make(void (*tick)(void)) {
         enter_copy();
     for (int waited_ms = 0; child > 0 && KERNEL_CALL(SYS_wait4, child, 0, __WALL | WNOHANG) == 0;
          waited_ms++) {
-        if (waited_ms == WAIT_MS)
+        if (waited_ms == COPY_WAIT_MS)
             KERNEL_CALL(SYS_kill, child, SIGKILL);
         kernel_sleep_a_millisecond();
     }

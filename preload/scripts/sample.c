@@ -14,7 +14,6 @@
 
 // A run goes on to four times its allowance, so this gives it up to 16.
 #define SAMPLES_PER_ALLOWANCE 5
-#define PUT_OFF_MAX 100 // ticks
 
 static const struct script_runtime *const runtimes[] = {&python_runtime, &node_runtime};
 static const struct script_runtime *runtime;
@@ -48,10 +47,16 @@ static bool fill(struct record_script_stack *stack, bool can_go_on) {
     frames_start(filling = stack);
     if (copy_make(NULL))
         read_and_end();
-    if (stack->length || !can_go_on || !runtime->interrupt || !copy_make(ask))
-        return false;
-    ask();
-    return true;
+    // Asking takes a lock that the interrupted code may hold, so a second copy goes on a little
+    // first.
+    for (int is_second = 0; is_second < 2 && !stack->length && can_go_on && runtime->interrupt;
+         is_second++)
+        if (copy_make(ask)) {
+            if (!is_second)
+                ask();
+            return true;
+        }
+    return false;
 }
 
 // A tick may come to a thread that only waits for the busy one. That one doesn't pass it on again.
@@ -66,11 +71,17 @@ static bool pass_to_busier_thread(void) {
 
 // A sample stands for what has been used since the one before.
 static bool take_sample(unsigned occasion, uint64_t used, uint64_t allowed) {
-    static atomic_flag is_sampling = ATOMIC_FLAG_INIT;
+    static _Atomic pid_t sampler;
     struct record_scripts *scripts = &supervisor_record->scripts;
+    // The next tick comes to another thread, whose report would end the process before the sample
+    // is in.
+    for (int waited_ms = 0; sampler && sampler != kernel_thread_id() && waited_ms < COPY_WAIT_MS;
+         waited_ms++)
+        kernel_sleep_a_millisecond();
     uint64_t sampled = scripts->sampled[occasion];
     if ((sampled && used <= budget_add(sampled, allowed / SAMPLES_PER_ALLOWANCE)) ||
-        scripts->count >= RECORD_SCRIPT_SAMPLES_MAX || atomic_flag_test_and_set(&is_sampling))
+        scripts->count >= RECORD_SCRIPT_SAMPLES_MAX ||
+        !atomic_compare_exchange_strong(&sampler, &(pid_t){0}, kernel_thread_id()))
         return false;
     bool is_elsewhere = occasion == RESOURCE_TIME && find_runtime() && pass_to_busier_thread();
     scripts->sampled[occasion] = is_elsewhere ? sampled : budget_max(used, 1);
@@ -87,32 +98,10 @@ static bool take_sample(unsigned occasion, uint64_t used, uint64_t allowed) {
         scripts->under_way--;
         stopwatch_leave_out(since_ns);
     }
-    atomic_flag_clear(&is_sampling);
+    sampler = 0;
     return false;
-}
-
-static bool has_answer(const struct record_scripts *scripts, unsigned occasion) {
-    for (uint32_t i = 0; i < budget_min(scripts->count, RECORD_SCRIPT_SAMPLES_MAX); i++)
-        if (scripts->stacks[i].occasion == occasion && scripts->stacks[i].length)
-            return true;
-    return false;
-}
-
-// A tick for output may come to a thread that only waits, or at a moment when the runtime can't
-// answer. Another follows soon, and the execution's end looks at the output too, so some may pass.
-// The next sample is taken once the script has written more, and so has moved on.
-static bool sample_or_put_off(unsigned occasion, uint64_t used, uint64_t allowed) {
-    static _Atomic unsigned put_off;
-    struct record_scripts *scripts = &supervisor_record->scripts;
-    if (take_sample(occasion, used, allowed))
-        return true;
-    if (occasion != RESOURCE_WRITTEN || !runtime || has_answer(scripts, occasion) ||
-        put_off++ >= PUT_OFF_MAX)
-        return false;
-    scripts->sampled[occasion] = budget_subtract(used, allowed / SAMPLES_PER_ALLOWANCE);
-    return true;
 }
 
 void script_samples_start(void) {
-    evidence_script_sampler = sample_or_put_off;
+    evidence_script_sampler = take_sample;
 }

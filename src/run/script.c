@@ -63,7 +63,8 @@ static void add_frames(const struct record_script_stack *stack, struct trace *tr
     }
 }
 
-// The frames that the interpreter has called are kept, if any is an extension's.
+// The frames that the interpreter has called are kept, if any is an extension's. libuv is Node's
+// own.
 static struct trace join(const struct trace *native, const struct trace *script) {
     struct trace trace = {0};
     size_t inner = 0;
@@ -72,7 +73,7 @@ static struct trace join(const struct trace *native, const struct trace *script)
         const char *module = native->frames.items[inner]->module;
         if (!*module || runtime_is_interpreter(module))
             break;
-        has_extension |= !runtime_has_module(module);
+        has_extension |= !runtime_has_module(module) && !strstr(module, "/libuv.so");
     }
     for (size_t i = 0; has_extension && i < inner; i++)
         LIST_ADD(&trace.frames, native->frames.items[i]);

@@ -70,7 +70,7 @@ names() {
     names js convert convert
     assert_equal "$(jq -c '[.inputs[].place] | unique' out.json)" \
         '["convert (script.js)","lines (script.js)","reserve (script.js)","trim (script.js)"]'
-    run -72 bash -c '"$@" >/dev/null' - fuzzbudget run "${BUDGET[@]}" --written 20M --time none --input shout -- "${NODE[@]}"
+    run -72 bash -c '"$@" >/dev/null' - fuzzbudget run --bytes none --written 20M --time none --input shout -- "${NODE[@]}"
     names js shout shout
     run -73 fuzzbudget run "${BUDGET[@]}" --stack 300K --input nest -- "${NODE[@]}"
     assert_line --regexp '#0 0x0 in nest .*script.js:'
