@@ -1,6 +1,7 @@
 // The verdict on one pattern.
 #include "grow/check.h"
 
+#include "binary/runtime.h"
 #include "core/budget.h"
 #include "grow/ladder.h"
 #include "grow/wording.h"
@@ -265,7 +266,8 @@ void check_add_samples(struct runner *runner, const struct growth *growth) {
 static const char *obstacle_for(const struct runner *runner, const struct growth *growth) {
     const char *obstacle = valgrind_obstacle(runner->original);
     const struct frame *place = growth->finding ? growth->finding->blame.place.items : NULL;
-    return !obstacle && place && frame_is_of_script(place)
+    return !obstacle && place &&
+                   (frame_is_of_script(place) || runtime_is_interpreter(runner->original->path))
                ? "only --check waits for Valgrind to count a script's steps"
                : obstacle;
 }

@@ -2,7 +2,6 @@
 #include "grow/growth.h"
 
 #include "base/hash.h"
-#include "base/machine.h"
 #include "core/budget.h"
 #include "grow/trim.h"
 
@@ -92,8 +91,8 @@ struct shrinking {
     const struct growth *original;
     unsigned kinds;
     size_t size;
-    uint64_t deadline_ns;
-    bool is_careful; // each step is checked to be the same defect
+    uint64_t deadline_ns; // by the runner's busy_ns
+    bool is_careful;      // each step is checked to be the same defect
 };
 
 // A shorter pattern may cost so much more that another resource stops the run first.
@@ -120,12 +119,18 @@ static bool shows_defect(const struct shrinking *shrinking, struct growth *growt
 
 // The second screening is against noise, which would otherwise spoil a pattern now and then.
 static enum shrink_answer test_shorter(void *context, const struct pattern *pattern) {
-    const struct shrinking *shrinking = context;
-    if (runner_is_over(shrinking->runner) || machine_now_ns() > shrinking->deadline_ns)
+    struct shrinking *shrinking = context;
+    if (runner_is_over(shrinking->runner) || shrinking->runner->busy_ns > shrinking->deadline_ns)
         return SHRINK_STOP;
-    for (int i = 0; i < (shrinking->original->kind == RESOURCE_TIME ? 2 : 1); i++)
-        if (!screen(shrinking, pattern).kinds)
+    for (int i = 0; i < (shrinking->original->kind == RESOURCE_TIME ? 2 : 1); i++) {
+        struct screening screening = screen(shrinking, pattern);
+        if (!screening.kinds)
             return SHRINK_REJECTED;
+        // A shorter pattern costs more for its size, and the time is better spent on further tries.
+        size_t shown = pattern_size(pattern, screening.count) - pattern_size(pattern, 0);
+        if (shrinking->original->kind == RESOURCE_TIME && shown <= shrinking->size / 2)
+            shrinking->size = shown;
+    }
     struct growth growth = {.pattern = pattern_copy(pattern)};
     bool is_same =
         !shrinking->is_careful || (shows_defect(shrinking, &growth) &&
@@ -158,7 +163,7 @@ bool growth_shrink(struct runner *runner, const struct growth *growth, bool is_c
     enum resource kind =
         growth->kind < RESOURCES ? growth->kind : outcome_resource_of(growth->curve.cutoff.verdict);
     struct shrinking shrinking = {
-        runner,    growth, 1U << kind, size_for_shrinking(growth), machine_now_ns() + duration_ns,
+        runner,    growth, 1U << kind, size_for_shrinking(growth), runner->busy_ns + duration_ns,
         is_careful};
     *shorter = (struct growth){.pattern = trim(&growth->pattern, test_shorter, &shrinking),
                                .measured_ms = growth->measured_ms};

@@ -236,11 +236,43 @@ static bool stands_out(const struct curve *curve) {
     return false;
 }
 
+// The search wants a verdict soon. Once the growth is plain, one run at a much larger size can
+// prove that it lasts, and is stopped as soon as it has. If it ends by itself instead, it counts
+// for nothing.
+static bool proves_in_one_run(struct ladder *ladder, uint64_t most) {
+    struct counting *counting = &ladder->counting;
+    struct curve *curve = counting->curve;
+    const struct reading *top = curve_top(curve);
+    bool is_counted = has_places(ladder);
+    double net = (double)curve_net(curve, top, RESOURCE_TIME);
+    double exponent = fmin(curve_exponent(curve, RESOURCE_TIME), 2);
+    for (uint64_t count = 4 * top->count; count <= most; count += count / 4) {
+        double ratio = (double)count / (double)top->count;
+        uint64_t allowed =
+            resource_allowed(ladder->budget, RESOURCE_TIME, pattern_size(counting->pattern, count));
+        uint64_t limit_ns =
+            budget_multiply(allowed, is_counted ? OUTCOME_MARGIN_OVERSHOOT : BUDGET_CLEAR_MISS);
+        if (net * pow(ratio, exponent) < 1.5 * (double)limit_ns)
+            continue;
+        // With no counted steps behind it, the clock has to rise more steeply.
+        double least_ns = net * pow(ratio, is_counted ? TREND_EXPONENT : (2 + TREND_EXPONENT) / 2);
+        limit_ns = budget_max(limit_ns, 2 * curve->base.used[RESOURCE_TIME] + (uint64_t)least_ns);
+        struct reading reading;
+        if (limit_ns > LONGEST_NS || !read_at(ladder, count, limit_ns, &reading) ||
+            reading.verdict != VERDICT_TIME)
+            return false;
+        curve_add(curve, &reading);
+        return true;
+    }
+    return false;
+}
+
 static void climb(struct ladder *ladder, uint64_t most) {
     struct curve *curve = ladder->counting.curve;
     struct reading reading;
     // Where no steps will be counted, the sizes whose cost is lost in the start-up are of no use.
     bool may_skip = ladder->counting.obstacle;
+    bool may_prove = ladder->trusts_clock;
     for (uint64_t count = 2;;
          count = budget_min((may_skip && !stands_out(curve) ? 4 : 2) * count, most)) {
         if (!read_at(ladder, count, limit_for(ladder, count), &reading) ||
@@ -252,6 +284,12 @@ static void climb(struct ladder *ladder, uint64_t most) {
         if (curve->cutoff.count || judge_time(ladder, is_last) || is_last ||
             has_broken_other_budget(ladder) || has_seen_enough(ladder))
             return;
+        if (may_prove && is_steep(ladder) &&
+            (has_places(ladder) || (ladder->counting.obstacle && time_grows(ladder)))) {
+            may_prove = false;
+            if (curve->cutoff.count || proves_in_one_run(ladder, most))
+                return;
+        }
     }
 }
 

@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/machine.h"
 #include "core/budget.h"
 #include "run/execute.h"
 
@@ -59,8 +60,14 @@ static bool run(struct runner *runner, struct target *target, struct service *se
     *outcome = (struct outcome){0};
     if (runner_is_over(runner))
         return false;
+    if (runner->cores) {
+        pthread_mutex_lock(runner->cores);
+        pthread_mutex_unlock(runner->cores);
+    }
+    uint64_t started_ns = machine_now_ns();
     bool has_run = service ? service_execute(service, target, *execution, outcome)
                            : execute(target, execution, outcome);
+    runner->busy_ns += machine_now_ns() - started_ns;
     *runner->executions += 1 + (service ? service->executions : 0);
     if (service)
         service->executions = 0;

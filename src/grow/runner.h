@@ -25,6 +25,7 @@ struct runner {
     _Atomic uint64_t *executions;      // it counts them there
     LIST(struct setup) setups;
     uint64_t start_ns; // the wall time that an empty input takes
+    uint64_t busy_ns;  // that its runs have taken
     bool has_failed;   // which has been said
 };
 

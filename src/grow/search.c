@@ -189,7 +189,7 @@ static const char *shorten(struct search *search, struct runner *runner, struct 
                            const char *claimed) {
     struct growth shorter;
     for (int is_careful = 0; is_careful < 2 && !search->is_ending; is_careful++) {
-        if (!growth_shrink(runner, growth, is_careful, SHRINK_NS + 100 * runner->start_ns,
+        if (!growth_shrink(runner, growth, is_careful, SHRINK_NS + 100 * growth->curve.base.wall_ns,
                            &shorter))
             break;
         const char *own =
@@ -284,8 +284,6 @@ static void *work(void *argument) {
             usleep(NAP_US);
             continue;
         }
-        pthread_mutex_lock(&search->cores);
-        pthread_mutex_unlock(&search->cores);
         size = try_one(search, &runner, size, ++tries);
         busy_ns += machine_now_ns() - now_ns;
     }
