@@ -19,12 +19,22 @@ static void make_shortest(const struct maker *maker) {
     maker_add_span(maker, 1, maker_pick_shortest(maker));
 }
 
+// Most pieces are plain text to the target. So each class of pieces is as likely as any other.
+static struct span pick_for_pair(const struct maker *maker) {
+    const struct stock *stock = maker->stock;
+    if (!stock->classes.count || dice_one_in(maker->dice, 8))
+        return maker_pick_shortest(maker);
+    const span_list *pieces =
+        &stock->classes.items[dice_below(maker->dice, stock->classes.count)].pieces;
+    return pieces->items[dice_few(maker->dice, pieces->count) - 1];
+}
+
 // One piece builds a deep or a long structure, and the other has the target go through it. The
 // letter gives that structure some content.
 static void make_shortest_pair(const struct maker *maker) {
-    maker_add_span(maker, 1, maker_pick_shortest(maker));
+    maker_add_span(maker, 1, pick_for_pair(maker));
     maker_add_span(maker, 0, (struct span){"a", 1});
-    maker_add_span(maker, 2, maker_pick_shortest(maker));
+    maker_add_span(maker, 2, pick_for_pair(maker));
 }
 
 // The cost of two pumps goes by their product, which is largest if each has half of the input.

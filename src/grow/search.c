@@ -26,6 +26,7 @@
 #define LARGE_ONE_IN 16 // a screening at eight times the size finds the weaker curves
 #define HUGE_ONE_IN 256 // and one at 64 times, what starts only in a large input
 #define SCOUT_ONE_IN 4
+#define SHORT_PIECE_MAX 4
 #define DULL_MAX 256
 #define SHRINK_NS (2 * UNITS_SECOND)
 #define RESTOCK_NS UNITS_SECOND
@@ -248,6 +249,17 @@ void search_keep(struct search *search, struct growth *growth) {
     keep(search, growth);
 }
 
+static void classify(struct search *search, const struct pattern *pattern,
+                     const struct screening *screening) {
+    const struct pattern_piece *piece = pattern->pieces.items;
+    pthread_mutex_lock(&search->lock);
+    if (pattern->pieces.count == 1 && piece->text && piece->length <= SHORT_PIECE_MAX &&
+        screening->count)
+        stock_classify(&search->stock, (struct span){piece->text, piece->length},
+                       screening->signature);
+    pthread_mutex_unlock(&search->lock);
+}
+
 // Returns the size for the next: about a fifth of the screenings should be slow.
 static double try_one(struct search *search, struct runner *runner, double size, unsigned tries) {
     struct growth growth = {.pattern = draw(search)};
@@ -259,6 +271,7 @@ static double try_one(struct search *search, struct runner *runner, double size,
     struct screening screening =
         sizes_screen(runner, &growth.pattern, (size_t)size * factor, search->kinds);
     search->patterns += !screening.is_unjudged;
+    classify(search, &growth.pattern, &screening);
     if (screening.kinds &&
         sizes_climb(runner, &growth.pattern, &screening, search->kinds, &growth.curve) &&
         growth_suspect(&growth, search->kinds))

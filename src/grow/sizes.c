@@ -46,6 +46,17 @@ static unsigned noticeable_kinds(const struct reading *idle, const struct readin
     return kinds;
 }
 
+static uint64_t signature_of(const struct reading *idle, const struct reading *reading) {
+    uint64_t signature = (uint64_t)reading->status;
+    EACH_RESOURCE (kind)
+        if (resources[kind].is_summed)
+            signature =
+                signature << 8 |
+                (uint8_t)log2(1 + (double)budget_subtract(reading->used[kind], idle->used[kind]) /
+                                      (double)reading->size);
+    return signature;
+}
+
 // A pattern that costs enough to notice is run again at a quarter of the size, which rules out most
 // that is costly but linear. Only if that leaves a doubt is n = 1 run too, to take off the
 // pattern's fixed cost.
@@ -61,9 +72,14 @@ struct screening sizes_screen(struct runner *runner, const struct pattern *patte
     if (!runner_read(runner, pattern, pattern_count_adding(pattern, size), limit_ns, &high))
         return (struct screening){0};
     bool is_slow = high.used[RESOURCE_TIME] > 2 * idle.used[RESOURCE_TIME] + SCREENING_NS;
+    uint64_t signature = signature_of(&idle, &high);
     for (;; high = low, size /= 4) {
-        struct screening screening = {kinds & noticeable_kinds(&idle, &high, size), high.count,
-                                      high.verdict, is_slow, high.unjudged};
+        struct screening screening = {kinds & noticeable_kinds(&idle, &high, size),
+                                      high.count,
+                                      high.verdict,
+                                      is_slow,
+                                      signature,
+                                      high.unjudged};
         bool is_cutoff = high.verdict != VERDICT_OK;
         if (!screening.kinds || screening.kinds == SIZES_STOPS || high.verdict == VERDICT_STACK ||
             (is_cutoff && high.count == 1))
@@ -78,8 +94,9 @@ struct screening sizes_screen(struct runner *runner, const struct pattern *patte
             steep = steep_kinds(&base, &low, &high, screening.kinds);
         // A run that was stopped would have cost more, so the next pair has to decide.
         if (steep || !is_cutoff)
-            return (struct screening){steep, is_cutoff ? 2 * low.count : high.count, VERDICT_OK,
-                                      is_slow, false};
+            return (struct screening){steep,      is_cutoff ? 2 * low.count : high.count,
+                                      VERDICT_OK, is_slow,
+                                      signature,  false};
     }
 }
 

@@ -15,7 +15,8 @@ struct screening {
     uint64_t count;       // the n at which that showed
     enum verdict verdict; // there
     bool is_slow;         // the first run took longer than a screening should
-    bool is_unjudged;     // it was no evidence, as when the target didn't read it
+    uint64_t signature; // equal for patterns whose repetitions cost about the same bytes and output
+    bool is_unjudged;   // it was no evidence, as when the target didn't read it
 };
 
 // Looks at the pattern with about `size` bytes of repetitions. Most take one run.

@@ -11,6 +11,7 @@
 #include "core/budget.h"
 
 #define BLANKS " \t"
+#define CLASS_MAX 64
 #define SCOUTED_MAX 2048
 
 static bool is_letter(char byte) {
@@ -84,6 +85,16 @@ void stock_add_word(struct stock *stock, span_list *list, struct span word) {
     char *text = memory_copy(word.text, word.length);
     LIST_ADD(&stock->texts, text);
     LIST_ADD(list, {text, word.length});
+}
+
+void stock_classify(struct stock *stock, struct span piece, uint64_t signature) {
+    size_t i = 0;
+    while (i < stock->classes.count && stock->classes.items[i].signature != signature)
+        i++;
+    if (i == stock->classes.count)
+        LIST_ADD(&stock->classes, {signature, {0}});
+    if (stock->classes.items[i].pieces.count < CLASS_MAX)
+        stock_add_word(stock, &stock->classes.items[i].pieces, piece);
 }
 
 // As in afl-fuzz, the text runs from the line's first quote to its last.
@@ -175,6 +186,9 @@ void stock_free(struct stock *stock) {
     free_seeds(&stock->scouted);
     LIST_EACH (strings, &stock->strings)
         free(strings->items);
+    LIST_EACH (class, &stock->classes)
+        free(class->pieces.items);
+    free(stock->classes.items);
     free(stock->words.items);
     free(stock->operands.items);
     free(stock->strings.items);

@@ -33,11 +33,18 @@ struct seed {
 };
 typedef LIST(struct seed) seed_list;
 
+// Pieces that the target treats alike when they are repeated.
+struct piece_class {
+    uint64_t signature;
+    span_list pieces;
+};
+
 struct stock {
     seed_list seeds;
     seed_list scouted; // see grow/scout.h
     size_t bytes;
     span_list words; // of the dictionaries
+    LIST(struct piece_class) classes;
 
     // The target's own.
     span_list operands;
@@ -64,6 +71,8 @@ void stock_add_scouted(struct stock *stock, const struct seed *seed, size_t star
 
 // Adds a copy to one of the stock's lists.
 void stock_add_word(struct stock *stock, span_list *list, struct span word);
+
+void stock_classify(struct stock *stock, struct span piece, uint64_t signature);
 
 bool stock_is_binary(const char *data, size_t size);
 
