@@ -151,15 +151,16 @@ static void watch_counters(void) {
         execution_observer = store_counters;
 }
 
-// The tables are filled here, since as constants they would need relocations at every start.
+// The tables are filled here, since as constants they would need relocations at every start. A
+// function's first definition won't do, because it may be a stub that leads back to the hook.
 void scouting_start(void) {
     enum words_wish wish = supervisor_record ? supervisor_record->words.wish : WORDS_NONE;
     if (!wish)
         return;
     struct import imports[sizeof real / sizeof real.open];
     size_t count = 0;
-#define ADD(name)                     \
-    real.name = module_lookup(#name); \
+#define ADD(name)                          \
+    real.name = module_lookup_next(#name); \
     imports[count++] = (struct import){#name, hook_##name};
     if (wish == WORDS_FILES) {
         OPENINGS(ADD)

@@ -11,6 +11,7 @@
 #include "sys/signals.h"
 
 #define JITTER_MAX (64 * UINT64_C(1024)) // the longest lease
+#define BURST_LEAST_NS (200 * UNITS_MS)
 #define MIXER UINT64_C(0x9e3779b97f4a7c15)
 
 LARGE static struct stack ticks[RECORD_SAMPLES_MAX];
@@ -85,14 +86,18 @@ void sampler_store_ticks(void) {
 
 static int burst_timer;
 static _Atomic bool has_burst;
+static uint64_t burst_left_ns; // for unwinding, which takes milliseconds in a deep recursion
 
 static bool sample_burst(const void *unused) {
     LARGE static struct stack stack;
     LARGE static struct sample_burst burst;
     (void)unused;
+    uint64_t since_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     capture(&stack, true,
             &supervisor_record->burst[supervisor_record->burst_count % RECORD_BURST_MAX]);
-    return sample_count_in_burst(supervisor_record, &burst, &stack);
+    burst_left_ns =
+        budget_subtract(burst_left_ns, kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID) - since_ns);
+    return sample_count_in_burst(supervisor_record, &burst, &stack) && burst_left_ns;
 }
 
 // One shot at a time, so that a slow unwind can't starve the target.
@@ -108,6 +113,7 @@ void sampler_note_late_tick(uint64_t elapsed_ns, uint64_t allowed_ns) {
         exclusive_run(sample_tick, stored);
     if (atomic_exchange(&has_burst, true))
         return;
+    burst_left_ns = budget_add(budget_multiply(allowed_ns, 2), BURST_LEAST_NS);
     burst_timer =
         kernel_make_timer(CLOCK_MONOTONIC, kernel_thread_id(), RECORD_SIGNAL, RECORD_SIGNAL_BURST);
     signals_on(RECORD_SIGNAL_BURST, take_burst_sample);

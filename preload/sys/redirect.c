@@ -115,7 +115,7 @@ static void bind_import(const struct dl_phdr_info *info, uintptr_t *word, const 
                         const char *name, void *context) {
     const struct imports *imports = context;
     for (size_t i = 0; i < imports->count && symbol->st_shndx == SHN_UNDEF; i++)
-        if (!strcmp(name, imports->items[i].name))
+        if (*name == *imports->items[i].name && !strcmp(name, imports->items[i].name))
             overwrite(info, word, (uintptr_t)imports->items[i].hook);
 }
 

@@ -4,7 +4,7 @@
 #include "core/budget.h"
 #include "grow/maker.h"
 
-#define SCOUTED_ONE_IN 3
+#define SCOUTED_ONE_IN 4
 
 // "[" × n
 static void make_alone(const struct maker *maker) {
@@ -150,42 +150,67 @@ static void make_records(const struct maker *maker) {
     candidates_of_records(maker->pattern, maker->seed, maker->dice);
 }
 
+enum purpose { FOR_TEXT, FOR_BINARY, FOR_SCOUTING, PURPOSES };
+
+// clang-format off
 static const struct {
     void (*make)(const struct maker *maker);
-    unsigned weights[2]; // for text, and for a binary seed
-} shapes[] = {{make_shortest, {600, 2}},     {make_shortest_pair, {90, 2}},
-              {make_alone, {16, 4}},         {make_pair_alone, {40, 2}},
-              {make_in_place, {16, 14}},     {make_numbered, {16, 2}},
-              {make_nested, {10, 6}},        {make_mixed, {12, 6}},
-              {make_pair_in_place, {13, 6}}, {make_records, {3, 60}},
-              {make_long_word, {10, 1}},     {foreign_make_mark, {60, 1}},
-              {foreign_make_marks, {16, 1}}, {foreign_make_marked_piece, {12, 0}},
-              {foreign_make_word, {16, 3}},  {foreign_make_match, {40, 1}},
-              {linked_make_chain, {8, 0}},   {linked_make_table, {4, 0}},
-              {linked_make_stairs, {3, 0}}};
+    unsigned weights[PURPOSES];
+} shapes[] = {
+    {make_shortest,             {600, 2,  0}},
+    {make_shortest_pair,        {90,  2,  0}},
+    {make_alone,                {16,  4,  0}},
+    {make_pair_alone,           {40,  2,  0}},
+    {make_in_place,             {16,  14, 0}},
+    {make_numbered,             {16,  2,  0}},
+    {make_nested,               {10,  6,  0}},
+    {make_mixed,                {12,  6,  1}},
+    {make_pair_in_place,        {13,  6,  0}},
+    {make_records,              {3,   60, 0}},
+    {make_long_word,            {10,  1,  0}},
+    {foreign_make_mark,         {60,  1,  8}},
+    {foreign_make_pair,         {60,  1,  2}},
+    {foreign_make_marks,        {16,  1,  4}},
+    {foreign_make_marked_piece, {12,  0,  1}},
+    {foreign_make_extension,    {4,   1,  16}},
+    {foreign_make_word,         {16,  3,  4}},
+    {foreign_make_match,        {40,  1,  2}},
+    {linked_make_chain,         {48,  0,  0}},
+    {linked_make_table,         {12,  0,  0}},
+    {linked_make_stairs,        {6,   0,  0}},
+};
+// clang-format on
 
-static size_t pick_shape(bool is_binary, struct dice *dice) {
+static size_t pick_shape(enum purpose purpose, struct dice *dice) {
     size_t total = 0;
     for (size_t shape = 0; shape < COUNT_OF(shapes); shape++)
-        total += shapes[shape].weights[is_binary];
+        total += shapes[shape].weights[purpose];
     size_t shape = 0;
-    for (size_t roll = dice_below(dice, total); roll >= shapes[shape].weights[is_binary];)
-        roll -= shapes[shape++].weights[is_binary];
+    for (size_t roll = dice_below(dice, total); roll >= shapes[shape].weights[purpose];)
+        roll -= shapes[shape++].weights[purpose];
     return shape;
 }
 
-struct pattern candidates_make(const struct stock *stock, struct dice *dice) {
+// The latest scouted seeds have been tried least.
+static const struct seed *pick_seed(const struct stock *stock, struct dice *dice,
+                                    bool is_for_scouting) {
+    if (stock->scouted.count && dice_one_in(dice, is_for_scouting ? 2 : SCOUTED_ONE_IN))
+        return &stock->scouted.items[stock->scouted.count - dice_few(dice, stock->scouted.count)];
+    return &stock->seeds.items[dice_below(dice, stock->seeds.count)];
+}
+
+struct pattern candidates_make(const struct stock *stock, struct dice *dice, bool is_for_scouting) {
     struct pattern pattern = {0};
     while (!pattern_repeats(&pattern)) {
-        const seed_list *seeds = stock->scouted.count && dice_one_in(dice, SCOUTED_ONE_IN)
-                                     ? &stock->scouted
-                                     : &stock->seeds;
-        const struct seed *seed = &seeds->items[dice_below(dice, seeds->count)];
+        const struct seed *seed = pick_seed(stock, dice, is_for_scouting);
         pattern_free(&pattern);
         pattern.extension = seed->extension;
         pattern.envelope = envelope_copy(&seed->envelope);
-        shapes[pick_shape(seed->is_binary, dice)].make(
-            &(struct maker){stock, seed, dice, &pattern, stock_token_count(seed)});
+        shapes[pick_shape(is_for_scouting   ? FOR_SCOUTING
+                          : seed->is_binary ? FOR_BINARY
+                                            : FOR_TEXT,
+                          dice)]
+            .make(&(struct maker){stock, seed, dice, &pattern, stock_token_count(seed)});
     }
     return pattern;
 }

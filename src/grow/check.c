@@ -16,7 +16,8 @@ struct check {
     struct growth *growth;
     struct ladder ladder;
     enum check_purpose purpose;
-    struct finding **end; // of the growth's findings
+    struct finding **end;      // of the growth's findings
+    struct finding *suspected; // by the search; it is taken over if its curve is kept
 };
 
 // A growth is a defect whether or not the user has set a limit for it.
@@ -219,7 +220,9 @@ static void add_time(struct check *check) {
         return;
     }
     struct finding *finding =
-        growth_provoke(check->runner, growth, RESOURCE_TIME, curve_top(curve));
+        check->ladder.has_kept_curve
+            ? check->suspected
+            : growth_provoke(check->runner, growth, RESOURCE_TIME, curve_top(curve));
     if (finding) {
         growth->orders[RESOURCE_TIME] = curve_order(curve, RESOURCE_TIME);
         add_finding(check, finding, order_by_clock(check, growth->orders[RESOURCE_TIME]));
@@ -287,7 +290,14 @@ bool check_pattern(struct runner *runner, struct growth *growth, unsigned kinds,
                            .trusts_clock = purpose == CHECK_TO_CONFIRM,
                            .least_count = growth->least_count},
                           purpose,
-                          &fresh.finding};
+                          &fresh.finding,
+                          growth->finding};
+    if (purpose == CHECK_TO_CONFIRM && growth->kind == RESOURCE_TIME &&
+        curve_growing(&growth->curve) == 1U << RESOURCE_TIME) {
+        fresh.curve.base = growth->curve.base;
+        LIST_EACH (point, &growth->curve.points)
+            curve_add(&fresh.curve, point);
+    }
     bool wanted_server = runner->wants_server;
     runner->wants_server = false;
     if (ladder_climb(&check.ladder) && !check.ladder.unjudged)
@@ -302,7 +312,8 @@ bool check_pattern(struct runner *runner, struct growth *growth, unsigned kinds,
                        (check.ladder.time == LADDER_LINEAR && check.ladder.counting.top);
     counting_free(&check.ladder.counting);
     target_free(&budget);
-    bool is_whole = !runner_is_over(runner);
+    bool is_whole = check.ladder.has_kept_curve || !runner_is_over(runner);
+    growth->finding = check.ladder.has_kept_curve ? NULL : growth->finding;
     struct finding *counted = first_counted(&fresh);
     if (is_whole && counted && !counted->alias && growth->finding &&
         growth->finding->type == counted->type) {

@@ -24,14 +24,20 @@ static const char *end_of_class(const char *at, const char *end) {
     return at < end ? at + 1 : end;
 }
 
+// How many hexadecimal digits belong to the escape whose letter this is.
+static size_t digits_after(const char *letter, const char *end) {
+    size_t digits = *letter == 'x' ? 2 : *letter == 'u' ? 4 : 0;
+    return (size_t)(end - letter) > digits ? digits : 0;
+}
+
 // An atom is a character, an escape, a class or a group.
 static const char *end_of_atom(const char *at, const char *end) {
     size_t depth = 0;
     do {
         depth += *at == '(' ? 1 : *at == ')' && depth ? SIZE_MAX : 0;
-        bool is_coded = *at == '\\' && end - at > 3 && at[1] == 'x';
+        size_t digits = *at == '\\' && at + 1 < end ? digits_after(at + 1, end) : 0;
         at = *at == '[' ? end_of_class(at, end)
-                        : at + (is_coded                      ? 4
+                        : at + (digits                        ? 2 + digits
                                 : *at == '\\' && at + 1 < end ? 2
                                                               : 1);
     } while (depth && at < end);
@@ -46,10 +52,11 @@ static int read_character(const char **at, const char *end, char *name) {
     *name = *(*at)++;
     const char *letters = "nrtfv";
     const char *letter = *name ? strchr(letters, *name) : NULL;
-    if (*name == 'x' && end - *at >= 2) {
-        *at += 2;
-        return (int)(strtoul((char[]){(*at)[-2], (*at)[-1], '\0'}, NULL, 16) & 0xff);
-    }
+    char digits[5] = "";
+    memcpy(digits, *at, digits_after(*at - 1, end));
+    *at += digits_after(*at - 1, end);
+    if (*digits)
+        return (int)(strtoul(digits, NULL, 16) & 0xffff);
     return letter                          ? "\n\r\t\f\v"[letter - letters]
            : isalnum((unsigned char)*name) ? -1
                                            : (unsigned char)*name;

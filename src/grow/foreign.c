@@ -20,23 +20,29 @@ void foreign_make_mark(const struct maker *maker) {
     maker_add_span(maker, 1, pick_mark(maker));
 }
 
-// Adds the seed up to some place, or none of it. Returns the token at which the seed goes on.
-static size_t add_context(const struct maker *maker) {
+// "![" × n or "*a " × n
+void foreign_make_pair(const struct maker *maker) {
+    maker_add_span(maker, 1, pick_mark(maker));
+    maker_add_span(maker, 1, dice_one_in(maker->dice, 4) ? pick_ending(maker) : pick_mark(maker));
+}
+
+// Adds the seed up to some place. Returns the token at which it goes on.
+static size_t add_start(const struct maker *maker) {
     size_t at = maker_any_token(maker);
-    if (dice_one_in(maker->dice, 2))
-        return maker->token_count;
     at = dice_one_in(maker->dice, 3) ? maker_lines_from(maker, at, 0).first : at;
     maker_add(maker, 0, 0, at);
     return at;
 }
 
-// "![" × n or "*a " × n, alone or in the midst of the seed.
+// The same, or else none of the seed.
+static size_t add_context(const struct maker *maker) {
+    return dice_one_in(maker->dice, 2) ? maker->token_count : add_start(maker);
+}
+
+// Either of those in the midst of the seed.
 void foreign_make_marks(const struct maker *maker) {
-    size_t rest = add_context(maker);
-    maker_add_span(maker, 1, pick_mark(maker));
-    if (dice_one_in(maker->dice, 2))
-        maker_add_span(maker, 1,
-                       dice_one_in(maker->dice, 3) ? pick_ending(maker) : pick_mark(maker));
+    size_t rest = add_start(maker);
+    (dice_one_in(maker->dice, 3) ? foreign_make_pair : foreign_make_mark)(maker);
     maker_add(maker, 0, rest, maker->token_count);
 }
 
@@ -44,6 +50,20 @@ void foreign_make_marks(const struct maker *maker) {
 void foreign_make_marked_piece(const struct maker *maker) {
     maker_add_span(maker, 1, pick_mark(maker));
     maker_add_span(maker, 1, maker_pick_piece(maker, 2 * SHORT_TOKENS));
+}
+
+// The new part of a scouted seed, with one more mark in it.
+void foreign_make_extension(const struct maker *maker) {
+    const struct seed *seed = maker->seed;
+    if (!seed->focus_end)
+        return;
+    size_t at =
+        seed->focus_end + 1 - dice_few(maker->dice, seed->focus_end - seed->focus_first + 1);
+    maker_add(maker, 0, 0, seed->focus_first);
+    maker_add(maker, 1, seed->focus_first, at);
+    maker_add_span(maker, 1, pick_mark(maker));
+    maker_add(maker, 1, at, seed->focus_end);
+    maker_add(maker, 0, seed->focus_end, maker->token_count);
 }
 
 // A word with an ending; or in place of a word of the seed, in a part that is repeated.

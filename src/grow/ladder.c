@@ -256,12 +256,14 @@ static bool proves_in_one_run(struct ladder *ladder, uint64_t most) {
             continue;
         // With no counted steps behind it, the clock has to rise more steeply.
         double least_ns = net * pow(ratio, is_counted ? TREND_EXPONENT : (2 + TREND_EXPONENT) / 2);
-        limit_ns = budget_max(limit_ns, 2 * curve->base.used[RESOURCE_TIME] + (uint64_t)least_ns);
+        limit_ns = budget_max(limit_ns, 2 * counting->runner->start_ns + (uint64_t)least_ns);
         struct reading reading;
         if (limit_ns > LONGEST_NS || !read_at(ladder, count, limit_ns, &reading) ||
             reading.verdict != VERDICT_TIME)
             return false;
         curve_add(curve, &reading);
+        ladder->time = is_counted ? LADDER_COUNTED : LADDER_CLOCKED;
+        ladder->margin_count = count;
         return true;
     }
     return false;
@@ -284,10 +286,9 @@ static void climb(struct ladder *ladder, uint64_t most) {
         if (curve->cutoff.count || judge_time(ladder, is_last) || is_last ||
             has_broken_other_budget(ladder) || has_seen_enough(ladder))
             return;
-        if (may_prove && is_steep(ladder) &&
-            (has_places(ladder) || (ladder->counting.obstacle && time_grows(ladder)))) {
+        if (may_prove && has_places(ladder) && is_steep(ladder)) {
             may_prove = false;
-            if (curve->cutoff.count || proves_in_one_run(ladder, most))
+            if (proves_in_one_run(ladder, most))
                 return;
         }
     }
@@ -312,6 +313,10 @@ static void judge_end(struct ladder *ladder, uint64_t most) {
 bool ladder_climb(struct ladder *ladder) {
     struct counting *counting = &ladder->counting;
     uint64_t most = pattern_count_adding(counting->pattern, SIZES_ADDED_MAX);
+    ladder->has_kept_curve =
+        counting->curve->points.count && counting->obstacle && proves_in_one_run(ladder, most);
+    if (ladder->has_kept_curve)
+        return true;
     curve_free(counting->curve);
     bool has_base = true;
     for (int i = 0; has_base && i < 2; i++)

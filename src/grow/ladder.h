@@ -21,10 +21,12 @@ struct ladder {
     uint64_t least_count; // up to which a flat curve is followed in any case
 
     enum ladder_time time;
+    bool has_kept_curve;
     uint64_t margin_count; // an n that broke the budget of time with a margin; or 0
     const char *unjudged;  // why a run was no evidence; or NULL
     uint64_t doubted;      // the last n at which the time was over budget and growing; or 0
 };
 
-// Replaces the curve. Returns false if the runner is over.
+// Replaces the curve, unless it is one of time that a single run bears out. Returns false if the
+// runner is over.
 bool ladder_climb(struct ladder *ladder);

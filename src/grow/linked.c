@@ -72,7 +72,7 @@ void linked_make_chain(const struct maker *maker) {
         maker_lines_from(maker, chain.name, 1 + dice_below(maker->dice, DEFINITION_LINES_MAX));
     definition.end = budget_min(definition.end, maker_lines_from(maker, chain.use, 0).first);
     chain.reference = (struct range){chain.use, chain.use + 1};
-    while (is_mark(maker, chain.reference.first - 1) && !dice_one_in(maker->dice, 4))
+    while (is_mark(maker, chain.reference.first - 1) && !dice_one_in(maker->dice, 8))
         chain.reference.first--;
     while (is_mark(maker, chain.reference.end) && dice_one_in(maker->dice, 2))
         chain.reference.end++;

@@ -48,8 +48,8 @@ static size_t compact(char *text, const char *end) {
     bool is_in_class = false;
     for (const char *in = text; in < end; in++) {
         is_in_class = *in == '[' || (is_in_class && *in != ']');
-        while (*in == '#' && !is_in_class && in + 1 < end && in[1] != '\n')
-            in = (const char *)memchr(in, '\n', (size_t)(end - in)) ?: end - 1;
+        if (*in == '#' && !is_in_class && !(in = memchr(in, '\n', (size_t)(end - in))))
+            break;
         if (*in == '\\' && in + 1 < end)
             *out++ = *in++;
         else if (isspace((unsigned char)*in) && !is_in_class)

@@ -43,8 +43,10 @@ struct span maker_pick_shortest(const struct maker *maker);
 
 // The shapes of grow/foreign.c, whose pieces no seed need have.
 void foreign_make_mark(const struct maker *maker);
+void foreign_make_pair(const struct maker *maker);
 void foreign_make_marks(const struct maker *maker);
 void foreign_make_marked_piece(const struct maker *maker);
+void foreign_make_extension(const struct maker *maker);
 void foreign_make_word(const struct maker *maker);
 void foreign_make_match(const struct maker *maker);
 

@@ -6,9 +6,11 @@
 
 #include "base/hash.h"
 #include "core/budget.h"
+#include "grow/candidates.h"
 #include "grow/vocabulary.h"
 
 #define SEEN_BITS (1U << 24)
+#define DRAWS_MAX 32
 #define OPERANDS_PER_RUN 64
 
 struct sighting {
@@ -133,31 +135,42 @@ static void find_new_part(const struct pattern *pattern, size_t *start, size_t *
     *end = pattern_size(&before, 2);
 }
 
-void scout_pattern(struct scout *scout, struct runner *runner, const struct pattern *pattern) {
+static bool is_fruitful(struct scout *scout, struct runner *runner, const struct pattern *pattern) {
     struct sighting *sighting = sight(runner, pattern, WORDS_OPERANDS);
     size_t start;
     size_t end;
     find_new_part(pattern, &start, &end);
     pthread_mutex_lock(scout->lock);
-    bool is_fruitful =
-        sighting->outcome.verdict == VERDICT_OK && has_new_behaviour(scout, sighting);
-    if (is_fruitful && start < end)
+    bool has_new = sighting->outcome.verdict == VERDICT_OK && has_new_behaviour(scout, sighting);
+    if (has_new && start < end)
         stock_add_scouted(scout->stock, &sighting->input, start, end);
     take_operands(scout, sighting);
     pthread_mutex_unlock(scout->lock);
     forget(sighting);
+    return has_new && start < end;
 }
 
-bool scout_seed(struct scout *scout, struct runner *runner) {
+static struct pattern draw(struct scout *scout) {
+    const struct stock *stock = scout->stock;
+    if (scout->seeds_done < stock->seeds.count)
+        return pattern_of(&stock->seeds.items[scout->seeds_done++]);
+    struct pattern pattern = {0};
+    for (int draws = 0; draws < DRAWS_MAX && stock->seeds.count; draws++) {
+        pattern = candidates_make(stock, &scout->dice, true);
+        if (is_new(scout, 'p', &(uint64_t){pattern_hash(&pattern)}, sizeof(uint64_t)))
+            break;
+        pattern_free(&pattern);
+    }
+    return pattern;
+}
+
+struct pattern scout_once(struct scout *scout, struct runner *runner) {
     pthread_mutex_lock(scout->lock);
-    bool has_one = scout->seeds_done < scout->stock->seeds.count;
-    struct pattern pattern =
-        has_one ? pattern_of(&scout->stock->seeds.items[scout->seeds_done++]) : (struct pattern){0};
+    struct pattern pattern = draw(scout);
     pthread_mutex_unlock(scout->lock);
-    if (has_one)
-        scout_pattern(scout, runner, &pattern);
-    pattern_free(&pattern);
-    return has_one;
+    if (!pattern.pieces.count || !is_fruitful(scout, runner, &pattern))
+        pattern_free(&pattern);
+    return pattern;
 }
 
 void scout_free(struct scout *scout) {

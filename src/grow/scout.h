@@ -3,6 +3,7 @@
 // for. Candidates from such a seed are made around its new part.
 #pragma once
 
+#include "grow/dice.h"
 #include "grow/runner.h"
 #include "grow/stock.h"
 
@@ -10,6 +11,7 @@
 struct scout {
     struct stock *stock;
     pthread_mutex_t *lock; // for that, and for the rest of this
+    struct dice dice;
     size_t seeds_done;
     uint8_t *seen; // a bit for each hash of an edge, a site or a word
 };
@@ -17,10 +19,9 @@ struct scout {
 // Adds the literals of the scripts that the target loads.
 void scout_scripts(struct scout *scout, struct runner *runner);
 
-// Runs the next of the user's seeds, so that what it reaches isn't new. False if none is left.
-bool scout_seed(struct scout *scout, struct runner *runner);
-
-// Runs the pattern at a small n.
-void scout_pattern(struct scout *scout, struct runner *runner, const struct pattern *pattern);
+// Runs one input: the next of the user's seeds, so that what it reaches isn't new, or else a
+// candidate at a small n. Returns that candidate if it reached anything new, and otherwise an empty
+// pattern.
+struct pattern scout_once(struct scout *scout, struct runner *runner);
 
 void scout_free(struct scout *scout);

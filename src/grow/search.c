@@ -25,9 +25,12 @@
 #define SIZE_MOST 32768.0
 #define LARGE_ONE_IN 16 // a screening at eight times the size finds the weaker curves
 #define HUGE_ONE_IN 256 // and one at 64 times, what starts only in a large input
-#define SCOUT_ONE_IN 4
+#define SCOUTING_PART 8 // of the time that a thread's runs take
 #define SHORT_PIECE_MAX 4
+#define SCOUTS_IN_A_ROW 4
 #define DULL_MAX 256
+#define DULL_PART 24
+#define STRIKES_OF_DEFECT 4 // its pattern is shrunk, so that piece is what the defect needs
 #define SHRINK_NS (2 * UNITS_SECOND)
 #define RESTOCK_NS UNITS_SECOND
 #define GRACE_SECONDS 15 // for what is being confirmed when the time is up
@@ -39,10 +42,10 @@ static uint64_t elapsed_ms(const struct search *search) {
 
 void search_open(struct search *search) {
     pthread_mutex_init(&search->lock, NULL);
-    pthread_mutex_init(&search->confirming, NULL);
     pthread_mutex_init(&search->cores, NULL);
     search->tried = memory_zeroed(TRIED_BITS / 8, 1);
-    search->scout = (struct scout){.stock = &search->stock, .lock = &search->lock};
+    search->scout =
+        (struct scout){.stock = &search->stock, .lock = &search->lock, .dice = search->dice};
     search->started_ns = machine_now_ns();
 }
 
@@ -57,25 +60,27 @@ struct runner search_open_runner(struct search *search, bool wants_server) {
     return runner;
 }
 
+// A dull piece is beside the point in a pump that is much longer.
 static struct dull_piece *find_dull(const struct search *search, const struct pattern *pattern) {
+    size_t repeated = pattern_size(pattern, 1) - pattern_size(pattern, 0);
     LIST_EACH (dull, &search->dull)
         LIST_EACH (piece, &pattern->pieces)
-            if (piece->pump && piece->text &&
+            if (piece->pump && piece->text && repeated <= DULL_PART * dull->length &&
                 memmem(piece->text, piece->length, dull->text, dull->length))
                 return dull;
     return NULL;
 }
 
-static void note_dull(struct search *search, const struct pattern *pattern) {
+static void note_dull(struct search *search, const struct pattern *pattern, unsigned strikes) {
     pthread_mutex_lock(&search->lock);
     struct dull_piece *dull = find_dull(search, pattern);
     const struct pattern_piece *piece = pattern->pieces.items;
     while (piece < pattern->pieces.items + pattern->pieces.count && !(piece->pump && piece->text))
         piece++;
     if (dull)
-        dull->strikes++;
+        dull->strikes += strikes;
     else if (piece->text && search->dull.count < DULL_MAX)
-        LIST_ADD(&search->dull, {memory_copy(piece->text, piece->length), piece->length, 1});
+        LIST_ADD(&search->dull, {memory_copy(piece->text, piece->length), piece->length, strikes});
     pthread_mutex_unlock(&search->lock);
 }
 
@@ -100,7 +105,7 @@ static struct pattern draw(struct search *search) {
     }
     for (int draws = 0; search->stock.seeds.count && draws < DRAWS_MAX; draws++) {
         pattern_free(&pattern);
-        pattern = candidates_make(&search->stock, &search->dice);
+        pattern = candidates_make(&search->stock, &search->dice, false);
         if (is_worth_trying(search, &pattern))
             break;
     }
@@ -227,21 +232,55 @@ static bool confirm(struct search *search, struct runner *runner, struct growth 
     return true;
 }
 
-// Goes on from a curve that suggests a defect. One is confirmed at a time: counting takes the other
-// cores too, and often shows that the next one is the same defect.
+static struct order order_of(const struct growth *growth) {
+    return growth->kind < RESOURCES ? curve_order(&growth->curve, growth->kind) : (struct order){0};
+}
+
+// Takes the steepest of those that wait. The caller is the one who confirms, until there is none.
+static bool take_suspicion(struct search *search, struct growth *growth) {
+    pthread_mutex_lock(&search->lock);
+    struct growth *best = search->suspicions.items;
+    LIST_EACH (other, &search->suspicions)
+        best = order_is_higher(order_of(other), order_of(best)) ? other : best;
+    bool has_one = search->is_confirming = search->suspicions.count;
+    if (has_one) {
+        *growth = *best;
+        memmove(best, best + 1,
+                (size_t)(search->suspicions.items + search->suspicions.count-- - best) *
+                    sizeof *best);
+    }
+    pthread_mutex_unlock(&search->lock);
+    return has_one;
+}
+
+static void confirm_all(struct search *search, struct runner *runner) {
+    for (struct growth growth; take_suspicion(search, &growth); growth_free(&growth)) {
+        if (is_found_already(search, &growth))
+            continue;
+        const char *claimed = shorten(search, runner, &growth, growth.finding->id);
+        note_dull(search, &growth.pattern, STRIKES_OF_DEFECT);
+        if (!confirm(search, runner, &growth))
+            give_up_claim(search, claimed);
+    }
+}
+
+// Goes on from a curve that suggests a defect, and may take it over. One thread confirms while the
+// others search, because one defect often turns out to be the next one's too.
 static void follow(struct search *search, struct runner *runner, struct growth *growth) {
     growth->measured_ms = elapsed_ms(search);
-    const char *claimed = growth_name(runner, growth) && !is_found_already(search, growth)
-                              ? claim(search, growth->finding->id)
-                              : NULL;
-    claimed = claimed ? shorten(search, runner, growth, claimed) : NULL;
-    note_dull(search, &growth->pattern);
-    if (!claimed)
+    bool is_new = growth_name(runner, growth) && !is_found_already(search, growth) &&
+                  claim(search, growth->finding->id);
+    note_dull(search, &growth->pattern, 1);
+    if (!is_new)
         return;
-    pthread_mutex_lock(&search->confirming);
-    if (!confirm(search, runner, growth))
-        give_up_claim(search, claimed);
-    pthread_mutex_unlock(&search->confirming);
+    pthread_mutex_lock(&search->lock);
+    LIST_ADD(&search->suspicions, *growth);
+    *growth = (struct growth){0};
+    bool is_ours = !search->is_confirming;
+    search->is_confirming = true;
+    pthread_mutex_unlock(&search->lock);
+    if (is_ours)
+        confirm_all(search, runner);
 }
 
 void search_keep(struct search *search, struct growth *growth) {
@@ -260,9 +299,11 @@ static void classify(struct search *search, const struct pattern *pattern,
     pthread_mutex_unlock(&search->lock);
 }
 
-// Returns the size for the next: about a fifth of the screenings should be slow.
-static double try_one(struct search *search, struct runner *runner, double size, unsigned tries) {
-    struct growth growth = {.pattern = draw(search)};
+// It takes the pattern over, and returns the size for the next: about a fifth of the screenings
+// should be slow.
+static double try_one(struct search *search, struct runner *runner, struct pattern pattern,
+                      double size, unsigned tries) {
+    struct growth growth = {.pattern = pattern};
     size_t factor = tries % HUGE_ONE_IN == 0 ? 64 : tries % LARGE_ONE_IN == 0 ? 8 : 1;
     if (!growth.pattern.pieces.count) {
         usleep(NAP_US);
@@ -276,8 +317,6 @@ static double try_one(struct search *search, struct runner *runner, double size,
         sizes_climb(runner, &growth.pattern, &screening, search->kinds, &growth.curve) &&
         growth_suspect(&growth, search->kinds))
         follow(search, runner, &growth);
-    else if (tries % SCOUT_ONE_IN == 1 && !scout_seed(&search->scout, runner))
-        scout_pattern(&search->scout, runner, &growth.pattern);
     growth_free(&growth);
     size *= factor > 1 ? 1 : screening.is_slow ? 0.8 : 1.05;
     return size < SIZE_LEAST ? SIZE_LEAST : size > SIZE_MOST ? SIZE_MOST : size;
@@ -288,6 +327,7 @@ static void *work(void *argument) {
     struct runner runner = search_open_runner(search, true);
     uint64_t began_ns = machine_now_ns();
     uint64_t busy_ns = 0;
+    uint64_t scouting_ns = 0;
     double size = SIZE_FIRST;
     if (!atomic_exchange(&search->has_read_scripts, true))
         scout_scripts(&search->scout, &runner);
@@ -297,7 +337,16 @@ static void *work(void *argument) {
             usleep(NAP_US);
             continue;
         }
-        size = try_one(search, &runner, size, ++tries);
+        struct pattern pattern = {0};
+        for (int i = 0; i < SCOUTS_IN_A_ROW && !pattern.pieces.count &&
+                        SCOUTING_PART * scouting_ns < runner.busy_ns;
+             i++) {
+            uint64_t before_ns = runner.busy_ns;
+            pattern = scout_once(&search->scout, &runner);
+            scouting_ns += runner.busy_ns - before_ns;
+        }
+        size =
+            try_one(search, &runner, pattern.pieces.count ? pattern : draw(search), size, ++tries);
         busy_ns += machine_now_ns() - now_ns;
     }
     if (runner.has_failed)
@@ -340,6 +389,7 @@ void search_free(struct search *search) {
         free(dull->text);
     free(search->found.items);
     outcome_free_results(&search->unconfirmed);
+    free(search->suspicions.items);
     free(search->claims.items);
     free(search->dull.items);
     free(search->threads.items);

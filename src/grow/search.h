@@ -41,7 +41,8 @@ struct search {
 
     // The rest is search.c's own.
     pthread_mutex_t lock;
-    pthread_mutex_t confirming;
+    growth_list suspicions; // that wait to be confirmed; each has its finding's id claimed
+    bool is_confirming;
     pthread_mutex_t cores; // as in struct runner
     LIST(pthread_t) threads;
     _Atomic size_t found_count;

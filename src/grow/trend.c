@@ -54,10 +54,17 @@ static double misfit(const struct series *series, bool is_exponential) {
     return fabs(log(solve(series, 0, is_exponential) / solve(series, 1, is_exponential)));
 }
 
+// Within one doubling, a high power and an exponential look alike, and only the second is likely.
+static bool is_too_close_to_tell(const struct series *series) {
+    return series->counts[3] < 2 * series->counts[1] &&
+           solve(series, 1, false) > 1.5 * TREND_POWER_MOST;
+}
+
 struct order trend_order(const struct series *series) {
-    bool is_exponential = solve(series, 1, false) > TREND_POWER_MOST && trend_grows(series) &&
-                          exp(solve(series, 1, true)) >= FACTOR_LEAST &&
-                          misfit(series, true) < misfit(series, false);
+    bool is_exponential =
+        solve(series, 1, false) > TREND_POWER_MOST && trend_grows(series) &&
+        exp(solve(series, 1, true)) >= FACTOR_LEAST &&
+        (misfit(series, true) < misfit(series, false) || is_too_close_to_tell(series));
     return order_from(solve(series, 1, is_exponential), is_exponential);
 }
 

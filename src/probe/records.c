@@ -98,6 +98,7 @@ static size_t follow(struct cut cut, const uint8_t *data, size_t size, struct re
                      oddity_list *oddities) {
     FREED struct column *columns = memory_zeroed(RECORD_MAX, sizeof *columns);
     size_t start = cut.length.offset - HEADER_BYTES;
+    records->start = records->count ? records->start : start;
     for (; advance(&cut, data, size); start = cut.length.offset - HEADER_BYTES, records->count++) {
         struct oddity most = {0};
         for (size_t i = 0; i < RECORD_MAX && start + i + HEADER_BYTES < cut.length.offset; i++) {
@@ -108,7 +109,7 @@ static size_t follow(struct cut cut, const uint8_t *data, size_t size, struct re
             LIST_ADD(oddities, most);
     }
     LIST_ADD(oddities, {start + HEADER_BYTES, columns->rows});
-    return start + HEADER_BYTES;
+    return records->end = start + HEADER_BYTES;
 }
 
 static int compare_surprises(const void *a, const void *b) {

@@ -8,6 +8,8 @@
 
 struct records {
     size_t count;                // of all that were found
+    size_t start;                // of the first
+    size_t end;                  // of the last
     size_t odd[RECORDS_ODD_MAX]; // the offsets of the most surprising bytes
     size_t odd_count;
 };

@@ -64,8 +64,9 @@ static bool is_opaque(const struct block *block) {
 }
 
 // In text only the digits are changed, which leaves its syntax whole.
-static struct block try_block(struct experiment *experiment, struct range span,
+static struct block try_block(const struct survey *survey, struct range span,
                               const struct block *parent) {
+    struct experiment *experiment = survey->experiment;
     struct block block = {.span = span,
                           .state = BLOCK_RULED_OUT,
                           .is_text = parent->is_text || experiment_is_text(experiment, span)};
@@ -86,8 +87,10 @@ static struct block try_block(struct experiment *experiment, struct range span,
         seen->is_over_budget > experiment->baseline.is_over_budget;
     block.state = BLOCK_MATTERS;
     block.effect = 2 * experiment_effect(experiment, seen) + block.has_grown;
-    block.is_dense = parent->is_dense ||
-                     (span.end - span.start >= DENSE_LENGTH_MIN && is_dense(experiment, span));
+    bool is_in_table = span.end > survey->records.start && span.start < survey->records.end;
+    block.is_dense =
+        parent->is_dense ||
+        (!is_in_table && span.end - span.start >= DENSE_LENGTH_MIN && is_dense(experiment, span));
     return block;
 }
 
@@ -128,7 +131,7 @@ static struct block *most_promising(struct survey *survey) {
             budget_min(span.start, END_PENALTY * (survey->experiment->size - span.end));
         if (block->effect)
             distance = budget_min(distance, landmark - span.end + LEAF_LENGTH);
-        for (size_t odd = 0; odd < survey->records.odd_count && !block->is_dense; odd++)
+        for (size_t odd = 0; odd < survey->records.odd_count; odd++)
             distance = budget_min(distance, distance_from_odd(survey->records.odd[odd], span));
         if (is_opaque(block) && (distance > DENSE_DISTANCE_MAX || !survey->opaque_steps_left))
             continue;
@@ -173,8 +176,8 @@ bool survey_next(struct survey *survey, size_t runs_max, struct range *span) {
         struct block second = *block;
         first.span.end = second.span.start = middle;
         if (block->state == BLOCK_MATTERS) {
-            first = try_block(experiment, first.span, block);
-            second = try_block(experiment, second.span, block);
+            first = try_block(survey, first.span, block);
+            second = try_block(survey, second.span, block);
         }
         divide(survey, (size_t)(block - survey->blocks.items), first, second);
     }

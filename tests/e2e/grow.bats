@@ -120,9 +120,11 @@ pattern() {
     finds -- "${command[@]}"
     shows '.pattern == "in gzip: \",\" × n" and .exponent == 2'
     assert_equal "$(fuzzbudget grow --expand 3 out/*.pattern | gzip -d)" ,,,
-    head -c 300000 /dev/zero | gzip >seed
-    run -125 fuzzbudget grow seed -- "${command[@]}"
-    assert_output --partial "seed inflates to more than 256 KiB"
+    head -c 70000000 /dev/zero | gzip -1 >seed
+    for tool in grow probe; do
+        run -125 fuzzbudget $tool seed -- cat
+        assert_output --partial "seed inflates to more than 64 MiB"
+    done
 }
 
 @test "a dictionary supplies what the seeds lack" {

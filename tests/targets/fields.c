@@ -16,12 +16,31 @@ NOINLINE static void read_rows(uint64_t count) {
     request(count > GIB ? 0 : count * 48);
 }
 
+// Another format: records of a tag, a length, and data that ends with its sum. All are checked
+// first, and only the tag 9, which has no sum, leads to a request.
+static int read_records(const uint8_t *data, size_t size) {
+    uint64_t rows = 0;
+    for (size_t at = 0; at < size; at += 2U + data[at + 1]) {
+        uint8_t sum = 0;
+        for (size_t i = 2; i <= data[at + 1] && at + i < size; i++)
+            sum = (uint8_t)(sum + data[at + i]);
+        if (at + 2 + data[at + 1] > size ||
+            (data[at] != 9 && (data[at] > 3 || sum != data[at + 1 + data[at + 1]])))
+            return 1;
+        rows = data[at] == 9 ? integer(data + at + 2, 4, false) : rows;
+    }
+    read_rows(rows);
+    return 0;
+}
+
 int main(int argc, char **argv) {
     static uint8_t data[MIB];
     size_t size = fread(data, 1, sizeof data - 1, stdin);
     const uint8_t *field = data + 5;
     const char *kind = argv[argc - 1];
     uint64_t value = 0;
+    if (is(kind, "records"))
+        return read_records(data, size);
     if (size < 17 || memcmp(data, "MADE", 4) != 0 ||
         (size < 1000 && integer(data + size - 4, 4, true) != crc32(0, data, (unsigned)size - 4)))
         return 1;

@@ -155,6 +155,28 @@ static NOINLINE void include_files(void) {
         request((size_t)(at - text));
 }
 
+// The same for the lines whose name is KEYWORD, which no file of the program holds.
+static NOINLINE void compare_names(void) {
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (!strcmp(strsep(&line, "="), getenv("KEYWORD")) && line)
+            request((size_t)(line - text));
+}
+
+// Each further mark leads to new code, and only all four together are costly.
+static NOINLINE void follow_marks(void) {
+    for (const char *at = text; (at = strchr(at, '$')); at++) {
+        free(keep(malloc(1)));
+        if (at[1] != '{')
+            continue;
+        free(keep(malloc(2)));
+        if (at[2] != '!')
+            continue;
+        free(keep(malloc(3)));
+        if (at[3] == '~')
+            request((size_t)(at - text));
+    }
+}
+
 static size_t longest_run(char byte) {
     size_t longest = 0;
     for (size_t at = 0, run = 0; at < size; at++) {
@@ -186,6 +208,10 @@ static int parse(const char *kind) {
         join_items();
     if (is(kind, "keyword"))
         include_files();
+    if (is(kind, "operand"))
+        compare_names();
+    if (is(kind, "steps"))
+        follow_marks();
     if (is(kind, "output"))
         print_indented();
     if (is(kind, "linear"))

@@ -13,8 +13,11 @@
 #include "campaign/shards.h"
 #include "core/budget.h"
 #include "grow/candidates.h"
+#include "grow/expression.h"
+#include "grow/literals.h"
 #include "grow/notation.h"
 #include "grow/repetition.h"
+#include "probe/records.h"
 #include "report/failures.h"
 #include "report/outcome_text.h"
 #include "report/page.h"
@@ -100,15 +103,23 @@ static void read_pattern(char *text, size_t length) {
     pattern_free(&pattern);
 }
 
-// As a dictionary, as a seed, and as a finding.
+static void sample_literal(void *dice, const char *text, size_t length, bool is_expression) {
+    if (is_expression && length <= EXPRESSION_LENGTH_MAX)
+        expression_sample(text, length, dice);
+}
+
+// As a dictionary, as a script, as a seed, and as a finding.
 static void read_for_grow(const char *data, size_t size) {
     struct stock stock = {0};
     struct pattern pattern;
     stock_parse_dictionary(&stock, "file", memory_copy(data, size), size);
     stock_add_seed(&stock, data, size, NULL, NULL, NULL);
     struct dice dice = {size};
+    FREED char *source = memory_copy(data, size);
+    literals_each(source, size, size % 2, sample_literal, &dice);
+    records_find((const uint8_t *)data, size);
     for (int i = 0; stock.seeds.count && i < 8; i++) {
-        pattern = candidates_make(&stock, &dice);
+        pattern = candidates_make(&stock, &dice, false);
         pattern_free(&pattern);
     }
     stock_free(&stock);

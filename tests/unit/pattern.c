@@ -52,26 +52,33 @@ TEST(a_pattern_as_people_type_and_save_it_is_the_same) {
 }
 
 TEST(a_mistake_is_named) {
-    static const char *const cases[][2] = {{"\"[\" × n", "p:1: a pattern starts with"},
-                                           {"fuzzbudget pattern 2\n", "later release"},
-                                           {HEAD "\n\"[ × n", "p:3: a quote isn't closed"},
-                                           {HEAD "[ × n", "text in quotes"},
-                                           {HEAD "\"[\" × 1000", "only be repeated n times"},
-                                           {HEAD "(\"a\" × n) × n", "nested"},
-                                           {HEAD "\"a\" × n × n", "must follow"},
-                                           {HEAD "(\"a\"", "isn't closed"},
-                                           {HEAD "\"a\" × i", "in a group"},
-                                           {HEAD "(\"a\" × i) × n", "√n"},
-                                           {HEAD "\"a\" × √n", "√n"},
-                                           {HEAD "in zip: \"a\" × n", "envelope"},
-                                           {HEAD "\"a\"", "nothing is repeated"},
-                                           {HEAD "\"\" × n", "nothing is repeated"},
-                                           {HEAD "i \"a\" × n", "i counts"},
-                                           {HEAD "\"\\q\" × n", "escapes"},
-                                           {HEAD "\"\\012\" × n", "escapes"},
-                                           {HEAD "u32le(9999999n) \"a\" × n", "factor"},
-                                           {HEAD "extension \"../a\"\n\"a\" × n", "no slash"},
-                                           {HEAD "resource speed\n\"a\" × n", "one of time"}};
+    static const char *const cases[][2] = {
+        {"\"[\" × n", "p:1: a pattern starts with"},
+        {"fuzzbudget pattern 2\n", "later release"},
+        {HEAD "\n\"[ × n", "p:3: a quote isn't closed"},
+        {HEAD "[ × n", "text in quotes"},
+        {HEAD "\"[\" × 1000", "only be repeated n times"},
+        {HEAD "(\"a\" × n) × n", "nested"},
+        {HEAD "\"a\" × n × n", "must follow"},
+        {HEAD "(\"a\"", "isn't closed"},
+        {HEAD "\"a\" × i", "in a group"},
+        {HEAD "(\"a\" × i) × n", "√n"},
+        {HEAD "\"a\" × √n", "√n"},
+        {HEAD "in zip: \"a\" × n", "envelope"},
+        {HEAD "stream 0 to 1 of 'ab' 'a' × n", "its kind"},
+        {HEAD "in zlib: stream 1 to 3 of 'ab'", "past its file"},
+        {HEAD "in zlib: mend u8 at 0: size", "after the line"},
+        {HEAD "stream 0 to 1 of 'ab'\nmend u8 at 0: size", "outside the stream"},
+        {HEAD "stream 0 to 1 of 'ab'\nmend u16le at 1: size", "in the file"},
+        {HEAD "stream 0 to 1 of 'ab'\nmend decimal at 1: size", "a mend is written"},
+        {HEAD "\"a\"", "nothing is repeated"},
+        {HEAD "\"\" × n", "nothing is repeated"},
+        {HEAD "i \"a\" × n", "i counts"},
+        {HEAD "\"\\q\" × n", "escapes"},
+        {HEAD "\"\\012\" × n", "escapes"},
+        {HEAD "u32le(9999999n) \"a\" × n", "factor"},
+        {HEAD "extension \"../a\"\n\"a\" × n", "no slash"},
+        {HEAD "resource speed\n\"a\" × n", "one of time"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct pattern pattern;
         FREED char *said = parse(&pattern, cases[i][0]);
@@ -102,7 +109,7 @@ TEST(any_candidate_of_any_seed_is_written_and_read_back) {
         struct stock stock = {0};
         stock_add_seed(&stock, seed, size, ".a b", NULL, NULL);
         for (int i = 0; i < 20; i++) {
-            struct pattern pattern = candidates_make(&stock, &dice);
+            struct pattern pattern = candidates_make(&stock, &dice, false);
             assert_reads_back(&pattern);
             pattern_free(&pattern);
         }
@@ -117,7 +124,7 @@ TEST(the_shortest_pieces_are_paired_around_a_letter) {
     struct dice dice = {1};
     int pairs = 0;
     for (int i = 0; i < 10000; i++) {
-        struct pattern pattern = candidates_make(&stock, &dice);
+        struct pattern pattern = candidates_make(&stock, &dice, false);
         FREED char *text = notation_format(&pattern, SIZE_MAX);
         pairs += !strcmp(text, "\">\" × n \"a\" \"*w\" × n");
         pattern_free(&pattern);
@@ -133,7 +140,7 @@ TEST(a_long_value_is_paired_with_the_lines_that_may_refer_to_it) {
     struct dice dice = {1};
     int pairs = 0;
     for (int i = 0; i < 10000; i++) {
-        struct pattern pattern = candidates_make(&stock, &dice);
+        struct pattern pattern = candidates_make(&stock, &dice, false);
         FREED char *text = notation_format(&pattern, SIZE_MAX);
         pairs += !strcmp(text, "\"see [r]\\n\" × n \"[r]: \" \"urlurlurl\" × n \"\\n\"");
         pattern_free(&pattern);
@@ -148,7 +155,7 @@ static void assert_is_drawn(const char *seed, size_t size, const char *wanted) {
     struct dice dice = {1};
     bool is_drawn = false;
     for (int i = 0; i < 300000 && !is_drawn; i++) {
-        struct pattern pattern = candidates_make(&stock, &dice);
+        struct pattern pattern = candidates_make(&stock, &dice, false);
         FREED char *text = notation_format(&pattern, SIZE_MAX);
         is_drawn = !strcmp(text, wanted);
         pattern_free(&pattern);
@@ -169,24 +176,48 @@ TEST(marks_chains_tables_and_stairs_are_drawn) {
 }
 
 TEST(a_deflated_seed_is_pumped_inside_and_deflated_again) {
-    for (enum envelope envelope = ENVELOPE_ZLIB; envelope < ENVELOPES; envelope++) {
+    for (enum envelope_kind kind = ENVELOPE_ZLIB; kind <= ENVELOPE_GZIP; kind++) {
         size_t size = 3;
-        FREED char *seed = envelope_close(envelope, "a,b", &size);
-        FREED char *text = memory_format("in %s: \"a\" \",\" × n \"b\"", envelope_names[envelope]);
+        FREED char *seed = envelope_close(&(struct envelope){.kind = kind}, "a,b", &size);
+        FREED char *text = memory_format("in %s: \"a\" \",\" × n \"b\"", envelope_names[kind]);
         assert_is_drawn(seed, size, text);
         struct pattern pattern;
         FREED char *file = memory_format(HEAD "%s", text);
         free(parse(&pattern, file));
         FREED char *data = pattern_render(&pattern, 3, &size);
-        char content[8] = "";
-        assert_int_equal(envelope_open(data, size, content, sizeof content, &(size_t){0}),
-                         envelope);
+        struct streams streams = streams_find(data, size);
+        assert_int_equal(streams.list.count, 1);
+        assert_int_equal(streams.list.items->kind, kind);
+        FREED char *content = streams_inflate(&streams, streams.list.items, SIZE_MAX);
         assert_string_equal(content, "a,,,b");
         assert_int_equal(pattern_size(&pattern, 3), 5);
-        FREED char *bomb = pattern_render(&pattern, STOCK_SEED_MAX, &size);
-        assert_true(stock_inflates_too_far(bomb, size));
+        free(streams.list.items);
         pattern_free(&pattern);
     }
+}
+
+// The length gains a digit, which moves the end that the last number points at.
+TEST(numbers_around_a_stream_follow_it_and_each_other) {
+    struct pattern pattern;
+    FREED char *said =
+        parse(&pattern, HEAD "in deflate: u32le(99991i) × n\n"
+                             "stream 2 to 3 of \"1:S;\\0\\0;7\"\n"
+                             "mend decimal at 0: span 2 to 3\n"
+                             "mend u16be at 4: size\nmend decimal at 7: span 0 to 7\n");
+    assert_string_equal(said, "");
+    assert_reads_back(&pattern);
+    for (uint64_t count = 1; count < 400; count++) {
+        size_t size;
+        FREED char *data = pattern_render(&pattern, count, &size);
+        char *stream;
+        size_t length = strtoul(data, &stream, 10);
+        const unsigned char *after = (unsigned char *)stream + 1 + length;
+        assert_int_equal(after[0], ';');
+        assert_int_equal(after[1] << 8 | after[2], 4 * count);
+        assert_int_equal(strtoul((const char *)after + 4, NULL, 10),
+                         (const char *)after + 4 - data);
+    }
+    pattern_free(&pattern);
 }
 
 TEST(n_stops_where_a_count_would_overflow) {
@@ -232,7 +263,8 @@ TEST(a_dictionary_is_read_as_afl_fuzz_reads_it) {
     stock_free(&stock);
 }
 
-RUN(T(marks_chains_tables_and_stairs_are_drawn),
+RUN(T(numbers_around_a_stream_follow_it_and_each_other),
+    T(marks_chains_tables_and_stairs_are_drawn),
     T(a_deflated_seed_is_pumped_inside_and_deflated_again),
     T(pieces_numbers_and_pumps_make_their_bytes),
     T(a_pattern_as_people_type_and_save_it_is_the_same), T(a_mistake_is_named),
