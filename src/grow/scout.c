@@ -60,23 +60,31 @@ static void add_with_word(struct stock *stock, const struct seed *input, const c
     stock_add_scouted(stock, &seed, start, start + word.length);
 }
 
-// A word is an operand that the input lacks, and that was compared with a part of the input.
+static const char *find_in(const struct seed *input, struct span text) {
+    return text.length ? memmem(input->data, input->size, text.text, text.length) : NULL;
+}
+
+// A word is an operand that the input lacks, and that was compared with a part of the input. A pair
+// counts only when it is first seen, because one that comes with any input has no part of it.
 static void take_operands(struct scout *scout, const struct sighting *sighting) {
     const struct seed *input = &sighting->input;
-    size_t taken = 0;
-    for (size_t i = 0; i < 2 * budget_min(sighting->words.pair_count, WORDS_PAIRS_MAX) &&
-                       taken < OPERANDS_PER_RUN;
-         i++) {
-        const struct words_pair *pair = &sighting->words.pairs[i / 2];
-        struct span word = {pair->texts[i % 2], budget_min(pair->lengths[i % 2], WORDS_LENGTH_MAX)};
-        size_t length = budget_min(pair->lengths[!(i % 2)], WORDS_LENGTH_MAX);
-        const char *at =
-            length ? memmem(input->data, input->size, pair->texts[!(i % 2)], length) : NULL;
-        if (!at || !word.length || memmem(input->data, input->size, word.text, word.length) ||
+    size_t count = budget_min(sighting->words.pair_count, WORDS_PAIRS_MAX);
+    for (size_t i = 0, taken = 0; i < count && taken < OPERANDS_PER_RUN; i++) {
+        const struct words_pair *pair = &sighting->words.pairs[i];
+        struct span sides[2];
+        for (int side = 0; side < 2; side++)
+            sides[side] =
+                (struct span){pair->texts[side], budget_min(pair->lengths[side], WORDS_LENGTH_MAX)};
+        if (!is_new(scout, 'c', pair, sizeof *pair))
+            continue;
+        int own = !find_in(input, sides[0]);
+        const char *at = find_in(input, sides[own]);
+        struct span word = sides[!own];
+        if (!at || !word.length || find_in(input, word) ||
             !is_new(scout, 'w', word.text, word.length))
             continue;
         stock_add_word(scout->stock, &scout->stock->operands, word);
-        add_with_word(scout->stock, input, at, length, word);
+        add_with_word(scout->stock, input, at, sides[own].length, word);
         taken++;
     }
 }

@@ -25,7 +25,7 @@
 #define SIZE_MOST 32768.0
 #define LARGE_ONE_IN 16 // a screening at eight times the size finds the weaker curves
 #define HUGE_ONE_IN 256 // and one at 64 times, what starts only in a large input
-#define SCOUTING_PART 8 // of the time that a thread's runs take
+#define SCOUTING_PART 6 // of the time that a thread's runs take
 #define SHORT_PIECE_MAX 4
 #define SCOUTS_IN_A_ROW 4
 #define DULL_MAX 256
