@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""scripts.py [reports] [search] [speed]: publicly reported blow-ups in Python and JavaScript.
+"""scripts.py [reports] [search] [held-out] [speed]: publicly reported blow-ups in Python and JavaScript.
 
 It installs the npm packages into the build folder.
 """
@@ -40,6 +40,19 @@ SUBJECTS = [
     Subject("mistune", "Debian's", None, "parser.html(TEXT)", "markdown", '"[" x n', "Scanner"),
     Subject("email", "Debian's", None, "parser.message_from_string(TEXT).get_params()", "mail",
             r'''"Content-Type: a/b; c=\"" ";" x n "\"\n\n"''', "_parseparam"),
+]
+# No run of the search on these has led to a change in it.
+HELD_OUT = [
+    Subject("semver", "7.5.1", "7.5.2", "parser.validRange(TEXT)", "range",
+            '">=1.2.3" " " x n "<1.3.0"', "parseRange"),
+    Subject("ms", "0.7.0", "0.7.1", "parser(TEXT)", "duration", '"1" x n " minutea"', "parse"),
+    Subject("color-string", "1.5.4", "1.5.5", "parser.get(TEXT)", "colour", '"hwb(" "1" x n "!"',
+            "hwb"),
+    Subject("ansi-regex", "5.0.0", "5.0.1", "TEXT.replace(parser(), '')", "log",
+            r'"\x1b[" ";" x n', "top_level"),
+    Subject("postcss", "8.2.9", "8.2.13", "parser.parse(TEXT)", "css",
+            '"a{}" "/*# sourceMappingURL=" x n "!"', "loadAnnotation"),
+    Subject("path-parse", "1.0.6", "1.0.7", "parser(TEXT)", "path", r'"/" x n "\n"', "SplitPath"),
 ]
 
 
@@ -106,16 +119,17 @@ def measure_speed() -> None:
 
 
 def main() -> None:
-    parts = chosen(["reports", "search", "speed"], ["node", "npm", "valgrind"])
+    parts = chosen(["reports", "search", "held-out", "speed"], ["node", "npm", "valgrind"])
     run(["make", "-s", "-C", ROOT])
     if "reports" in parts:
         print_head("", "The report's pattern is blamed on", "As in the report", "Fixed version")
-        for subject in SUBJECTS:
+        for subject in SUBJECTS + HELD_OUT:
             measure_report(subject)
-    if "search" in parts:
-        print_head("From ordinary files", "Found", "Reported after", "Places")
-        for subject in SUBJECTS:
-            measure_search(subject)
+    for part, subjects in (("search", SUBJECTS), ("held-out", HELD_OUT)):
+        if part in parts:
+            print_head("From ordinary files", "Found", "Reported after", "Places")
+            for subject in subjects:
+                measure_search(subject)
     if "speed" in parts:
         measure_speed()
 
