@@ -25,7 +25,7 @@
 #define OPENINGS(X) X(open) X(open64) X(fopen) X(fopen64)
 // clang-format on
 
-#define DECLARE(name) __typeof__(name) *name;
+#define DECLARE(name) __typeof__(name) *(name);
 LARGE static struct {
     COMPARISONS(DECLARE)
     OPENINGS(DECLARE)
@@ -38,8 +38,9 @@ static void note_pair(const void *a, size_t a_length, const void *b, size_t b_le
     memcpy(pair.texts[0], a, pair.lengths[0]);
     memcpy(pair.texts[1], b, pair.lengths[1]);
     uint32_t hash = 0;
-    for (size_t i = 0; i < sizeof pair; i++)
-        hash = hash * 31 + ((const uint8_t *)&pair)[i];
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < pair.lengths[side]; i++)
+            hash = hash * 31 + (uint8_t)pair.texts[side][i];
     uint32_t bit = profile_key(hash) / 2 % SEEN_BITS;
     if (seen[bit / 8] >> bit % 8 & 1)
         return;

@@ -58,7 +58,7 @@ struct stock_receipt stock_add_seed(struct stock *stock, const char *data, size_
     if (size && !(first && first->end - first->start == size))
         receipt.is_left_out =
             !add(stock, &stock->seeds, &(struct seed){(char *)data, size, .extension = extension});
-    for (size_t i = 0; i < streams.list.count && !receipt.is_left_out; i++) {
+    for (size_t i = 0; first && i < streams.list.count && !receipt.is_left_out; i++) {
         FREED char *content = streams_inflate(&streams, &first[i], STOCK_SEED_MAX);
         struct seed seed = {content, first[i].content_size, .extension = extension,
                             .envelope = mends_find(&streams, &first[i], test, context)};

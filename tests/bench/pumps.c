@@ -1,7 +1,7 @@
 // The rival of growth.py: a libFuzzer harness that takes its input as a prefix, a pump, a middle, a
 // pump and a suffix, and gives the subject the expansion. The last four bytes are the first four
-// lengths. An expansion that is slow is made larger for as long as it keeps getting steeper, so that
-// libFuzzer's timeout finds growth without every run being large.
+// lengths. An expansion that is slow is made larger for as long as it keeps getting steeper, so
+// that libFuzzer's timeout finds growth without every run being large.
 #include <stdint.h>
 #include <string.h>
 #include <time.h>

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""scripts.py [reports] [search] [held-out] [speed]: publicly reported blow-ups in Python and JavaScript.
+"""scripts.py [reports] [search] [held-out] [speed]: reported blow-ups in Python and JavaScript.
 
 It installs the npm packages into the build folder.
 """

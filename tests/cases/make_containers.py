@@ -1,5 +1,5 @@
 """make_containers.py zip|png|pdf|framed: puts standard input into such a file, among other entries.
-make_containers.py open KIND FILE: checks every length, offset and checksum, and prints that content.
+make_containers.py open KIND FILE: checks the lengths, offsets and checksums, and prints that text.
 """
 import io
 import re
@@ -31,7 +31,8 @@ def open_zip(data):
 
 def make_png(content):
     chunks = [b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0),
-              b"zTXtComment\0\0" + zlib.compress(content), b"IDAT" + zlib.compress(b"\0\0"), b"IEND"]
+              b"zTXtComment\0\0" + zlib.compress(content),
+              b"IDAT" + zlib.compress(b"\0\0"), b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
         for chunk in chunks)
@@ -50,13 +51,15 @@ def open_png(data):
 def make_pdf(content):
     stream = zlib.compress(content)
     objects = [b"<< /Type /Catalog /Pages 3 0 R >>",
-               b"<< /Length %d /Filter /FlateDecode >>\nstream\n%s\nendstream" % (len(stream), stream),
+               b"<< /Length %d /Filter /FlateDecode >>\nstream\n%s\nendstream"
+               % (len(stream), stream),
                b"<< /Type /Pages /Kids [] /Count 0 >>"]
     data, table = b"%PDF-1.4\n", b"xref\n0 4\n0000000000 65535 f \n"
     for number, text in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(data)
         data += b"%d 0 obj\n%s\nendobj\n" % (number, text)
-    return data + table + b"trailer\n<< /Size 4 /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % len(data)
+    trailer = b"trailer\n<< /Size 4 /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % len(data)
+    return data + table + trailer
 
 
 def open_pdf(data):

@@ -157,8 +157,9 @@ static NOINLINE void include_files(void) {
 
 // The same for the lines whose name is KEYWORD, which no file of the program holds.
 static NOINLINE void compare_names(void) {
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if (!strcmp(strsep(&line, "="), getenv("KEYWORD")) && line)
+    const char *keyword = getenv("KEYWORD");
+    for (char *rest = text, *line; keyword && (line = strsep(&rest, "\n"));)
+        if (!strcmp(strsep(&line, "="), keyword) && line)
             request((size_t)(line - text));
 }
 

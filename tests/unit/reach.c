@@ -50,7 +50,7 @@ TEST(a_sample_matches_however_often_its_loop_goes_round) {
 
 static void sample_literal(void *dice, const char *text, size_t length, bool is_expression) {
     (void)is_expression;
-    FREED char *alone = malloc(length + !length);
+    FREED char *alone = memory_zeroed(length + !length, 1);
     struct expression_sample sample = expression_sample(memcpy(alone, text, length), length, dice);
     assert_true(sample.loop_start <= sample.loop_end && sample.loop_end <= sample.length);
 }
