@@ -90,14 +90,15 @@ static int hook_bcmp(const void *a, const void *b, size_t length) {
     return hook_memcmp(a, b, length);
 }
 
+// Newer glibc has macros of these names, which the parentheses keep from expanding.
 static char *hook_strstr(const char *text, const char *word) {
     note_texts(text, word, SIZE_MAX);
-    return real.strstr(text, word);
+    return (real.strstr)(text, word);
 }
 
 static char *hook_strcasestr(const char *text, const char *word) {
     note_texts(text, word, SIZE_MAX);
-    return real.strcasestr(text, word);
+    return (real.strcasestr)(text, word);
 }
 
 static void *hook_memmem(const void *text, size_t length, const void *word, size_t word_length) {
