@@ -25,10 +25,10 @@ all: preload link $(BUILD)/fuzzbudget $(BUILD)/fuzzbudget-mutator.so
 
 # ---- The preload
 
-# It takes none of CFLAGS and LDFLAGS, so that a sanitizer meant for a target never gets into it,
-# and for the same reason no afl-cc. PRELOAD_ARCH picks another machine, as in -m32.
+# It takes no other flag of CFLAGS or LDFLAGS, so that a sanitizer meant for a target never gets into it,
+# and for the same reason no afl-cc. PRELOAD_ARCH picks another machine, as CFLAGS may.
 PRELOAD_CC ?= $(if $(findstring afl-,$(CC)),cc,$(CC))
-PRELOAD_ARCH ?=
+PRELOAD_ARCH ?= $(filter -m32 -m64 --target=%,$(CFLAGS))
 # -Os: starting costs by the page, and the fast path is the same.
 # -fno-builtin: gcc would turn a wrapper into a call of itself.
 # -fno-stack-clash-protection: sys/exclusive.c moves the stack pointer with alloca.

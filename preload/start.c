@@ -87,7 +87,8 @@ static void limit_only_time(void) {
     limits_lift(RESOURCE_BYTES);
     output_warn(OUTPUT_NOT_COUNTING,
                 "bytes are NOT counted in %s: another malloc comes before this library's, in the "
-                "executable or earlier in LD_PRELOAD; only time is limited",
+                "executable or earlier in LD_PRELOAD; only time is limited. For a sanitizer's, "
+                "link with -rdynamic, which is -Clink-arg=-rdynamic for rustc",
                 config->what);
 }
 

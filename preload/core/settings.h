@@ -6,7 +6,9 @@
 #include "core/text.h"
 
 #define SETTINGS_PREFIX "FUZZBUDGET_"
-// The budget file of a program that has fuzzbudget-link.o. That sets it, and the library reads it.
+// fuzzbudget-link.o sets these for the program's second start: the paths of the library and of the
+// budget file.
+#define SETTINGS_LINKED_VARIABLE "__FUZZBUDGET_LINKED"
 #define SETTINGS_FILE_VARIABLE "__FUZZBUDGET_FILE"
 #define SETTINGS_TEXT_MAX 4000 // bytes in a path or a name
 #define SETTINGS_EXIT_STATUS 125

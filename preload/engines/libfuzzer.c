@@ -25,8 +25,6 @@
 // `enable` and the `disable` that matches it come from one frame, or from two of about one size.
 #define FRAME_SLACK 128
 
-void (*libfuzzer_first_call_observer)(void);
-
 static bool has_driver_started;
 static bool has_called;
 static THREAD_LOCAL size_t announced_size;
@@ -114,8 +112,6 @@ EXPORT void __msan_scoped_enable_interceptor_checks(void) {
 }
 
 COLD static void end_first_call(void) {
-    if (libfuzzer_first_call_observer)
-        libfuzzer_first_call_observer();
     calls_end();
     has_called = true;
     engine.notes = 0;

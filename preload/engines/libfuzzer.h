@@ -8,6 +8,3 @@ bool libfuzzer_is_linked(void);
 // If it has, this keeps its set-up from being charged. One in a library takes over by itself, when
 // it starts. `is_top` is as for calls_start.
 void libfuzzer_start(bool is_top);
-
-// If it isn't NULL, it is called once in the first call of the harness, just before that ends.
-extern void (*libfuzzer_first_call_observer)(void);

@@ -54,7 +54,9 @@ static const char *find_engine(void) {
         return "a harness of afl.rs that is stripped";
     if (signature_is_in_executable("libafl_bolts"))
         return "LibAFL";
-    return signature_is_in_executable(LIBFUZZER_SIGNATURE) ? "this build of libFuzzer" : NULL;
+    return signature_is_in_executable(LIBFUZZER_SIGNATURE)
+               ? "this build of libFuzzer; if mold linked it, use another linker"
+               : NULL;
 }
 
 bool unknown_confirm(void) {

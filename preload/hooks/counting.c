@@ -5,6 +5,7 @@
 #include "hooks/allocator.h"
 #include "hooks/hook_new.h"
 #include "hooks/hook_sanitizer.h"
+#include "process/config.h"
 #include "process/output.h"
 #include "process/supervisor.h"
 #include "report/evidence.h"
@@ -25,12 +26,14 @@ static void look_for_sanitizer(void) {
     sanitizer_start();
     // Without abort_on_error a sanitizer ends with an ordinary exit status, so only this callback
     // tells the command line that it was a crash.
-    void (*on_death)(void (*)(void)) = module_lookup("__sanitizer_set_death_callback");
+    void (*on_death)(void (*)(void)) = sanitizer_lookup("__sanitizer_set_death_callback");
     if (on_death && supervisor_record)
         on_death(evidence_note_sanitizer_death);
     // Its own memory and threads are no part of the execution.
     if (sanitizer_is_present())
         supervisor_note_partial();
+    if (resource_is_on(config, RESOURCE_STACK))
+        sanitizer_use_true_stack();
 }
 
 // A version script or --exclude-libs can hide a sanitizer's malloc, and with it the hooks that we
@@ -38,6 +41,7 @@ static void look_for_sanitizer(void) {
 // come first, so that few programs pay for the search for a string.
 static bool has_hidden_sanitizer(void) {
     return module_executable_imports("dlvsym") && !module_executable_imports("free") &&
+           module_is_ours((uintptr_t)module_lookup("malloc")) &&
            !module_lookup("__sanitizer_get_ownership") &&
            signature_is_in_executable("heap-use-after-free");
 }

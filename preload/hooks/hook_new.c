@@ -14,24 +14,6 @@
 #include "sys/redirect.h"
 #include "sys/sanitizer.h"
 
-#if __SIZEOF_SIZE_T__ == 8
-#define SIZE_T "m"
-#else
-#define SIZE_T "j"
-#endif
-#define ALIGNED "St11align_val_t"
-#define NOTHROW "RKSt9nothrow_t"
-
-#define OPERATORS(X)                               \
-    X(new_one, "_Znw" SIZE_T)                      \
-    X(new_array, "_Zna" SIZE_T)                    \
-    X(new_one_nothrow, "_Znw" SIZE_T NOTHROW)      \
-    X(new_array_nothrow, "_Zna" SIZE_T NOTHROW)    \
-    X(new_one_aligned, "_Znw" SIZE_T ALIGNED)      \
-    X(new_array_aligned, "_Zna" SIZE_T ALIGNED)    \
-    X(new_one_both, "_Znw" SIZE_T ALIGNED NOTHROW) \
-    X(new_array_both, "_Zna" SIZE_T ALIGNED NOTHROW)
-
 // One signature serves all eight: arguments that an operator lacks are passed on and ignored.
 // To refuse, it asks for the impossible, and the allocator throws or returns NULL as it should.
 #define DEFINE_OPERATOR(hook, symbol)                                                            \
@@ -39,7 +21,7 @@
     static void *hook(size_t size, uintptr_t second, uintptr_t third) {                          \
         return next_##hook(meter_charge("operator new", size) ? size : SIZE_MAX, second, third); \
     }
-OPERATORS(DEFINE_OPERATOR)
+HOOK_NEW_OPERATORS(DEFINE_OPERATOR)
 
 static char *(*next_strdup)(const char *);
 static char *(*next_strndup)(const char *, size_t);
@@ -77,7 +59,7 @@ static void *hook_if_uncounted(const char *name, const void *hook) {
 
 void hook_new_start(void) {
 #define HOOK_OPERATOR(hook, symbol) next_##hook = hook_if_uncounted(symbol, hook);
-    OPERATORS(HOOK_OPERATOR)
+    HOOK_NEW_OPERATORS(HOOK_OPERATOR)
     next_strdup = hook_if_allocators("strdup", hook_strdup);
     next_strndup = hook_if_allocators("strndup", hook_strndup);
 }

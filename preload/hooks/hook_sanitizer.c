@@ -5,6 +5,7 @@
 
 #include "budget/meter.h"
 #include "core/text.h"
+#include "hooks/hook_large.h"
 #include "process/supervisor.h"
 #include "report/death.h"
 #include "report/evidence.h"
@@ -69,6 +70,8 @@ static void after_malloc(const volatile void *block, size_t size) {
         return;
     }
     sanitizer_note_granted();
+    if (hook_large_has_charged(size))
+        return;
     // The last malloc looked like part of a realloc, but no free followed. So it was realloc(NULL,
     // n), or the return address was a stale word on the stack, and it is charged in full now.
     if (size_being_reallocated)
@@ -90,7 +93,7 @@ static void before_free(const volatile void *block) {
 
 bool hook_sanitizer_start(void) {
     int (*install)(__typeof__(after_malloc) *, __typeof__(before_free) *) =
-        module_lookup("__sanitizer_install_malloc_and_free_hooks");
+        sanitizer_lookup("__sanitizer_install_malloc_and_free_hooks");
     void *(*target_realloc)(void *, size_t) = module_lookup("realloc");
     void (*target_free)(void *) = module_lookup("free");
     // A sanitizer without an allocator has these functions too, but never calls the hooks.
@@ -98,16 +101,18 @@ bool hook_sanitizer_start(void) {
         return false;
     void *block = target_realloc(NULL, 1);
     bool installed = sanitizer_block_size(block) != SIZE_MAX && install(after_malloc, before_free);
-    realloc_code = module_function_span(sanitizer_find_interceptor("realloc"));
+    realloc_code = sanitizer_find_interceptor("realloc");
     sanitizer_watch_granting();
     calibrating = true;
     block = target_realloc(block, 4096);
     calibrating = false;
     target_free(block);
-    void (*on_report)(void (*)(const char *)) = module_lookup("__asan_set_error_report_callback");
+    void (*on_report)(void (*)(const char *)) =
+        sanitizer_lookup("__asan_set_error_report_callback");
     if (on_report)
         on_report(after_report);
     // By the time a hook runs, the request has been granted and can't be failed.
     meter_never_refuse();
+    hook_large_start();
     return installed && realloc_return;
 }

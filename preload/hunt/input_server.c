@@ -1,8 +1,9 @@
 // A fork server that starts where the target first waits for its input.
 //
-// The command line gives the target an empty pipe, and signals it once it sleeps. The handler then
-// never returns. Each child that it forks does return, and the read or open that was interrupted
-// starts again, this time on a real input. So even an interpreter starts up only once.
+// The command line gives the target an empty pipe, or a file whose opening blocks, and signals it
+// once it sleeps. The handler then never returns. Each child that it forks does return, and the
+// read or open that was interrupted starts again, this time on a real input. So even an interpreter
+// starts up only once.
 #include "hunt/input_server.h"
 
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 #include "budget/execution.h"
-#include "engines/libfuzzer.h"
+#include "budget/meter.h"
 #include "hunt/revival.h"
 #include "hunt/scouting.h"
 #include "hunt/sites.h"
@@ -31,14 +32,20 @@
 
 LARGE static struct record_request request;
 LARGE static struct stat64 input_pipe;
-static uint64_t pipe_descriptors; // a bit for each that leads to it
+static uint64_t pipe_descriptors;           // a bit for each that leads to it
+LARGE static long offsets[DESCRIPTORS_MAX]; // which all children share, so each has to go back
+static bool is_in_setup;
 
 // The target may have copied its standard input, or opened it again as /dev/stdin.
-static void find_pipe_descriptors(void) {
+static void look_at_descriptors(void) {
     struct stat64 status;
-    for (int fd = 0; fd < DESCRIPTORS_MAX; fd++)
-        if (kernel_fstat(fd, &status) && kernel_is_same_file(&status, &input_pipe))
+    for (int fd = 0; fd < DESCRIPTORS_MAX; fd++) {
+        bool is_open = kernel_fstat(fd, &status);
+        if (is_open && kernel_is_same_file(&status, &input_pipe))
             pipe_descriptors |= UINT64_C(1) << fd;
+        offsets[fd] =
+            is_open && S_ISREG(status.st_mode) ? KERNEL_CALL(SYS_lseek, fd, 0, SEEK_CUR) : -1;
+    }
 }
 
 static uint64_t give_size(void) {
@@ -53,9 +60,11 @@ static void enter_served_child(void) {
     engine.is_serving_fork = NULL;
     KERNEL_CALL(SYS_setsid, 0);
     int input = request.standard_input[0] ? kernel_open(request.standard_input, O_RDONLY) : -1;
-    for (int fd = 0; input >= 0 && fd < DESCRIPTORS_MAX; fd++)
-        if (pipe_descriptors >> fd & 1)
+    for (int fd = 0; fd < DESCRIPTORS_MAX; fd++)
+        if (input >= 0 && pipe_descriptors >> fd & 1)
             KERNEL_CALL(SYS_dup3, input, fd);
+        else if (offsets[fd] >= 0)
+            KERNEL_CALL(SYS_lseek, fd, offsets[fd], SEEK_SET);
     kernel_close(input);
     uint64_t epoch;
     if (shared_record_change_to(request.record, &epoch) != ROLE_TOP)
@@ -63,10 +72,13 @@ static void enter_served_child(void) {
     supervisor_start();
     sites_start(NULL);
     scouting_start();
-    config_change_time(request.time_ns);
+    config_change(request.time_ns, request.input_size);
     limits_start();
     execution_become_top();
-    execution_run_process(epoch, &(struct execution_usage){0});
+    if (is_in_setup)
+        execution_await_loop();
+    else
+        execution_run_process(epoch, &(struct execution_usage){0});
 }
 
 static void answer(struct record_server *server, enum record_server_state state) {
@@ -79,13 +91,17 @@ static void serve(const siginfo_t *info) {
     (void)info;
     struct record_server *server = &supervisor_record->server;
     engine_catch_up();
-    if (!state_epoch() || !state_is_top() || engine.is_marked_by_calls || !revival_park()) {
+    is_in_setup = state_phase() == PHASE_SETUP;
+    if ((!state_epoch() && !is_in_setup) || !state_is_top() || engine.is_marked_by_calls ||
+        !revival_park()) {
         answer(server, RECORD_SERVER_REFUSES);
         return;
     }
+    meter_settle();
+    execution_note_usage();
     state_step(EVENT_STOP);
     proc_fork_all_memory();
-    find_pipe_descriptors();
+    look_at_descriptors();
     engine.input_size = give_size;
     engine.is_serving_fork = is_serving_fork;
     engine.enter_served_child = enter_served_child;
@@ -105,24 +121,10 @@ static void serve(const siginfo_t *info) {
         kernel_exit(SETTINGS_EXIT_STATUS);
 }
 
-// libFuzzer takes only a regular file, so it never waits for its input. The command line therefore
-// has it run its file twice, and we wait here, in the first of those calls. Each child leaves that
-// call, and libFuzzer then reads the file again, which now holds the real input.
-static void wait_in_first_call(void) {
-    const struct record_supervised *servers_record = supervisor_record;
-    while (supervisor_record == servers_record)
-        KERNEL_CALL(SYS_ppoll, 0);
-    execution_cancel();
-    execution_prepare_loop();
-    supervisor_record->open_calls++;
-}
-
 void input_server_offer(void) {
     if (!supervisor_record || supervisor_record->server.state != RECORD_SERVER_WANTED ||
         !kernel_fstat(STDIN_FILENO, &input_pipe))
         return;
     signals_on(RECORD_SIGNAL_SERVE, serve);
     revival_offer();
-    if (libfuzzer_is_linked() && state_is_top())
-        libfuzzer_first_call_observer = wait_in_first_call;
 }

@@ -14,9 +14,6 @@
 
 #include "core/settings.h"
 
-// Set for the second start, and so for every child. Its value is the library's path.
-#define LIBRARY_VARIABLE "__FUZZBUDGET_LINKED"
-
 // The image is stored with the top bit of each byte flipped, which hides its strings. Fuzzers tell
 // what kind of program they have by searching it for strings. The library searches for the same
 // ones and so contains them, and a plain copy would make this program pass for what it isn't.
@@ -86,7 +83,7 @@ static bool find_budget(const char *program, char *path, size_t capacity) {
 }
 
 static void start_again(char **argv, char **environment, const char *others) {
-    static char library[64] = LIBRARY_VARIABLE "=";
+    static char library[64] = SETTINGS_LINKED_VARIABLE "=";
     static char budget[PATH_MAX + 64] = SETTINGS_FILE_VARIABLE "=";
     char *path = library + strlen(library);
     unpack_library(path, sizeof library - strlen(library));
@@ -102,7 +99,7 @@ static void start_again(char **argv, char **environment, const char *others) {
     char *entries[count + 4];
     char **end = entries;
     for (char **entry = environment; *entry; entry++)
-        if (!value_of(*entry, "LD_PRELOAD") && !value_of(*entry, LIBRARY_VARIABLE) &&
+        if (!value_of(*entry, "LD_PRELOAD") && !value_of(*entry, SETTINGS_LINKED_VARIABLE) &&
             !value_of(*entry, SETTINGS_FILE_VARIABLE))
             *end++ = *entry;
     *end++ = preload;
@@ -116,18 +113,30 @@ static void start_again(char **argv, char **environment, const char *others) {
     give_up("the program can't be started again");
 }
 
+extern void __msan_init(void) __attribute__((weak));
+
+// OSS-Fuzz links the object into every build, also into those that the library can't follow.
+static const char *find_obstacle(char **environment) {
+    if (find_value(environment, "CENTIPEDE_RUNNER_FLAGS"))
+        return "Centipede";
+    return __msan_init ? "MemorySanitizer" : NULL;
+}
+
 // If the user or the command line has preloaded a copy of the library, that copy and its budget
 // hold, and the program isn't started again.
 static void start(int argc, char **argv, char **environment) {
     (void)argc;
     const char *preload = find_value(environment, "LD_PRELOAD");
-    const char *library = find_value(environment, LIBRARY_VARIABLE);
+    const char *library = find_value(environment, SETTINGS_LINKED_VARIABLE);
     if (preload && library && strstr(preload, library)) {
         errno = ELIBACC;
         if (!is_loaded(library))
             give_up("the loader refused the library");
     } else if (!preload || !strstr(preload, "libfuzzbudget")) {
-        start_again(argv, environment, preload ? preload : "");
+        if (!find_obstacle(environment))
+            start_again(argv, environment, preload ? preload : "");
+        dprintf(STDERR_FILENO, "INFO: fuzzbudget: there is no guard under %s\n",
+                find_obstacle(environment));
     }
 }
 

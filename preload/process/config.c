@@ -64,6 +64,12 @@ __attribute__((noreturn)) static void refuse(const struct text *reason) {
 void config_read(const char *program) {
     LARGE static char buffer[512];
     settings_set_defaults(&settings);
+    // A service runs one input under the same rules as its fuzzer, and reads only libFuzzer's
+    // lines.
+    if (environment_get(SETTINGS_LINKED_VARIABLE)) {
+        settings.format = SETTINGS_LIBFUZZER;
+        settings.loop_only = true;
+    }
     struct text reason = {0};
     const char *file = environment_get(SETTINGS_FILE_VARIABLE);
     if (file) {
@@ -110,8 +116,9 @@ bool config_is_given(enum setting_index index) {
     return given >> index & 1;
 }
 
-void config_change_time(uint64_t time_ns) {
+void config_change(uint64_t time_ns, uint64_t input_size) {
     settings.time_ns = time_ns;
+    settings.input_size = input_size;
 }
 
 void config_warn_of_unknown(void) {

@@ -4,7 +4,7 @@
 #include "core/settings.h"
 #include "sys/attributes.h"
 
-// Only config_change_time changes them afterwards. A limit that can't be enforced is lifted in
+// Only config_change changes them afterwards. A limit that can't be enforced is lifted in
 // limits.h instead.
 extern HIDDEN const struct settings *const config;
 
@@ -14,7 +14,7 @@ void config_read(const char *program);
 bool config_is_given(enum setting_index index);
 
 // For a child of the command line's fork server, before its execution begins.
-void config_change_time(uint64_t time_ns);
+void config_change(uint64_t time_ns, uint64_t input_size);
 
 // Warns of FUZZBUDGET_ variables that are no setting.
 void config_warn_of_unknown(void);

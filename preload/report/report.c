@@ -16,6 +16,7 @@
 
 LARGE static struct record_finding finding;
 LARGE static struct stack stack;
+LARGE static char buffer[32 * 1024];
 static _Atomic bool is_pending;
 
 void (*report_observer)(const struct record_finding *finding, struct stack *stack);
@@ -45,8 +46,15 @@ void report_capture_stack(bool interrupted) {
     stack_capture(&stack, interrupted, walks_all ? STACK_WALK_ALL : STACK_WALK_QUICK);
 }
 
+// ClusterFuzz files all of a target's "out-of-memory" as one defect. This line makes it a type that
+// is filed by the frames that follow. A timeout outranks it, and so does without.
+static void add_stack(struct text *text, const struct settings *settings) {
+    if (settings->format == SETTINGS_LIBFUZZER && finding.kind != RESOURCE_TIME)
+        text_add(text, "# Fatal error\n");
+    stack_add_lines(text, &stack);
+}
+
 void report_finish(void) {
-    LARGE static char buffer[32 * 1024];
     if (!atomic_exchange(&is_pending, false))
         return;
     if (supervisor_record)
@@ -57,7 +65,7 @@ void report_finish(void) {
     struct text text = text_in(buffer, sizeof buffer - TAIL_MAX);
     struct settings settings = wording();
     message_add_head(&text, &finding, &shared_record->input, &settings);
-    stack_add_lines(&text, &stack);
+    add_stack(&text, &settings);
     if (finding.kind == RESOURCE_STACK && !finding.of_call)
         stack_add_recursion(&text, &stack);
     text.capacity = sizeof buffer;
@@ -69,12 +77,13 @@ void report_finish(void) {
 }
 
 void report_repeat_verdict(void) {
-    LARGE static char buffer[1024];
     struct text text = TEXT_IN(buffer);
     struct settings settings = wording();
     if (!finding.pid || supervisor_record || settings.format != SETTINGS_LIBFUZZER)
         return;
     message_add_error(&text, &finding, &shared_record->input, &settings);
+    if (finding.kind != RESOURCE_TIME)
+        add_stack(&text, &settings);
     output_to_stderr(&text);
     finding.pid = 0;
 }

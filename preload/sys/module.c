@@ -64,10 +64,18 @@ uintptr_t module_value(const struct module *module, intptr_t tag) {
     return 0;
 }
 
-// The loader relocates these in place, except where the section is read-only, as in the vDSO.
+static uintptr_t distance_between(uintptr_t a, uintptr_t b) {
+    return a > b ? a - b : b - a;
+}
+
+// The loader relocates these in place, except where the section is read-only, as in the vDSO. That
+// may have been linked for any address, so the reading that is nearer to the section holds.
 void *module_table(const struct module *module, intptr_t tag) {
     uintptr_t value = module_value(module, tag);
-    return (void *)(value && value < module->base ? module->base + value : value);
+    uintptr_t section = (uintptr_t)module->dynamic;
+    bool is_relocated =
+        distance_between(value, section) <= distance_between(module->base + value, section);
+    return (void *)(!value || is_relocated ? value : module->base + value);
 }
 
 struct gnu_hash {
@@ -220,12 +228,4 @@ static const ElfW(Sym) * function_at(const struct module *module, uintptr_t addr
 const char *module_function_name(const struct module *module, uintptr_t address) {
     const ElfW(Sym) *symbol = function_at(module, address);
     return symbol ? (const char *)module_table(module, DT_STRTAB) + symbol->st_name : NULL;
-}
-
-struct module_span module_function_span(uintptr_t address) {
-    struct module module;
-    const ElfW(Sym) *symbol = module_find(address, &module) ? function_at(&module, address) : NULL;
-    if (!symbol)
-        return (struct module_span){0};
-    return (struct module_span){module.base + symbol->st_value, symbol->st_size};
 }

@@ -56,6 +56,5 @@ bool module_executable_imports(const char *name);
 // The size of its first definition, or 0.
 size_t module_symbol_size(const char *name);
 
-// The exported function that holds `address`: its name or NULL, and its addresses or none.
+// The name of the exported function that holds `address`, or NULL.
 const char *module_function_name(const struct module *module, uintptr_t address);
-struct module_span module_function_span(uintptr_t address);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sys/exclusive.h"
+#include "sys/executable.h"
 #include "sys/kernel.h"
 #include "sys/proc.h"
 #include "sys/stack.h"
@@ -13,27 +14,48 @@ static size_t (*get_allocated_size)(const void *);
 static int (*report_present)(void);
 static const char *(*get_report_description)(void);
 static bool is_refusing;
+static bool is_unexported;
 
 static const char granting_names[][24] = {"malloc",        "calloc",   "realloc", "posix_memalign",
                                           "aligned_alloc", "memalign", "_Znwm",   "_Znam"};
 #define GRANTING_FUNCTIONS (sizeof granting_names / sizeof *granting_names)
-LARGE static uintptr_t granting_functions[GRANTING_FUNCTIONS];
+LARGE static struct module_span granting_functions[GRANTING_FUNCTIONS];
 // Whether a time verdict waits for this thread's request, and whether that has come since.
 static THREAD_LOCAL enum { NOT_WAITING, WAITING, HAS_WAITED } verdict_wait;
 
+static struct module_span find(const char *name) {
+    struct executable_symbol symbol = {name, module_lookup(name), module_symbol_size(name)};
+    if (!symbol.address && is_unexported)
+        executable_find_symbols(&symbol, 1);
+    return (struct module_span){(uintptr_t)symbol.address, symbol.size};
+}
+
+void *sanitizer_lookup(const char *name) {
+    return (void *)find(name).start;
+}
+
+// rustc exports only the functions that stand in for libc's, and drops many of the others.
 void sanitizer_start(void) {
-    get_ownership = module_lookup("__sanitizer_get_ownership");
-    get_allocated_size = module_lookup("__sanitizer_get_allocated_size");
-    report_present = module_lookup("__asan_report_present");
-    get_report_description = module_lookup("__asan_get_report_description");
+    is_unexported =
+        !module_lookup("__sanitizer_get_ownership") && module_executable_imports("dlvsym");
+    get_ownership = sanitizer_lookup("__sanitizer_get_ownership");
+    get_allocated_size = sanitizer_lookup("__sanitizer_get_allocated_size");
+    report_present = sanitizer_lookup("__asan_report_present");
+    get_report_description = sanitizer_lookup("__asan_get_report_description");
 }
 
 bool sanitizer_is_present(void) {
-    return get_ownership && get_allocated_size;
+    return get_allocated_size;
 }
 
 size_t sanitizer_block_size(void *block) {
-    return get_ownership(block) ? get_allocated_size(block) : SIZE_MAX;
+    return !get_ownership || get_ownership(block) ? get_allocated_size(block) : SIZE_MAX;
+}
+
+void sanitizer_use_true_stack(void) {
+    int *has_fake_stack = sanitizer_lookup("__asan_option_detect_stack_use_after_return");
+    if (has_fake_stack)
+        *has_fake_stack = 0;
 }
 
 bool sanitizer_is_reporting(void) {
@@ -53,20 +75,19 @@ bool sanitizer_is_refusing(void) {
 }
 
 // Newer sanitizers export a function as a trampoline to one with a longer name.
-uintptr_t sanitizer_find_interceptor(const char *name) {
+struct module_span sanitizer_find_interceptor(const char *name) {
     char buffer[48];
     struct text longer = TEXT_IN(buffer);
     text_format(&longer, "___interceptor_%s", name);
-    void *interceptor = module_lookup(buffer);
-    return (uintptr_t)(interceptor ? interceptor : module_lookup(name));
+    struct module_span interceptor = find(buffer);
+    return interceptor.start ? interceptor : find(name);
 }
 
 // How many of the innermost frames belong to a request that the sanitizer is granting.
 static unsigned count_granting_frames(const struct stack *stack) {
     for (size_t i = 0; i < GRANTING_FUNCTIONS; i++) {
-        struct module_span code = module_function_span(granting_functions[i]);
         for (unsigned depth = 0; depth < stack->depth; depth++)
-            if (module_span_holds(code, stack->frames[depth]))
+            if (module_span_holds(granting_functions[i], stack->frames[depth]))
                 return depth + 1;
     }
     return 0;
@@ -96,7 +117,7 @@ void sanitizer_note_granted(void) {
 }
 
 bool sanitizer_is_granting(void) {
-    bool waits = granting_functions[0] && verdict_wait != HAS_WAITED &&
+    bool waits = granting_functions[0].start && verdict_wait != HAS_WAITED &&
                  exclusive_run(has_granting_frame, NULL);
     verdict_wait = waits ? WAITING : NOT_WAITING;
     return waits;

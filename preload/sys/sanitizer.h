@@ -6,14 +6,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sys/module.h"
 #include "sys/stack.h"
 
 // Looks for a sanitizer's interface. Until then there seems to be none.
 void sanitizer_start(void);
 bool sanitizer_is_present(void);
 
-// The start of the sanitizer's own version of a libc function.
-uintptr_t sanitizer_find_interceptor(const char *name);
+// Finds a function of its interface even if that isn't exported; NULL if there is none.
+void *sanitizer_lookup(const char *name);
+// ASan can keep locals on the heap, to notice their use after a return. This ends that.
+void sanitizer_use_true_stack(void);
+
+// The sanitizer's own version of a libc function.
+struct module_span sanitizer_find_interceptor(const char *name);
 
 // SIZE_MAX for a pointer that isn't a live block: that error is the sanitizer's to report.
 size_t sanitizer_block_size(void *block);

@@ -7,11 +7,13 @@
 #include <sys/resource.h>
 
 #include "core/budget.h"
+#include "sys/attributes.h"
 #include "sys/kernel.h"
 
 // The most that an instruction stores below the stack pointer, or that our own calls take.
 #define CALL_ROOM 1024
 #define PAGES_PER_QUESTION 256
+#define PAGE_MAX (64 * 1024)
 
 static uintptr_t page_size(void) {
     return getauxval(AT_PAGESZ);
@@ -85,14 +87,33 @@ bool stack_area_unguard(const struct stack_area *area, uint64_t depth) {
     return protect(area, depth, PROT_READ | PROT_WRITE);
 }
 
+// gVisor's mincore calls every page resident.
+static bool can_tell_residence(void) {
+    LARGE static char untouched[2 * PAGE_MAX];
+    unsigned char is_resident = 0;
+    KERNEL_CALL(SYS_mincore, (long)page_of((uintptr_t)untouched + PAGE_MAX), 1, (long)&is_resident);
+    return !(is_resident & 1);
+}
+
+static bool is_blank(uintptr_t page) {
+    const uintptr_t *word = (const uintptr_t *)page;
+    const uintptr_t *end = (const uintptr_t *)(page + page_size());
+    if (is_unreadable(page))
+        return true;
+    while (word < end && !*word)
+        word++;
+    return word == end;
+}
+
 uintptr_t stack_area_lowest_touched(const struct stack_area *area) {
     uintptr_t page = page_size();
+    bool is_told = can_tell_residence();
     for (uintptr_t at = low_end(area); at < area->top; at += PAGES_PER_QUESTION * page) {
         unsigned char is_resident[PAGES_PER_QUESTION] = {0};
         KERNEL_CALL(SYS_mincore, (long)at,
                     (long)budget_min(area->top - at, PAGES_PER_QUESTION * page), (long)is_resident);
         for (unsigned i = 0; i < PAGES_PER_QUESTION; i++)
-            if (is_resident[i] & 1)
+            if (is_resident[i] & 1 && (is_told || !is_blank(at + i * page)))
                 return at + i * page;
     }
     return area->top;

@@ -1,6 +1,7 @@
 // The names of functions in a Go program.
 #include "binary/go.h"
 
+#include <stddef.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -8,6 +9,7 @@
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
+#define TEXT_IN_MODULE 176 // the offset of `text` in the runtime's moduledata
 
 // On a 64-bit machine. The last five are offsets in the table.
 struct header {
@@ -16,7 +18,7 @@ struct header {
     uint8_t pointer_size;
     uint64_t function_count;
     uint64_t file_count;
-    uint64_t text; // 0 where the loader has yet to fill it in
+    uint64_t text; // 0 from Go 1.26 on, and where the loader has yet to fill it in
     uint64_t names;
     uint64_t units;
     uint64_t files;
@@ -65,11 +67,38 @@ struct go_function go_find_function(const uint8_t *table, size_t size, uint64_t 
     return (struct go_function){0};
 }
 
+static Elf_Scn *section_of_table(Elf *elf, GElf_Shdr *header) {
+    Elf_Scn *section = elf_file_section(elf, ".gopclntab", header);
+    return section ? section : elf_file_section(elf, ".data.rel.ro.gopclntab", header);
+}
+
 static Elf_Data *table_in(Elf *elf) {
+    return elf_rawdata(section_of_table(elf, &(GElf_Shdr){0}), NULL);
+}
+
+// Some linkers leave a pointer 0, and give its value only in its relocation.
+static uint64_t pointer_in(Elf *elf, Elf_Scn *section, uint64_t offset) {
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(elf, ".gopclntab", &header);
-    section = section ? section : elf_file_section(elf, ".data.rel.ro.gopclntab", &header);
-    return section ? elf_rawdata(section, NULL) : NULL;
+    Elf_Data *data = elf_rawdata(section, NULL);
+    uint64_t value = 0;
+    if (!data || !data->d_buf || !gelf_getshdr(section, &header) ||
+        !read_at(data->d_buf, data->d_size, offset, &value, sizeof value) || value)
+        return value;
+    Elf_Data *relocations = elf_getdata(elf_file_section(elf, ".rela.dyn", &(GElf_Shdr){0}), NULL);
+    GElf_Rela entry;
+    for (int i = 0; gelf_getrela(relocations, i, &entry); i++)
+        if (entry.r_offset == header.sh_addr + offset)
+            return (uint64_t)entry.r_addend;
+    return 0;
+}
+
+// An external linker puts code of C's before Go's.
+static uint64_t find_text(Elf *elf) {
+    GElf_Shdr header;
+    uint64_t text = pointer_in(elf, elf_file_section(elf, ".go.module", &header), TEXT_IN_MODULE);
+    text = text ? text
+                : pointer_in(elf, section_of_table(elf, &header), offsetof(struct header, text));
+    return text || !elf_file_section(elf, ".text", &header) ? text : header.sh_addr;
 }
 
 bool go_has_function(Elf *elf, const char *word) {
@@ -79,9 +108,7 @@ bool go_has_function(Elf *elf, const char *word) {
 }
 
 struct go_function go_find_in_file(Elf *elf, uint64_t offset) {
-    GElf_Shdr header;
     Elf_Data *data = table_in(elf);
-    return data && elf_file_section(elf, ".text", &header)
-               ? go_find_function(data->d_buf, data->d_size, header.sh_addr, offset)
-               : (struct go_function){0};
+    return data ? go_find_function(data->d_buf, data->d_size, find_text(elf), offset)
+                : (struct go_function){0};
 }

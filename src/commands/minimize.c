@@ -13,7 +13,7 @@
 #include "core/budget.h"
 #include "core/units.h"
 #include "defects/finding.h"
-#include "run/execute.h"
+#include "run/screen.h"
 
 #define INPUT_MAX (64 * BUDGET_MIB)
 #define DEFAULT_DURATION_NS (300 * UNITS_SECOND)
@@ -34,6 +34,7 @@ static const struct own_option own_options[] = {
 
 struct shrinking {
     struct target *target;
+    struct screen screen;
     const char *input;
     enum verdict verdict;
     const char *id;     // of the defect
@@ -70,7 +71,8 @@ static enum shrink_answer is_same_defect(void *context, const char *data, size_t
         .input = shrinking->input, .content = {data, size}, .overshoot = OUTCOME_MARGIN_OVERSHOOT};
     struct outcome outcome = {0};
     shrinking->has_failed =
-        !execute(shrinking->target, &execution, &outcome) && !interrupt_signal();
+        !screen_execute(&shrinking->screen, shrinking->target, &execution, &outcome) &&
+        !interrupt_signal();
     shrinking->is_cut_short = interrupt_signal() || elapsed_ns > shrinking->duration_ns;
     bool is_same =
         outcome.verdict == shrinking->verdict &&
@@ -117,6 +119,7 @@ static bool minimize(struct shrinking *shrinking, const char *input) {
         return false;
     shrinking->started_ns = machine_now_ns();
     size_t smaller = shrink(data, size, is_same_defect, shrinking);
+    screen_close(&shrinking->screen);
     progress_clear();
     if (shrinking->is_cut_short)
         tell("stopped early, with the smallest input so far");

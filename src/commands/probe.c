@@ -25,7 +25,6 @@
 #define EXECUTIONS_OF_STREAM 100 // at least
 #define RISE_MOST 65536          // by which a field is raised, so that its site is reached
 #define RISE_LEAST 16
-#define SLOW_START_NS (5 * UNITS_MS)
 
 static struct {
     const char *output;
@@ -440,9 +439,9 @@ static bool judge_file(struct probe *probe, const char *data, size_t size) {
     outcome_free(&result.outcome);
     probe->has_failed = !is_judged || (excess && !fail("%s", excess));
     if (!probe->has_failed && probe->verdict == VERDICT_OK &&
-        result.outcome.used[RESOURCE_TIME] > SLOW_START_NS &&
+        result.outcome.used[RESOURCE_TIME] > SERVER_SLOW_START_NS &&
         service_measure(&probe->service, target, probe->path) &&
-        probe->service.idle[0].used[RESOURCE_TIME] > SLOW_START_NS)
+        probe->service.idle[0].used[RESOURCE_TIME] > SERVER_SLOW_START_NS)
         service_start(&probe->service, target, probe->path);
     return !probe->has_failed;
 }

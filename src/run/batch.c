@@ -13,7 +13,7 @@
 #include "binary/symbols.h"
 #include "core/budget.h"
 #include "run/advice.h"
-#include "run/execute.h"
+#include "run/screen.h"
 #include "run/startup.h"
 
 #define COSTLY_OUTPUT 4096 // bytes: a few writes
@@ -24,7 +24,11 @@ struct work {
     _Atomic size_t next;
     _Atomic bool has_failed;
     _Atomic unsigned broken_kinds;
+    _Atomic bool has_screen_erred;
+    bool is_redoing; // only what forks have passed is run, and in new processes
 };
+
+static __thread struct screen screen;
 
 bool batch_prepare(struct target *target) {
     if (!target->budget.given[SETTING_INDEX_loop_only])
@@ -44,7 +48,7 @@ static bool measure(const struct batch *batch, struct execution execution,
                     struct outcome *outcome) {
     execution.wants_edges = batch->note_edges;
     execution.overshoot = BUDGET_CLEAR_MISS;
-    if (!execute(batch->target, &execution, outcome))
+    if (!screen_execute(&screen, batch->target, &execution, outcome))
         return false;
     if (!outcome_breaks_budget(outcome) || outcome_share(outcome) >= BUDGET_CLEAR_MISS)
         return true;
@@ -125,15 +129,21 @@ static bool is_startup_within_budget(struct work *work, const struct result *res
 
 static void *work_through(void *argument) {
     struct work *work = argument;
+    screen = (struct screen){.is_off = work->is_redoing};
     for (size_t i; !work->has_failed && (i = work->next++) < work->results->count;) {
         struct result *result = &work->results->items[i];
+        if (work->is_redoing && !result->outcome.was_forked)
+            continue;
+        screen.is_off |= work->has_screen_erred;
         if (!judge(work->batch, result->path, &result->outcome) ||
             !is_startup_within_budget(work, result))
             work->has_failed = true;
         if (result->outcome.edges)
             pass_edges_on(work->batch, result);
+        work->has_screen_erred |= screen.has_erred;
         progress_show("of the inputs run", i + 1, work->results->count);
     }
+    screen_close(&screen);
     execute_finish_thread();
     return NULL;
 }
@@ -170,18 +180,27 @@ unsigned batch_job_count(unsigned jobs) {
     return jobs ? jobs : (unsigned)budget_min(machine_core_count(), BATCH_JOBS_MAX);
 }
 
-bool batch_run(const struct batch *batch, result_list *results) {
-    struct work work = {.batch = batch, .results = results};
+static void work_in_threads(struct work *work) {
     pthread_t threads[BATCH_JOBS_MAX];
     unsigned started = 0;
-    uint64_t jobs = budget_min(batch_job_count(batch->jobs), results->count);
+    uint64_t jobs = budget_min(batch_job_count(work->batch->jobs), work->results->count);
     room_share_among((unsigned)jobs);
-    while (started + 1 < jobs && pthread_create(&threads[started], NULL, work_through, &work) == 0)
+    while (started + 1 < jobs && pthread_create(&threads[started], NULL, work_through, work) == 0)
         started++;
-    work_through(&work);
+    work_through(work);
     while (started)
         pthread_join(threads[--started], NULL);
     progress_clear();
+}
+
+bool batch_run(const struct batch *batch, result_list *results) {
+    struct work work = {.batch = batch, .results = results};
+    work_in_threads(&work);
+    if (work.has_screen_erred) {
+        work.next = 0;
+        work.is_redoing = true;
+        work_in_threads(&work);
+    }
     if (work.has_failed)
         return false;
     warn_if_all_rejected(results);

@@ -207,6 +207,7 @@ static void read_amounts(const struct record_supervised *shared, const struct se
     outcome->status = ending->status;
     outcome->top_pid = shared->record.top_pid;
     outcome->wall_ns = ending->wall_ns;
+    outcome->cpu_ns = audit_cpu_ns(&ending->usage);
     outcome->size_is_known = shared->record.input.source != RECORD_SOURCE_UNKNOWN;
     outcome->size = record_input_size(&shared->record);
     EACH_RESOURCE (kind) {
@@ -218,7 +219,7 @@ static void read_amounts(const struct record_supervised *shared, const struct se
     // includes loading the program.
     if (!outcome->used[RESOURCE_TIME] && !(shared->is_partial && shared->concluded))
         outcome->used[RESOURCE_TIME] =
-            settings->clock == SETTINGS_WALL ? ending->wall_ns : audit_cpu_ns(&ending->usage);
+            settings->clock == SETTINGS_WALL ? ending->wall_ns : outcome->cpu_ns;
     outcome->unmeasured_kinds = shared->unmeasured_kinds;
     outcome->resident_peak = audit_resident_peak(shared, &ending->usage);
     outcome->edge_count = (uint32_t)budget_min(shared->edge_count, RECORD_EDGES_MAX);

@@ -7,13 +7,6 @@
 
 struct target;
 
-// Where a fork server can stop the target to wait for inputs.
-enum guard_server {
-    GUARD_HAS_NO_SERVER,
-    GUARD_SERVES_AT_READ,    // where it first reads its input
-    GUARD_SERVES_AT_HARNESS, // where libFuzzer calls the harness
-};
-
 // The functions after `start` may be NULL.
 struct guard {
     const char *verb;      // as in "can't guard"
@@ -21,7 +14,7 @@ struct guard {
     const char *note;      // on what it counts, for a report; or NULL
     bool is_outside;       // it is a process of its own, and the target dies with that
     unsigned unsure_kinds; // a bit for each resource that it can measure only in some targets
-    enum guard_server server;
+    bool can_serve;        // run/server.h works with it
 
     // Why it can't guard this target, and the way out; or NULL if it can.
     const char *(*obstacle)(const struct target *target);

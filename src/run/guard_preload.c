@@ -22,7 +22,7 @@ static void mention_linked_budget(const struct target *target) {
         memory_format("%.*sfuzzbudget.budget", (int)(files_base_name(own) - own), own);
     const char *file = files_exists("%s", own) ? own : files_exists("%s", shared) ? shared : NULL;
     if (file && !target->budget.given[SETTING_INDEX_bytes] &&
-        binary_contains(target->path, "__FUZZBUDGET_LINKED"))
+        binary_contains(target->path, SETTINGS_LINKED_VARIABLE))
         tell_once("%s isn't read unless you name it with --budget", file);
 }
 
@@ -57,7 +57,7 @@ static struct launch start(struct process_request request, string_list *environm
 const struct guard preload_guard = {
     .verb = "guard",
     .flag = "",
-    .server = GUARD_SERVES_AT_READ,
+    .can_serve = true,
     .obstacle = obstacle,
     .prepare = prepare,
     .start = start,
@@ -95,7 +95,7 @@ static void add_options(const struct target *target, string_list *environment, b
 const struct guard harness_guard = {
     .verb = "guard",
     .flag = "",
-    .server = GUARD_SERVES_AT_HARNESS,
+    .can_serve = true,
     .obstacle = obstacle,
     .prepare = prepare_harness,
     .start = start,

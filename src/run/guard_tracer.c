@@ -38,7 +38,6 @@ const struct guard tracer_guard = {
     .note = OUTCOME_TRACED_NOTE,
     .is_outside = true,
     .unsure_kinds = 1U << RESOURCE_STACK,
-    .server = GUARD_HAS_NO_SERVER,
     .obstacle = obstacle,
     .prepare = prepare,
     .start = start,

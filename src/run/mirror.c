@@ -197,7 +197,7 @@ void mirror_enter(struct mirror *mirror, const char *folder, uint64_t space) {
     free(mirror->folder);
     strings_free(&mirror->names);
     mirror->folder = memory_string(folder);
-    mirror->names = list_names(folder);
+    mirror->names = mirror->lists_all && *folder ? files_list(folder) : list_names(folder);
     mirror_above(mirror, folder);
     make_folder(mirror, folder);
     LIST_EACH (name, &mirror->names)
@@ -207,9 +207,9 @@ void mirror_enter(struct mirror *mirror, const char *folder, uint64_t space) {
     watch(mirror, folder, IN_OPEN);
 }
 
-// A converter names its output after its input, so for a.pdf the files that start with "a." are
-// copied even if they are large.
-static void copy_namesakes(struct mirror *mirror, const char *name) {
+// The names that start with this one's stem, and don't go on with a letter or digit. It is among
+// them.
+static string_list namesakes_of(const struct mirror *mirror, const char *name) {
     const char *dot = strrchr(name, '.');
     FREED char *stem = memory_format("%.*s", (int)(dot ? dot - name : (int)strlen(name)), name);
     size_t first = 0;
@@ -218,13 +218,25 @@ static void copy_namesakes(struct mirror *mirror, const char *name) {
             first = (first + end) / 2 + 1;
         else
             end = (first + end) / 2;
-    for (const char *rest; mirror->space && first < mirror->names.count &&
-                           (rest = text_after(mirror->names.items[first], stem)) && *rest <= '.';
-         first++) {
-        const char *other = mirror->names.items[first];
-        ENTRY entry = open_entry(mirror, mirror->folder, other);
-        if (strcmp(other, name) != 0 && readlink(entry.path, &(char){0}, 1) > 0)
-            place(mirror, mirror->folder, other, BUDGET_NONE, &mirror->space);
+    size_t end = first;
+    for (const char *rest; end < mirror->names.count &&
+                           (rest = text_after(mirror->names.items[end], stem)) && *rest <= '.';)
+        end++;
+    return (string_list){.items = mirror->names.items + first, .count = end - first};
+}
+
+bool mirror_has_namesake(const struct mirror *mirror, const char *name) {
+    return namesakes_of(mirror, name).count > 1;
+}
+
+// A converter names its output after its input, so for a.pdf the files that start with "a." are
+// copied even if they are large.
+static void copy_namesakes(struct mirror *mirror, const char *name) {
+    string_list names = mirror->space ? namesakes_of(mirror, name) : (string_list){0};
+    LIST_EACH (other, &names) {
+        ENTRY entry = open_entry(mirror, mirror->folder, *other);
+        if (strcmp(*other, name) != 0 && readlink(entry.path, &(char){0}, 1) > 0)
+            place(mirror, mirror->folder, *other, BUDGET_NONE, &mirror->space);
     }
 }
 

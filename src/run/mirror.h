@@ -24,6 +24,7 @@ struct mirror {
     char *root;
     int events; // inotify; without it the mirror is made anew each time
     const string_list *writable;
+    bool lists_all; // of the present folder, past MIRROR_ENTRIES_MAX; may be set later
 
     char *folder;      // the present one, which is "" for the root
     string_list names; // in it, sorted
@@ -41,6 +42,9 @@ void mirror_enter(struct mirror *mirror, const char *folder, uint64_t space);
 
 // Makes an entry of the present folder a copy, and says whether it had to. Sets errno if it fails.
 bool mirror_copy(struct mirror *mirror, const char *name, struct content content, bool *is_new);
+
+// Whether another file there is named after this one, as a.idx and a.dat.1 are after a.dat.
+bool mirror_has_namesake(const struct mirror *mirror, const char *name);
 
 // Undoes the change that an event tells of, if it is in this mirror.
 void mirror_undo(struct mirror *mirror, const struct inotify_event *event);

@@ -61,10 +61,12 @@ struct outcome {
     bool was_near_miss; // it broke the budget once, and not when measured again
     bool is_incomplete; // no finding, but part of the execution went unseen or was cut short
     bool was_traced;
+    bool was_forked; // and not started afresh; see run/screen.h
     bool has_read_input;
     unsigned unmeasured_kinds; // of the target's optional_kinds
     uint64_t size;
     uint64_t wall_ns;
+    uint64_t cpu_ns; // by the kernel, with what no budget is charged for
     uint32_t top_pid;
     uint64_t used[RESOURCES];
     uint64_t allowed[RESOURCES];

@@ -198,7 +198,8 @@ void room_confine(struct room *room, struct process_request *request, string_lis
     request->directory = room->start;
 }
 
-static bool enter_folder(struct room *room, const char *given) {
+static bool enter_folder(struct room *room, const char *input) {
+    FREED char *given = memory_format("%.*s.", (int)(files_base_name(input) - input), input);
     if (room->given_folder && !strcmp(given, room->given_folder))
         return true;
     char *folder = realpath(given, NULL);
@@ -234,10 +235,29 @@ static void show(struct room *room, char *path) {
     replace(&room->shown, path);
 }
 
+static void enter_beside(struct room *room) {
+    if (!room->beside.folder || room->beside.is_spoilt ||
+        strcmp(room->beside.folder, room->folder) != 0)
+        mirror_enter(&room->beside, room->folder,
+                     covers(room, room->folder) ? 0 : COPIES_BYTES_MAX / 2 / room_count);
+}
+
+bool room_show_all_beside(struct room *room, const char *input) {
+    if (!enter_folder(room, input))
+        return false;
+    room->beside.lists_all = true;
+    enter_beside(room);
+    read_events(room, NULL);
+    return true;
+}
+
+void room_keep_changes(struct room *room) {
+    read_events(room, NULL);
+}
+
 char *room_put(struct room *room, const char *input, struct content content) {
     const char *name = files_base_name(input);
-    FREED char *given = memory_format("%.*s.", (int)(name - input), input);
-    if (!enter_folder(room, given))
+    if (!enter_folder(room, input))
         return NULL;
     replace(&room->name, memory_string(name));
     FREED char *path = memory_format("%s/%s", room->folder + !room->folder[1], name);
@@ -245,10 +265,7 @@ char *room_put(struct room *room, const char *input, struct content content) {
         show(room, overlay_path(&room->overlay, path));
         return memory_string(path);
     }
-    if (!room->beside.folder || room->beside.is_spoilt ||
-        strcmp(room->beside.folder, room->folder) != 0)
-        mirror_enter(&room->beside, room->folder,
-                     covers(room, room->folder) ? 0 : COPIES_BYTES_MAX / 2 / room_count);
+    enter_beside(room);
     // The copies of its neighbours may have filled the disk.
     if (!mirror_copy(&room->beside, name, content, &room->is_passing)) {
         mirror_clear(&room->beside);

@@ -50,6 +50,12 @@ void room_confine(struct room *room, struct process_request *request, string_lis
 // Returns the path at which the target finds this input, as a new string.
 char *room_put(struct room *room, const char *input, struct content content);
 
+// Has the copies that room_put makes for this input's folder stand among all of that folder's
+// files, however many there are. They are then listed in `beside`.
+bool room_show_all_beside(struct room *room, const char *input);
+// For after we have changed the input ourselves: that is not taken for the target's doing.
+void room_keep_changes(struct room *room);
+
 // What the target did with that input, and with the room.
 struct room_use {
     bool was_opened;

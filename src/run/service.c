@@ -51,7 +51,7 @@ static void do_without(struct service *service, const struct target *target, con
 
 // A child that can't go on from the fork sleeps, and is taken for hung by its limit of time.
 void service_start(struct service *service, struct target *target, const char *input) {
-    if (!service->idle[0].wall_ns || target->guard->server == GUARD_HAS_NO_SERVER)
+    if (!service->idle[0].wall_ns || !target->guard->can_serve)
         return;
     const char *obstacle = server_start(&service->server, target, input);
     struct target hurried = target_copy(target);

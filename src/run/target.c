@@ -181,6 +181,7 @@ void target_add_sanitizer_options(string_list *environment, const struct target 
     // Printing a backtrace makes Rust request many MiB, which would turn a panic into a finding of
     // allocation.
     environment_set(environment, "RUST_BACKTRACE", NULL);
+    environment_set(environment, "PYTHONDONTWRITEBYTECODE", "1"); // the room would drop it
     environment_add_options(environment, "MSAN_OPTIONS", "abort_on_error=1:symbolize=0");
 }
 

@@ -76,8 +76,10 @@ const struct sock_fprog *filter_get(bool watches_depth) {
 }
 
 // Without the flag, some kernels turn speculation off for the target, which would make it slower.
+// gVisor doesn't know it.
 bool filter_install(const struct sock_fprog *filter) {
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter) ==
-               0;
+           (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter) ==
+                0 ||
+            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter) == 0);
 }
