@@ -129,9 +129,12 @@ static bool stock_up(struct search *search, struct target *target, const struct 
                   units_size_exact(STOCK_BYTES_MAX).text);
     if (receipt.closed)
         tell("%s has %zu compressed stream%s that the target refused once deflated again, so "
-             "nothing is "
-             "tried in there",
+             "nothing is tried in there",
              seed->path, receipt.closed, plural(receipt.closed));
+    if (receipt.rigid)
+        tell("warning: the target refused every small change in %zu compressed stream%s of %s; if "
+             "a checksum is the cause, the search can't reach what is in there",
+             receipt.rigid, plural(receipt.rigid), seed->path);
     return true;
 }
 

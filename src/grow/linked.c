@@ -65,6 +65,7 @@ static void add_numbered(const struct maker *maker, unsigned pump, struct range 
 
 // Definition i + 1 uses definition i twice, and the rest of the seed uses the last one.
 void linked_make_chain(const struct maker *maker) {
+    static const struct span joints[] = {{"", 0}, {"", 0}, {" ", 1}, {" ", 1}, {",", 1}, {"+", 1}};
     struct chain chain;
     if (!pick_name(maker, &chain))
         return;
@@ -83,12 +84,21 @@ void linked_make_chain(const struct maker *maker) {
                  (struct pattern_number){0});
     for (size_t token = definition.first; token < definition.end; token++) {
         unsigned references = (token == chain.values[0]) + (token == chain.values[1]);
+        // A word that is a reference already keeps its marks.
+        struct range reference = references == 1 &&
+                                         maker_is_same_token(maker, token - 1, chain.use - 1) &&
+                                         is_mark(maker, token - 1)
+                                     ? (struct range){chain.use, chain.use + 1}
+                                     : chain.reference;
         if (!references)
             add_numbered(maker, 1, (struct range){token, token + 1}, chain.name,
                          (struct pattern_number){PATTERN_DECIMAL, true, 1, 1});
-        while (references--)
-            add_numbered(maker, 1, chain.reference, chain.name,
+        while (references--) {
+            add_numbered(maker, 1, reference, chain.name,
                          (struct pattern_number){PATTERN_DECIMAL, true, 1, 0});
+            if (references)
+                maker_add_span(maker, 1, joints[dice_below(maker->dice, COUNT_OF(joints))]);
+        }
     }
     add_numbered(maker, 0, (struct range){definition.end, maker->token_count}, chain.name,
                  (struct pattern_number){PATTERN_DECIMAL, false, 1, 0});

@@ -15,6 +15,9 @@ extern const char *const notation_mend_names[MEND_KINDS];
 // bytes loses its middle, and then can't be read back.
 char *notation_format(const struct pattern *pattern, size_t longest);
 
+// A sum of the lines that give the stream and its mends.
+uint32_t notation_seal(const struct envelope *envelope);
+
 // The whole file. `comment` is one line, or NULL.
 void notation_write(FILE *out, const struct pattern *pattern, const char *comment);
 

@@ -17,6 +17,8 @@
 struct reader {
     struct pattern *pattern;
     bool has_version;
+    bool has_seal;
+    uint64_t seal;
     LIST(struct pattern_piece) pieces; // not yet joined; their text is the file's own
     size_t term;                       // where the last text, number or group starts
     bool is_in_group;
@@ -290,6 +292,12 @@ static const char *read_mend(struct envelope *envelope, char **at) {
     return NULL;
 }
 
+static const char *read_seal(struct reader *reader, char **at) {
+    reader->has_seal = true;
+    reader->seal = take_digits(at);
+    return reader->seal <= UINT32_MAX ? NULL : "a seal is written as in: seal 12345";
+}
+
 static bool parse_line(void *context, const char *where, char *line) {
     struct reader *reader = context;
     const char *problem = NULL;
@@ -297,6 +305,7 @@ static bool parse_line(void *context, const char *where, char *line) {
         problem = !reader->has_version            ? read_version(reader, &line)
                   : take_word(&line, "resource")  ? read_resource(&line)
                   : take_word(&line, "in")        ? read_envelope(&reader->pattern->envelope, &line)
+                  : take_word(&line, "seal")      ? read_seal(reader, &line)
                   : take_word(&line, "stream")    ? read_stream(&reader->pattern->envelope, &line)
                   : take_word(&line, "mend")      ? read_mend(&reader->pattern->envelope, &line)
                   : take_word(&line, "extension") ? read_extension(reader->pattern, &line)
@@ -312,6 +321,10 @@ static const char *finish(const struct reader *reader) {
     }
     if (reader->pattern->envelope.file && !reader->pattern->envelope.kind)
         return "a stream needs its kind, as in 'in zlib:'";
+    // The parser would refuse the damaged file early, and that would look like a pass.
+    if (reader->has_seal && reader->seal != notation_seal(&reader->pattern->envelope))
+        return "its stream or mends have changed since it was saved; if that is meant, delete the "
+               "line with the seal";
     return reader->is_in_group                 ? "a group isn't closed"
            : !pattern_repeats(reader->pattern) ? "nothing is repeated; write it as in \"[\" × n"
                                                : NULL;

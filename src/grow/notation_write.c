@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <zlib.h>
 
 const char *const notation_mend_names[MEND_KINDS] = {"span", "size", "crc"};
 
@@ -84,6 +85,15 @@ static void write_file(FILE *out, const struct envelope *envelope) {
     fputc('\n', out);
 }
 
+uint32_t notation_seal(const struct envelope *envelope) {
+    struct memory_stream lines;
+    memory_open(&lines);
+    if (envelope->file)
+        write_file(lines.file, envelope);
+    FREED char *text = memory_close(&lines);
+    return (uint32_t)crc32_z(envelope->kind, (const Bytef *)text, lines.length);
+}
+
 void notation_write(FILE *out, const struct pattern *pattern, const char *comment) {
     fprintf(out, "fuzzbudget pattern %d\n", NOTATION_VERSION);
     if (comment)
@@ -93,6 +103,8 @@ void notation_write(FILE *out, const struct pattern *pattern, const char *commen
         write_text(out, pattern->extension, strlen(pattern->extension), SIZE_MAX);
         fputc('\n', out);
     }
+    if (pattern->envelope.file)
+        fprintf(out, "seal %" PRIu32 "\n", notation_seal(&pattern->envelope));
     FREED char *text = notation_format(pattern, SIZE_MAX);
     fprintf(out, "%s\n", text);
     if (pattern->envelope.file)

@@ -12,6 +12,7 @@
 
 #define BLANKS " \t"
 #define CLASS_MAX 64
+#define CHANGES 8
 #define SCOUTED_MAX 2048
 
 static bool is_letter(char byte) {
@@ -50,6 +51,21 @@ static struct seed *add(struct stock *stock, seed_list *list, const struct seed 
     return &list->items[list->count - 1];
 }
 
+// Each change doubles one byte.
+static bool takes_changes(const struct seed *seed, mends_test *test, void *context) {
+    size_t length = budget_min(seed->size, STOCK_SEED_MAX);
+    FREED char *content = memory_zeroed(length + 1, 1);
+    for (size_t i = 1; i <= CHANGES; i++) {
+        size_t at = (length - 1) * i / CHANGES;
+        memcpy(mempcpy(content, seed->data, at + 1), seed->data + at, length - at);
+        size_t size = length + 1;
+        FREED void *data = envelope_close(&seed->envelope, content, &size);
+        if (test(context, data, size))
+            return true;
+    }
+    return false;
+}
+
 struct stock_receipt stock_add_seed(struct stock *stock, const char *data, size_t size,
                                     const char *extension, mends_test *test, void *context) {
     struct streams streams = streams_find(data, size);
@@ -63,6 +79,7 @@ struct stock_receipt stock_add_seed(struct stock *stock, const char *data, size_
         struct seed seed = {content, first[i].content_size, .extension = extension,
                             .envelope = mends_find(&streams, &first[i], test, context)};
         receipt.closed += !seed.envelope.kind;
+        receipt.rigid += test && seed.envelope.kind && !takes_changes(&seed, test, context);
         receipt.is_left_out = seed.envelope.kind && !add(stock, &stock->seeds, &seed);
         envelope_free(&seed.envelope);
     }

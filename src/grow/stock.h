@@ -59,6 +59,7 @@ struct stock_receipt {
     bool is_left_out;  // for want of room
     bool is_too_large; // it inflates past STREAMS_CONTENT_MAX, so only the file itself is a seed
     size_t closed;     // streams for which the test refused every envelope
+    size_t rigid;      // others, in which it refused some small changes without exception
 };
 
 // The content of each deflate stream in the file is a seed too. `test` is as for mends_find. An
