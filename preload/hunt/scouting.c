@@ -53,8 +53,8 @@ static void note_pair(const void *a, size_t a_length, const void *b, size_t b_le
 // A comparison stops at the first difference, so a text needn't be readable past that. It surely is
 // up to the end of the page.
 static size_t length_of(const char *text, size_t most) {
-    return strnlen(text,
-                   budget_min(budget_min(most, WORDS_LENGTH_MAX), 4096 - (uintptr_t)text % 4096));
+    return strnlen(text, (size_t)budget_min(budget_min(most, WORDS_LENGTH_MAX),
+                                            4096 - (uintptr_t)text % 4096));
 }
 
 static void note_texts(const char *a, const char *b, size_t most) {

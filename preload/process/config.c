@@ -19,6 +19,7 @@
 static struct settings settings;
 const struct settings *const config = &settings;
 static uint32_t given; // a bit for each setting
+static bool is_linked;
 
 // Copies, because a target may write its title over its arguments and environment.
 static char what[128];
@@ -66,7 +67,8 @@ void config_read(const char *program) {
     settings_set_defaults(&settings);
     // A service runs one input under the same rules as its fuzzer, and reads only libFuzzer's
     // lines.
-    if (environment_get(SETTINGS_LINKED_VARIABLE)) {
+    is_linked = environment_get(SETTINGS_LINKED_VARIABLE);
+    if (is_linked) {
         settings.format = SETTINGS_LIBFUZZER;
         settings.loop_only = true;
     }
@@ -110,6 +112,10 @@ void config_read(const char *program) {
     }
     if (reason.length)
         refuse(&reason);
+}
+
+bool config_is_linked(void) {
+    return is_linked;
 }
 
 bool config_is_given(enum setting_index index) {

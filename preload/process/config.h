@@ -13,6 +13,9 @@ void config_read(const char *program);
 
 bool config_is_given(enum setting_index index);
 
+// Whether fuzzbudget-link.o has preloaded the library.
+bool config_is_linked(void);
+
 // For a child of the command line's fork server, before its execution begins.
 void config_change(uint64_t time_ns, uint64_t input_size);
 

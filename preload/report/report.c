@@ -46,11 +46,17 @@ void report_capture_stack(bool interrupted) {
     stack_capture(&stack, interrupted, walks_all ? STACK_WALK_ALL : STACK_WALK_QUICK);
 }
 
-// ClusterFuzz files all of a target's "out-of-memory" as one defect. This line makes it a type that
-// is filed by the frames that follow. A timeout outranks it, and so does without.
+// ClusterFuzz files all of a target's "out-of-memory" as one defect. An "Abort message" overrules
+// that type with one that goes by the frames, and isn't taken for a security bug. Nothing overrules
+// a timeout.
+static bool is_filed_by_frames(const struct settings *settings) {
+    return config_is_linked() && settings->format == SETTINGS_LIBFUZZER &&
+           finding.kind != RESOURCE_TIME;
+}
+
 static void add_stack(struct text *text, const struct settings *settings) {
-    if (settings->format == SETTINGS_LIBFUZZER && finding.kind != RESOURCE_TIME)
-        text_add(text, "# Fatal error\n");
+    if (is_filed_by_frames(settings))
+        text_format(text, "Abort message: %s\n", resources[finding.kind].type);
     stack_add_lines(text, &stack);
 }
 
@@ -82,7 +88,7 @@ void report_repeat_verdict(void) {
     if (!finding.pid || supervisor_record || settings.format != SETTINGS_LIBFUZZER)
         return;
     message_add_error(&text, &finding, &shared_record->input, &settings);
-    if (finding.kind != RESOURCE_TIME)
+    if (is_filed_by_frames(&settings))
         add_stack(&text, &settings);
     output_to_stderr(&text);
     finding.pid = 0;

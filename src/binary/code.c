@@ -16,10 +16,7 @@
 
 static bool decode_at(const struct code *code, uint32_t offset,
                       ZydisDecodedInstruction *instruction, ZydisDecodedOperand *operands) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes + offset, code->size - offset,
-                                               instruction, operands));
+    return decoder_decode(code->bytes + offset, code->size - offset, instruction, operands);
 }
 
 void code_decode(const struct code *code, size_t index, ZydisDecodedInstruction *instruction,

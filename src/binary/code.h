@@ -2,8 +2,7 @@
 // Only x86-64 is decoded. Elsewhere a function has a size, but no instructions.
 #pragma once
 
-#include <Zydis/Zydis.h>
-
+#include "binary/decoder.h"
 #include "binary/symbols.h"
 
 // Offsets from a function's start. Both ends belong to it.

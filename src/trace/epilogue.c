@@ -1,7 +1,7 @@
 // Finds a function's caller from its machine code.
 #include "trace/epilogue.h"
+#include "binary/decoder.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 #include "trace/modules.h"
@@ -29,11 +29,8 @@ struct exploration {
 
 static bool decode(uint64_t address, size_t length, struct instruction *instruction) {
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return modules_read(address, bytes, length) &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, length, &instruction->decoded,
-                                               instruction->operands));
+           decoder_decode(bytes, length, &instruction->decoded, instruction->operands);
 }
 
 // Where a call or a jump that ends at `end` leads; 0 if a register decides that.

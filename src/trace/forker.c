@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/process.h"
@@ -34,6 +35,10 @@ static struct msghdr *address(struct letter *letter, const void *data, size_t le
 // The answer is the child's pid, or an error's number negated. The child sends it, so that it comes
 // before anything else that the job sends.
 static void serve(int fd, forker_job *job, const char *message, size_t length, pid_t parent) {
+    // gVisor may ignore CLONE_PARENT. The children are then ours, and end when we do.
+    pid_t self = getpid();
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        continue;
     pid_t child = (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
     pid_t answer = child < 0 ? -errno : getpid();
     if (child <= 0)
@@ -42,7 +47,7 @@ static void serve(int fd, forker_job *job, const char *message, size_t length, p
         return;
     close(STDIN_FILENO);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent)
+    if (getppid() == parent || getppid() == self)
         job(fd, message, length);
     _exit(0);
 }

@@ -157,6 +157,11 @@ static void handle_end(pid_t id) {
 }
 
 // WNOWAIT leaves a process that has ended to be measured. A stop ends when the task is resumed.
+// gVisor's waitid tells of a stop as if signal 127 had killed the task. Its waitpid gets it right.
+static bool is_garbled_stop(const siginfo_t *info) {
+    return info->si_code == CLD_STOPPED || (info->si_code != CLD_EXITED && info->si_status == 127);
+}
+
 void tracer_run(pid_t top) {
     sigset_t alarm;
     sigemptyset(&alarm);
@@ -167,6 +172,7 @@ void tracer_run(pid_t top) {
     tasks_add(top, NULL);
     while (tasks.count) {
         siginfo_t info;
+        int status;
         if (is_look_due)
             look_at_all();
         if (waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) != 0) {
@@ -174,6 +180,8 @@ void tracer_run(pid_t top) {
                 return;
         } else if (info.si_code == CLD_TRAPPED) {
             handle_stop(info.si_pid, info.si_status >> 8, info.si_status & 0xff);
+        } else if (is_garbled_stop(&info) && waitpid(info.si_pid, &status, __WALL) > 0) {
+            handle_stop(info.si_pid, status >> 16, WSTOPSIG(status));
         } else {
             handle_end(info.si_pid);
         }
