@@ -12,7 +12,7 @@ packages_of() {
     bats) echo bats bats-assert bats-support parallel python3 strace xz-utils ;;
     test)
         packages_of demo && packages_of bats && packages_of package
-        echo g++ llvm libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
+        echo g++ llvm mold libcmocka-dev libjemalloc2 libmimalloc2.0 jq gdb gdbserver musl-tools
         echo pkgconf man-db iproute2 procps slurmctld slurmd slurm-client munge chromium python3-scipy
         echo webp libjpeg-turbo-progs giflib-tools netpbm qpdf binutils poppler-utils libxml2-utils
         echo zstd libcbor-dev libmd4c-dev libmd4c-html0-dev rapidjson-dev cmake python3-yaml golang-go busybox-static
@@ -23,6 +23,7 @@ packages_of() {
     install) packages_of build && echo scdoc ;;
     package) packages_of install && echo dpkg-dev git ;;
     chroot) echo debootstrap ;;
+    gvisor) echo runsc ;;
     cross) echo gcc-12-multilib gcc-12-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     bench)
         packages_of test && echo libc-devtools time libqoi-dev vorbis-tools

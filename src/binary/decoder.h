@@ -18,3 +18,13 @@ static inline bool decoder_decode(const void *bytes, size_t length,
            memcpy(operands, instruction->operands, sizeof instruction->operands);
 #endif
 }
+
+// The operands that are written out. They come first.
+static inline size_t decoder_count_visible(const ZydisDecodedInstruction *instruction,
+                                           const ZydisDecodedOperand *operands) {
+    size_t count = 0;
+    while (count < instruction->operand_count &&
+           operands[count].visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN)
+        count++;
+    return count;
+}

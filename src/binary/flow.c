@@ -106,7 +106,8 @@ static size_t cell_behind(struct walk *walk, size_t index, size_t place) {
         ZydisDecodedInstruction instruction;
         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
         code_decode(walk->code, index, &instruction, operands);
-        if (instruction.operand_count_visible == 2 && place_of(walk, &operands[0], false) == place)
+        if (decoder_count_visible(&instruction, operands) == 2 &&
+            place_of(walk, &operands[0], false) == place)
             return instruction.mnemonic == ZYDIS_MNEMONIC_MOV &&
                            operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY &&
                            is_on_stack(&operands[1])

@@ -7,9 +7,12 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/memory.h"
+#include "binary/binary.h"
 #include "binary/elf_file.h"
 
 #define INTERPRETERS_MAX 4 // as in the kernel
+#define LIBFUZZER_IMPORT "__msan_scoped_enable_interceptor_checks"
 
 bool program_gains_privileges(const char *path) {
     struct stat status;
@@ -26,6 +29,13 @@ static bool is_go(const struct elf_file *binary) {
 bool program_is_go(const char *path) {
     CLOSED struct elf_file binary = elf_file_open(path);
     return is_go(&binary);
+}
+
+// The signature is put together at run time. If it stood whole in this program, the program would
+// pass for a libFuzzer binary itself.
+bool program_is_libfuzzer(const char *path) {
+    FREED char *signature = memory_format("ERROR: %s: deadly signal", "libFuzzer");
+    return binary_contains(path, signature);
 }
 
 static bool is_for_another_machine(const struct elf_file *binary) {
@@ -67,6 +77,10 @@ static const char *obstacle_to_preload(const struct elf_file *binary, const char
     if (program_gains_privileges(path))
         return "it is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD; "
                "run a plain copy of it";
+    if (links_to(binary, "setitimer") && !links_to(binary, LIBFUZZER_IMPORT) &&
+        program_is_libfuzzer(path))
+        return "its libFuzzer has lost the weak imports by which the library sees each call of the "
+               "harness; mold drops them, so link it with -fuse-ld=lld or -fuse-ld=bfd";
     return NULL;
 }
 
@@ -87,7 +101,7 @@ static const char *obstacle_to_tracing(const struct elf_file *binary, const char
     if (program_gains_privileges(path))
         return "it is setuid, setgid or has file capabilities, and would run without them; run a "
                "plain copy of it";
-    if (links_to(binary, "__msan_scoped_enable_interceptor_checks"))
+    if (links_to(binary, LIBFUZZER_IMPORT))
         return "only the library can see where libFuzzer calls its harness; leave --trace out";
     return has_sanitizer(binary)
                ? "its sanitizer's memory can't be told from its own; leave --trace out"

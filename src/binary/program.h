@@ -9,6 +9,7 @@ const char *program_obstacle(const char *path);
 // The same for --trace.
 const char *program_obstacle_to_tracing(const char *path);
 
+bool program_is_libfuzzer(const char *path);
 bool program_is_go(const char *path);
 bool program_has_sanitizer(const char *path); // one that has shadow memory
 bool program_gains_privileges(const char *path);

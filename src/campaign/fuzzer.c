@@ -89,7 +89,7 @@ static void show_last_words(const char *log) {
     char text[1500] = "";
     if (file && fseek(file, 1 - (long)sizeof text, SEEK_END) != 0)
         rewind(file);
-    if (file && (fread(text, 1, sizeof text - 1, file), fclose(file)))
+    if (file && ((void)!fread(text, 1, sizeof text - 1, file), fclose(file)))
         return;
     const char *reason = strstr(text, "[-]");
     for (const char *at = reason ? reason : text; *at; at++)

@@ -4,15 +4,7 @@
 #include <string.h>
 
 #include "base/fail.h"
-#include "binary/binary.h"
 #include "core/text.h"
-
-// The signature is put together at run time. If it stood whole in this program, the program would
-// pass for a libFuzzer binary itself.
-bool libfuzzer_is_binary(const char *path) {
-    FREED char *signature = memory_format("ERROR: %s: deadly signal", "libFuzzer");
-    return binary_contains(path, signature);
-}
 
 static const char *value_in(const char *word, const char *name) {
     const char *rest = word[0] == '-' ? text_after(word + 1, name) : NULL;

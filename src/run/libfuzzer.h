@@ -6,8 +6,6 @@
 
 #include "base/memory.h"
 
-bool libfuzzer_is_binary(const char *path);
-
 // The value of the last -NAME=value in the command, or NULL.
 const char *libfuzzer_flag(char *const *command, const char *name);
 // The first word that libFuzzer would take for a file or a folder, or NULL. One with @@ isn't.

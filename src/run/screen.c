@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "core/budget.h"
 
-#define PASSES_PER_START 16 // in new processes; a server that fails then costs little beside them
+#define PASSES_PER_START 8 // in new processes; a server that fails then costs little beside them
 #define FIRST_CHECKS 3
 #define PASSES_PER_CHECK 128
 #define INPUT_MAX BUDGET_MIB

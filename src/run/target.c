@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "base/quote.h"
 #include "binary/binary.h"
+#include "binary/program.h"
 #include "core/budget.h"
 #include "core/record.h"
 #include "core/text.h"
@@ -74,7 +75,7 @@ bool target_prepare(struct target *target) {
         return fail_errno("can't run %s", target->command[0]);
     }
     if (!target->guard)
-        target->guard = libfuzzer_is_binary(target->path) ? &harness_guard : &preload_guard;
+        target->guard = program_is_libfuzzer(target->path) ? &harness_guard : &preload_guard;
     const char *obstacle = target->guard->obstacle(target);
     if (obstacle)
         return fail("can't %s %s: %s", target->guard->verb, target->path, obstacle);

@@ -1,10 +1,15 @@
 // The registers and the memory of a thread that is stopped.
 #include "trace/cpu.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <unistd.h>
+
+#include "base/memory.h"
 
 #if defined(__x86_64__)
 #define CODE_SEGMENT_32 0x23
@@ -37,8 +42,15 @@ void cpu_skip_call(pid_t thread, uint64_t result) {
 }
 #endif
 
+// gVisor may lack the quicker way.
 bool cpu_read_memory(pid_t thread, uint64_t address, void *buffer, size_t length) {
-    return process_vm_readv(thread, &(struct iovec){buffer, length}, 1,
-                            &(struct iovec){(void *)(uintptr_t)address, length}, 1,
-                            0) == (ssize_t)length;
+    ssize_t count = process_vm_readv(thread, &(struct iovec){buffer, length}, 1,
+                                     &(struct iovec){(void *)(uintptr_t)address, length}, 1, 0);
+    if (count < 0 && errno == ENOSYS) {
+        FREED char *path = memory_format("/proc/%d/mem", thread);
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        count = pread(fd, buffer, length, (off_t)address);
+        close(fd);
+    }
+    return count == (ssize_t)length;
 }

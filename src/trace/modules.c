@@ -2,11 +2,15 @@
 #include "trace/modules.h"
 
 #include <elfutils/libdwfl.h>
+#include <elfutils/version.h>
 #include <string.h>
 
 #include "binary/go.h"
 #include "binary/names.h"
 
+// An older libdw, such as Ubuntu 22.04's, doesn't tell a caller's registers. All code is then
+// treated as if it had no tables.
+#define HAS_FRAME_REGISTERS _ELFUTILS_PREREQ(0, 188)
 #define PAGES_KEPT 64
 #define ANSWERS_KEPT 251
 
@@ -132,7 +136,7 @@ static enum modules_code find_code(uint64_t address) {
     Dwarf_CFI *tables = elf ? dwfl_module_eh_cfi(module, &bias) : NULL;
     FREED Dwarf_Frame *entry = NULL;
     bool is_of_signal = false;
-    if (!tables || dwarf_cfi_addrframe(tables, address - bias, &entry) != 0)
+    if (!HAS_FRAME_REGISTERS || !tables || dwarf_cfi_addrframe(tables, address - bias, &entry) != 0)
         return MODULES_BARE;
     dwarf_frame_info(entry, NULL, NULL, &is_of_signal);
     return is_of_signal ? MODULES_SIGNAL_RETURN : MODULES_DESCRIBED;
@@ -150,8 +154,10 @@ static int take_caller(Dwfl_Frame *frame, void *argument) {
     (void)argument;
     if (!step.frames_seen++)
         return DWARF_CB_OK;
+#if HAS_FRAME_REGISTERS
     for (unsigned number = 0; number < CPU_PC; number++)
         dwfl_frame_reg(frame, number, &step.registers[number]);
+#endif
     dwfl_frame_pc(frame, &step.registers[CPU_PC], NULL);
     return DWARF_CB_ABORT;
 }

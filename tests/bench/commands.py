@@ -15,8 +15,10 @@ PARSERS = {"xz": ["xz", "-t"], "json": ["jq", "length"], "xml": ["xmllint", "--n
            "jpeg": ["djpeg"], "png": ["pngtopnm"], "zip": ["jar", "tf"]}
 
 
-def against(command: Sequence[object], baseline: Sequence[object], rounds: int) -> str:
-    pairs = [(seconds(command, statuses=(0, 1)), seconds(baseline, statuses=(0, 1)))
+def against(command: Sequence[object], baseline: Sequence[object], rounds: int,
+            times: int = 1) -> str:
+    """The baseline stands for so many times its own work."""
+    pairs = [(seconds(command, statuses=(0, 1)), times * seconds(baseline, statuses=(0, 1)))
              for _ in range(rounds)]
     ratio = statistics.median(ours / theirs for ours, theirs in pairs)
     return f"{ratio:.2f}× ({statistics.median(theirs for _, theirs in pairs):.1f} s)"
@@ -50,6 +52,36 @@ def replay() -> None:
     print_row("`replay -j1` of 2,000 files through `xz -t`, against a shell loop",
               against([FUZZBUDGET, "replay", "-j1", folder, "--", "xz", "-t", "@@"],
                       ["bash", "-c", SHELL_LOOP, folder, "xz", "-t"], 7))
+
+
+def yaml_corpus(count: int) -> Path:
+    folder, random = fresh(WORK / f"yaml-{count}"), Random(1)
+    lines = (HERE / "seeds/yaml/a.yaml").read_text().splitlines(keepends=True)
+    for i in range(count):
+        (folder / f"{i:05}").write_text("".join(random.choices(lines, k=random.randint(1, 9))))
+    return folder
+
+
+def forks() -> None:
+    def replay_of(folder: Path, jobs: int, *command: object) -> list[object]:
+        return [FUZZBUDGET, "replay", "-q", f"-j{jobs}", folder, "--", *command, "@@"]
+
+    few, some, many = yaml_corpus(100), yaml_corpus(1000), yaml_corpus(5000)
+    plain = WORK / "yaml-harness"
+    for harness, title, flags in ((WORK / "yaml-asan", " with ASan", ",address"), (plain, "", "")):
+        run(["clang++", "-O2", "-DYAML", f"-fsanitize=fuzzer{flags}", "-o", harness,
+             HERE / "libfuzzer_subjects.cc", "-lyaml"])
+        print_row(f"`replay -j1` of 5,000 files through a libyaml harness{title}, against a shell "
+                  "loop", against(replay_of(many, 1, harness),
+                                  ["bash", "-c", SHELL_LOOP, few, harness], 3, 50))
+    script = ["/usr/bin/python3", "-c", "import sys, yaml; yaml.safe_load(open(sys.argv[1]))"]
+    print_row("`replay -j1` of 1,000 files through PyYAML, against a shell loop",
+              against(replay_of(some, 1, *script), ["bash", "-c", SHELL_LOOP, few, *script], 3, 10))
+    print_row("`replay -j2` of 5,000 files through the harness, against `-j1`",
+              against(replay_of(many, 2, plain), replay_of(many, 1, plain), 3))
+    most = replay_of(yaml_corpus(50000), 2, plain)
+    print_row("`replay -j2` of 50,000 files through it, against 5,000; peak memory",
+              f"{against(most, replay_of(many, 2, plain), 1)}; {peak_mib(most)}")
 
 
 def memory() -> None:
@@ -127,8 +159,8 @@ def calibrate() -> None:
                   result["summary"]["findings"], ", ".join(f"{t:.3g}×" for t in tighter))
 
 
-BENCHMARKS = {"api": api, "replay": replay, "memory": memory, "triage": triage, "report": report,
-              "stock": stock, "calibrate": calibrate}
+BENCHMARKS = {"api": api, "replay": replay, "forks": forks, "memory": memory, "triage": triage,
+              "report": report, "stock": stock, "calibrate": calibrate}
 
 if __name__ == "__main__":
     names = chosen(BENCHMARKS, ["/usr/bin/time", "cjpeg", *(p[0] for p in PARSERS.values())])

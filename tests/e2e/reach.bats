@@ -87,3 +87,21 @@ for at in range(1000):
     run -1 fuzzbudget probe -o found seed -- "$TARGETS/fields" records
     assert_line --regexp 'little-endian u(24|32) = 7: about 48 bytes per unit'
 }
+
+@test "a saved pattern that has lost or changed a line of its stream is refused" {
+    printf 'tea, pot, cup' | "${CONTAINERS[@]}" zip >seed
+    finds . -- "${CONTAINED[@]}" zip @@
+    patterns=(out/*.pattern)
+    # shellcheck disable=SC2016
+    for damage in '$d' '/^stream/,$d' 's/: size/: crc/'; do
+        sed "$damage" "${patterns[0]}" >damaged.pattern
+        run -125 fuzzbudget replay damaged.pattern -- "${CONTAINED[@]}" zip @@
+        assert_output --partial "have changed since it was saved"
+    done
+}
+
+@test "a content in which the target refuses every change gets a warning" {
+    printf 'tea, pot, cup' | gzip >seed
+    run -0 fuzzbudget grow --duration 2s seed -- sh -c 'gzip -dc | grep -qx "tea, pot, cup"'
+    assert_output --partial "refused every small change in 1 compressed stream"
+}
