@@ -12,4 +12,4 @@ prefix=$PWD/${BUILD:-build}/runtimes
 [[ -x $prefix/bin/go ]] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
     python=3.13 'nodejs>=22' 'go-nocgo>=1.26'
 TEST_PYTHON=$prefix/bin/python3 TEST_NODE=$prefix/bin/node TEST_GO=$prefix/bin/go \
-    scripts/run-tests.sh tests/e2e/scripts.bats tests/e2e/go-names.bats
+    scripts/run-tests.sh tests/e2e/scripts.bats tests/e2e/cross/go.bats

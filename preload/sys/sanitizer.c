@@ -40,6 +40,10 @@ void sanitizer_start(void) {
         !module_lookup("__sanitizer_get_ownership") && module_executable_imports("dlvsym");
     get_ownership = sanitizer_lookup("__sanitizer_get_ownership");
     get_allocated_size = sanitizer_lookup("__sanitizer_get_allocated_size");
+    if (!get_allocated_size && is_unexported &&
+        sanitizer_lookup("__sanitizer_install_malloc_and_free_hooks") &&
+        !module_is_ours((uintptr_t)module_lookup("malloc")))
+        get_allocated_size = module_lookup("malloc_usable_size");
     report_present = sanitizer_lookup("__asan_report_present");
     get_report_description = sanitizer_lookup("__asan_get_report_description");
 }

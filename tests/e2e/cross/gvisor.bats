@@ -19,6 +19,6 @@ sandboxed() {
 
 @test "calibrate measures the stack that is used, and not all that is mapped" {
     echo tea >input
-    run -0 sandboxed calibrate --all "$PWD/input" -- cat @@
-    assert_line "export FUZZBUDGET_STACK=130K"
+    run -0 sandboxed calibrate "$PWD/input" -- cat @@
+    assert_line "# export FUZZBUDGET_STACK=130K"
 }
