@@ -286,9 +286,13 @@ struct record_request {
     char standard_input[4096]; // a path, or empty
 };
 
+#define RECORD_SERVER_DESCRIPTORS 64 // the lowest, which it looks after
+
 struct record_server {
     _Atomic uint32_t state;
-    int32_t child; // the answer to the last request
+    int32_t child;        // the answer to the last request
+    uint32_t has_residue; // its pipes held other amounts for that child than for the first
+    uint32_t reserved;
     struct record_request request;
 };
 

@@ -6,13 +6,13 @@
 // starts up only once.
 #include "hunt/input_server.h"
 
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include "budget/execution.h"
 #include "budget/meter.h"
+#include "hunt/heritage.h"
 #include "hunt/revival.h"
 #include "hunt/scouting.h"
 #include "hunt/sites.h"
@@ -28,25 +28,8 @@
 #include "sys/proc.h"
 #include "sys/signals.h"
 
-#define DESCRIPTORS_MAX 64
-
 LARGE static struct record_request request;
-LARGE static struct stat64 input_pipe;
-static uint64_t pipe_descriptors;           // a bit for each that leads to it
-LARGE static long offsets[DESCRIPTORS_MAX]; // which all children share, so each has to go back
 static bool is_in_setup;
-
-// The target may have copied its standard input, or opened it again as /dev/stdin.
-static void look_at_descriptors(void) {
-    struct stat64 status;
-    for (int fd = 0; fd < DESCRIPTORS_MAX; fd++) {
-        bool is_open = kernel_fstat(fd, &status);
-        if (is_open && kernel_is_same_file(&status, &input_pipe))
-            pipe_descriptors |= UINT64_C(1) << fd;
-        offsets[fd] =
-            is_open && S_ISREG(status.st_mode) ? KERNEL_CALL(SYS_lseek, fd, 0, SEEK_CUR) : -1;
-    }
-}
 
 static uint64_t give_size(void) {
     return request.input_size;
@@ -59,13 +42,7 @@ static bool is_serving_fork(void) {
 static void enter_served_child(void) {
     engine.is_serving_fork = NULL;
     KERNEL_CALL(SYS_setsid, 0);
-    int input = request.standard_input[0] ? kernel_open(request.standard_input, O_RDONLY) : -1;
-    for (int fd = 0; fd < DESCRIPTORS_MAX; fd++)
-        if (input >= 0 && pipe_descriptors >> fd & 1)
-            KERNEL_CALL(SYS_dup3, input, fd);
-        else if (offsets[fd] >= 0)
-            KERNEL_CALL(SYS_lseek, fd, offsets[fd], SEEK_SET);
-    kernel_close(input);
+    heritage_restore(request.standard_input);
     uint64_t epoch;
     if (shared_record_change_to(request.record, &epoch) != ROLE_TOP)
         kernel_exit(SETTINGS_EXIT_STATUS);
@@ -101,7 +78,7 @@ static void serve(const siginfo_t *info) {
     execution_note_usage();
     state_step(EVENT_STOP);
     proc_fork_all_memory();
-    look_at_descriptors();
+    heritage_save();
     engine.input_size = give_size;
     engine.is_serving_fork = is_serving_fork;
     engine.enter_served_child = enter_served_child;
@@ -111,6 +88,7 @@ static void serve(const siginfo_t *info) {
         while (server->state != RECORD_SERVER_ASKED)
             KERNEL_CALL(SYS_futex, (long)&server->state, FUTEX_WAIT, RECORD_SERVER_WAITS);
         request = server->request;
+        server->has_residue = heritage_has_residue();
         forks_prepare();
         child = KERNEL_CALL(SYS_clone, CLONE_PARENT | SIGCHLD);
     }
@@ -123,7 +101,7 @@ static void serve(const siginfo_t *info) {
 
 void input_server_offer(void) {
     if (!supervisor_record || supervisor_record->server.state != RECORD_SERVER_WANTED ||
-        !kernel_fstat(STDIN_FILENO, &input_pipe))
+        !heritage_start())
         return;
     signals_on(RECORD_SIGNAL_SERVE, serve);
     revival_offer();

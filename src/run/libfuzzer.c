@@ -100,9 +100,13 @@ void libfuzzer_default_flag(string_list *words, const char *name, const char *va
 }
 
 void libfuzzer_leave_verdicts_to_us(string_list *words) {
-    static const char *const off[] = {"rss_limit_mb", "timeout",     "detect_leaks",
-                                      "handle_abrt",  "handle_segv", "handle_bus",
-                                      "handle_ill",   "handle_fpe",  "handle_trap"};
+    // Without its search for leaks, libFuzzer doesn't watch single requests either. ASan's own
+    // option keeps that search from finding any.
+    if (!libfuzzer_flag(words->items, "malloc_limit_mb") &&
+        !libfuzzer_flag(words->items, "rss_limit_mb"))
+        libfuzzer_default_flag(words, "detect_leaks", "0");
+    static const char *const off[] = {"rss_limit_mb", "timeout",    "handle_abrt", "handle_segv",
+                                      "handle_bus",   "handle_ill", "handle_fpe",  "handle_trap"};
     for (size_t i = 0; i < COUNT_OF(off); i++)
         libfuzzer_default_flag(words, off[i], "0");
     libfuzzer_set_flag(words, "runs", NULL);

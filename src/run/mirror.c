@@ -20,9 +20,9 @@
 
 bool mirror_fill(int fd, const char *original, struct content content) {
     int from = open(original, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct stat status;
+    struct stat status = {.st_mode = 0644, .st_mtim = {.tv_nsec = UTIME_NOW}};
     bool is_filled =
-        from >= 0 && fstat(from, &status) == 0 &&
+        (from >= 0 ? fstat(from, &status) == 0 : content.data && errno == ENOENT) &&
         (content.data ? files_write_all(fd, content.data, content.size) : files_copy(from, fd)) &&
         fchmod(fd, (status.st_mode & 0777) | S_IRUSR) == 0 &&
         futimens(fd, (struct timespec[]){{0}, status.st_mtim}) == 0;

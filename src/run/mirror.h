@@ -13,7 +13,8 @@
 #define MIRROR_ENTRIES_MAX 20000
 #define MIRROR_CHANGES (IN_CREATE | IN_DELETE | IN_MODIFY | IN_ATTRIB | IN_MOVE | IN_CLOSE_WRITE)
 
-// What a copy holds: these bytes, or the file's own if `data` is NULL.
+// What a copy holds: these bytes, or the file's own if `data` is NULL. Only then must the file
+// exist.
 struct content {
     const void *data;
     size_t size;

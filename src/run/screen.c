@@ -3,10 +3,12 @@
 
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/fail.h"
 #include "base/files.h"
 #include "core/budget.h"
+#include "run/leaks.h"
 
 #define PASSES_PER_START 8 // in new processes; a server that fails then costs little beside them
 #define FIRST_CHECKS 3
@@ -68,9 +70,13 @@ static bool is_servable(const struct target *target, const char *input) {
 static bool start(struct screen *screen, struct lane *lane, const struct target *target,
                   const char *input) {
     free(lane->input);
-    lane->input = memory_string(input);
-    const char *obstacle = server_start(&lane->server, target, input);
-    obstacle = obstacle ? obstacle : server_find_leak(&lane->server);
+    // Under the name of a real file, it would hide that file from an input that includes it.
+    const char *name = files_base_name(input);
+    lane->input = sees_name(target) ? memory_format("%.*sinput-%d%s", (int)(name - input), input,
+                                                    getpid(), strchrnul(name, '.'))
+                                    : memory_string(input);
+    const char *obstacle = server_start(&lane->server, target, lane->input);
+    obstacle = obstacle ? obstacle : leaks_find(&lane->server);
     if (obstacle)
         stop(screen, target, obstacle);
     return !obstacle;
@@ -91,7 +97,10 @@ static bool try_fork(struct screen *screen, struct lane *lane, struct target *ta
     execution.input = lane->input;
     execution.server = &lane->server;
     execution.overshoot = 1;
-    if (!execute(target, &execution, outcome) || !lane->server.pid) {
+    bool has_run = execute(target, &execution, outcome) && lane->server.pid;
+    if (has_run && lane->server.channel.shared->server.has_residue)
+        stop(screen, target, "one input would leave bytes in a pipe for the next");
+    if (!has_run || screen->is_off) {
         lane->wait = PASSES_PER_START;
         outcome_free(outcome);
         return false;

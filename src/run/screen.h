@@ -11,7 +11,7 @@
 // Serves the inputs that the target can't tell apart by their paths.
 struct lane {
     char *kind;  // their folder, and the ending of their names
-    char *input; // whose name they run under
+    char *input; // the path that they run under
     struct server server;
     uint64_t fresh_ns; // the least that a new process has taken
     uint64_t wait;     // for so many more passes in new processes, before the next fork

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -130,20 +129,6 @@ const char *server_start(struct server *server, const struct target *target, con
     if (obstacle)
         server_stop(server);
     return obstacle;
-}
-
-const char *server_find_leak(const struct server *server) {
-    if (server->has_written)
-        return "it writes files as it starts";
-    FREED char *path = memory_format("/proc/%d/maps", server->pid);
-    FILE *maps = fopen(path, "re");
-    FREED char *line = NULL;
-    unsigned count = 0;
-    for (size_t size; maps && getline(&line, &size, maps) > 0;)
-        count += strstr(line, " rw-s ") != NULL;
-    if (maps)
-        fclose(maps);
-    return count == 1 ? NULL : "its forks would share memory"; // the one is the record
 }
 
 uint64_t server_startup(const struct server *server, enum resource kind) {

@@ -23,9 +23,6 @@ struct server {
 // "because".
 const char *server_start(struct server *server, const struct target *target, const char *input);
 
-// Why one of its forks could see what another has done, or miss what it did itself; or NULL.
-const char *server_find_leak(const struct server *server);
-
 // What it was charged before it stopped to wait.
 uint64_t server_startup(const struct server *server, enum resource kind);
 

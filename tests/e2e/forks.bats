@@ -49,17 +49,20 @@ assert_few_starts() {
     done
 }
 
-@test "each fork reads an open file from the same place" {
+@test "each fork has the offsets, the alarm and the neighbours that a new process has" {
     fill 60
-    echo b >corpus/150
-    HABIT=reads finds 150 "$HARNESS"
-    assert_few_starts
+    echo bomb >corpus/150
+    for habit in reads lists rings includes; do
+        HABIT=$habit AMOUNT=50 finds 150 "$SLOW" @@
+        assert_few_starts
+    done
 }
 
 @test "a target whose forks could hide a blow-up is started afresh, and that is said" {
     fill 30
     echo b >corpus/125
-    for case in "shares share memory" "writes writes files" "measures single process"; do
+    for case in "shares share memory" "writes writes files" "measures single process" \
+        "pipes in a pipe" "connects a socket" "times lose a timer"; do
         HABIT=${case%% *} finds 125 "$SLOW" @@
         assert_line --regexp "started afresh for each input, because .*${case#* }"
     done

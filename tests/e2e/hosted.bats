@@ -73,7 +73,7 @@ END
     run -1 grep -c __sanitizer_install_malloc_and_free_hooks <(nm -D hidden)
     export WORK=two
     run -1 fuzzbudget replay bad corpus -- ./hidden
-    assert_line --regexp "allocation +bad +in read_palette"
+    assert_line --regexp "place: .*read_palette"
     assert_line --regexp "ok +corpus/good"
     strip hidden
     run -125 fuzzbudget replay corpus -- ./hidden
@@ -88,4 +88,11 @@ END
     # shellcheck disable=SC2016
     run -125 fuzzbudget replay corpus -- sh -c './fuzzer "$0"' @@
     assert_output --partial "mold drops them"
+}
+
+@test "replay keeps a limit of libFuzzer's that the command sets" {
+    write_inputs
+    export WORK=two
+    run -0 fuzzbudget replay --bytes 4G --time 20s bad -- "$FUZZER-address"
+    run -1 fuzzbudget replay --bytes 4G --time 20s bad -- "$FUZZER-address" -malloc_limit_mb=30
 }

@@ -62,11 +62,11 @@ link() {
     done
 }
 
-@test "it is saved when ASan refuses the request or handles the abort, and when a child trips" {
-    for setting in WORK=huge "WORK=bytes ASAN_OPTIONS=handle_abort=2"; do
+@test "it is saved when the request is past ASan's limit, when ASan handles the abort, and when a child trips" {
+    for case in "$CRASHED WORK=huge" "1 WORK=bytes ASAN_OPTIONS=handle_abort=2"; do
         rm -f crash-*
         # shellcheck disable=SC2086
-        run -1 env $setting LD_PRELOAD="$LIB" "$FUZZER-address" -seed=1
+        run "-${case%% *}" env ${case#* } LD_PRELOAD="$LIB" "$FUZZER-address" -seed=1
         assert_line "SUMMARY: fuzzbudget: allocation-budget-exceeded"
         assert_bad crash-*
     done
