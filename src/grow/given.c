@@ -14,6 +14,8 @@
 #include "run/execute.h"
 
 #define EXTENSION_MAX 16
+#define CONTAINER_MAX \
+    ((size_t)1 << 20) // in which streams are looked for; a pattern holds it, quoted
 
 static const char *extension_of(const struct target *target, const char *path) {
     const char *dot = strrchr(files_base_name(path), '.');
@@ -114,8 +116,8 @@ static bool ends_as_seed_does(void *context, const void *data, size_t size) {
 }
 
 static bool stock_up(struct search *search, struct target *target, const struct result *seed) {
-    FREED char *data = memory_zeroed(STOCK_SEED_MAX, 1);
-    size_t size = files_read_start(seed->path, data, STOCK_SEED_MAX);
+    FREED char *data = memory_zeroed(CONTAINER_MAX, 1);
+    size_t size = files_read_start(seed->path, data, CONTAINER_MAX);
     struct stock_receipt receipt =
         stock_add_seed(&search->stock, data, size, extension_of(target, seed->path),
                        ends_as_seed_does, &(struct trial){target, seed});

@@ -84,6 +84,16 @@ static bool has_radix(struct experiment *experiment, struct field *field) {
     return unit <= 0 || fabs(unit / field->unit - 1) < 0.2;
 }
 
+// The values that has_radix tries may all lack letters, which a decimal reader would stop at.
+static bool reads_letters(struct experiment *experiment, const struct field *field) {
+    uint64_t value = 0xfff;
+    while (value <= field_get(field, experiment->base) && value < UINT64_MAX)
+        value = value << 4 | 0xf;
+    return experiment_growth(experiment,
+                             experiment_try(experiment, &(struct change){*field, value}, 1),
+                             field->site) > 0;
+}
+
 // Digits with a zero in front may be octal. Those, and digits among letters, may be hexadecimal.
 bool identify_other_radix(struct experiment *experiment, size_t offset, struct field *field) {
     const uint8_t *data = experiment->base;
@@ -97,7 +107,7 @@ bool identify_other_radix(struct experiment *experiment, size_t offset, struct f
         offset--;
     *field = field_at(FIELD_HEXADECIMAL, data, experiment->size, offset);
     return digits && (is_padded || field->length > digits) && field->length &&
-           has_radix(experiment, field);
+           has_radix(experiment, field) && reads_letters(experiment, field);
 }
 
 // A varint of several bytes, which may start before `offset`. The longest reading is tried first.
