@@ -193,3 +193,11 @@ nested() {
     run -1 fuzzbudget probe -o found seed.tar -- /usr/bin/python3 -c 'import sys, tarfile; tarfile.open(sys.argv[1], "r:").getmembers()' @@
     assert_line --partial "bytes 124-134, octal = 121"
 }
+
+@test "a hexadecimal count is named as such" {
+    printf '#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\n    unsigned long count;\n    return scanf("N:%%lx;", &count) != 1 || !malloc(8 * count);\n}\n' >hex.c
+    cc -O0 -o hex hex.c
+    printf 'N:0000001f;' >input
+    run -0 fuzzbudget probe input -- ./hex
+    assert_line --partial "bytes 2-9, hexadecimal = 31: about 8 bytes per unit"
+}
