@@ -1,6 +1,12 @@
-# For .github/workflows/. It builds ./parser, replays tests/corpus, and then fuzzes for a while.
+# For .github/workflows/. It builds ./parser, and replays the inputs and patterns of tests/corpus.
+# Once a week it also hunts for new defects.
 name: fuzzbudget
-on: [push, pull_request]
+on:
+  push:
+  pull_request:
+  workflow_dispatch:
+  schedule:
+    - cron: "17 3 * * 1"
 
 jobs:
   budget:
@@ -9,7 +15,7 @@ jobs:
     env:
       FUZZ_FOR: 5m
     steps:
-      - run: apt-get update && apt-get install -y git ca-certificates make
+      - run: apt-get update && apt-get install -y git ca-certificates make valgrind
       - uses: actions/checkout@v4
       - uses: actions/checkout@v4
         with:
@@ -24,7 +30,8 @@ jobs:
         run: make parser CC=afl-clang-fast CFLAGS="-O2 -g"
       - name: Replay the corpus
         run: fuzzbudget replay --quiet --known known-defects --budget parser.budget --junit replay.xml tests/corpus -- ./parser @@
-      - name: Fuzz
+      - name: Hunt
+        if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
         run: fuzzbudget fuzz --known known-defects --budget parser.budget -i tests/corpus -o campaign --duration "$FUZZ_FOR" -- ./parser @@
       # An artifact's files may not have colons in their names, and AFL++'s do.
       - name: Pack the results

@@ -57,17 +57,14 @@ static bool links_to(const struct elf_file *binary, const char *name) {
 static const char *obstacle_to_preload(const struct elf_file *binary, const char *path) {
     char loader[256] = "";
     if (is_go(binary) && !links_to(binary, "mmap"))
-        return "it is a Go program, whose heap bypasses libc; guard it with --trace, which every "
-               "command but fuzz takes";
+        return "it is a Go program, whose heap bypasses libc; guard it with --trace";
     if (!elf_file_loader(binary, loader, sizeof loader))
         // The loader itself has none, and honours LD_PRELOAD.
         return strncmp(files_base_name(path), "ld-linux", 8)
-                   ? "it is statically linked, so nothing can be preloaded; guard it with --trace, "
-                     "which every command but fuzz takes"
+                   ? "it is statically linked, so nothing can be preloaded; guard it with --trace"
                    : NULL;
     if (strstr(loader, "musl"))
-        return "it is linked against musl; guard it with --trace, which every command but fuzz "
-               "takes";
+        return "it is linked against musl; guard it with --trace";
     if (is_for_another_machine(binary))
         return binary->header.e_ident[EI_CLASS] == ELFCLASS32
                    ? "it is a 32-bit program; build the library with 'make preload "

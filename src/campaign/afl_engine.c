@@ -111,10 +111,7 @@ static char *open_campaign(const struct fuzzer *fuzzer, string_list *environment
     add_variables(environment, fuzzer);
     if (!add_aids(environment, fuzzer))
         return NULL;
-    char *program = process_find("afl-fuzz");
-    if (!program)
-        fail("afl-fuzz isn't on the PATH; Debian's package is afl++");
-    return program;
+    return process_find("afl-fuzz");
 }
 
 static string_list make_words(const struct fuzzer *fuzzer, const struct fuzzer_instance *instance) {

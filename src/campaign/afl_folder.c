@@ -71,7 +71,8 @@ bool afl_folder_is_finding(const char *input) {
     const char *folder = tail_of(input, 2);
     return text_after(folder, "crashes") || text_after(folder, "hangs/") ||
            text_after(folder, "hangs.") || text_after(folder, "failing-seeds/") ||
-           text_after(folder, CORPUS_GROWN_FOLDER "/") || strstr(name, ",sig:");
+           text_after(folder, CORPUS_GROWN_FOLDER "/") ||
+           text_after(folder, CORPUS_PROBED_FOLDER "/") || strstr(name, ",sig:");
 }
 
 bool afl_folder_is_latest_crash(const char *input) {

@@ -1,17 +1,22 @@
-// The search as a part of a campaign.
+// The searches that run beside a campaign's fuzzer.
 #include "campaign/companion.h"
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <math.h>
 #include <search.h>
 #include <string.h>
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/interrupt.h"
+#include "base/machine.h"
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
 #include "run/corpus.h"
 #include "run/libfuzzer.h"
+
+#define EAGER_NS (60 * UNITS_SECOND) // as long as `grow` searches by itself
 
 // afl-fuzz rewrites an entry as it trims it, so one that can't be read now is no error.
 static void take_from(struct companion *companion, const char *folder, struct stock *stock) {
@@ -34,8 +39,8 @@ static void take_from(struct companion *companion, const char *folder, struct st
 static void restock(void *context, struct stock *stock) {
     struct companion *companion = context;
     string_list instances = {0};
-    take_from(companion, companion->seeds, stock);
-    afl_folder_find_instances(companion->campaign, &instances);
+    take_from(companion, companion->fuzzer->seeds, stock);
+    afl_folder_find_instances(companion->fuzzer->folder, &instances);
     LIST_EACH (instance, &instances) {
         FREED char *queue = memory_format("%s/queue", *instance);
         take_from(companion, queue, stock);
@@ -65,36 +70,108 @@ static void read_dictionaries(struct stock *stock, const string_list *arguments)
     }
 }
 
-void companion_start(struct companion *companion, unsigned percent, unsigned jobs,
-                     const string_list *afl_arguments) {
+static void start_growing(struct companion *companion, unsigned threads) {
+    const struct fuzzer *fuzzer = companion->fuzzer;
+    const struct target *target = fuzzer->target;
     struct search *search = &companion->search;
-    const struct target *target = search->target;
+    *search = (struct search){.target = target,
+                              .folder = companion->folder =
+                                  memory_format("%s/" CORPUS_GROWN_FOLDER, fuzzer->folder),
+                              .jobs = threads,
+                              .kinds = kinds_for(&target->budget.settings),
+                              .dice = {fuzzer->earlier_ms},
+                              .pace = &companion->grow_pace,
+                              .restock = restock,
+                              .context = companion};
     const char *dictionary =
         target->guard == &harness_guard ? libfuzzer_flag(target->command, "dict") : NULL;
     if (dictionary)
         stock_read_dictionary(&search->stock, dictionary);
-    read_dictionaries(&search->stock, afl_arguments);
-    search->folder = companion->folder =
-        memory_format("%s/" CORPUS_GROWN_FOLDER, companion->campaign);
-    search->jobs = (percent * jobs + 99) / 100;
-    search->share = percent * jobs / 100.0 / search->jobs;
-    search->kinds = kinds_for(&search->target->budget.settings);
-    search->dice.state = search->earlier_ms;
-    search->restock = restock;
-    search->context = companion;
+    read_dictionaries(&search->stock, fuzzer->arguments);
     search_open(search);
     search_start(search);
 }
 
-void companion_finish(struct companion *companion) {
+static int compare_sizes(const void *a, const void *b) {
+    uint64_t sizes[2] = {0};
+    files_size(((const struct result *)a)->path, &sizes[0]);
+    files_size(((const struct result *)b)->path, &sizes[1]);
+    return sizes[0] != sizes[1] ? COMPARE(sizes[0], sizes[1]) : outcome_compare_paths(a, b);
+}
+
+// The smallest seeds come first, since they are the soonest done.
+static void *probe_seeds(void *argument) {
+    struct companion *companion = argument;
+    const struct fuzzer *fuzzer = companion->fuzzer;
+    struct target target = target_copy(fuzzer->target);
+    FREED char *log = memory_format("%s/logs/probe.log", fuzzer->folder);
+    FREED char *output = memory_format("%s/" CORPUS_PROBED_FOLDER, fuzzer->folder);
+    FREED struct probe *probe = memory_zeroed(1, sizeof *probe);
+    probe->target = &target;
+    probe->out = fopen(log, "we");
+    probe->output = output;
+    probe->executions_max = PROBER_EXECUTIONS_DEFAULT;
+    probe->pace = &companion->probe_pace;
+    result_list seeds = {0};
+    if (probe->out && corpus_add(&seeds, fuzzer->seeds))
+        LIST_SORT(&seeds, compare_sizes);
+    companion->seed_count = seeds.count;
+    for (size_t i = 0; i < seeds.count && !probe->pace->is_over && !interrupt_signal(); i++) {
+        json_t *results = json_array();
+        prober_run(probe, seeds.items[i].path, results);
+        companion->probed += !probe->has_failed;
+        json_decref(results);
+    }
+    if (probe->out)
+        fclose(probe->out);
+    outcome_free_results(&seeds);
+    target_free(&target);
+    execute_finish_thread();
+    return NULL;
+}
+
+void companion_start(struct companion *companion) {
+    const struct fuzzer *fuzzer = companion->fuzzer;
+    double cores = fuzzer->engine ? companion->percent * fuzzer->jobs / 100.0 : fuzzer->jobs;
+    unsigned threads = (unsigned)ceil(cores);
+    struct pace pace = {.share = cores / threads,
+                        .eager_ns = companion->is_eager ? EAGER_NS : 0,
+                        .earlier_ms = fuzzer->earlier_ms,
+                        .started_ns = machine_now_ns()};
+    companion->grow_pace = companion->probe_pace = pace;
+    companion->probe_pace.eager_ns = EAGER_NS;
+    FREED char *logs = memory_format("%s/logs", fuzzer->folder);
+    companion->probes = companion->probes && files_make_folder(logs) &&
+                        pthread_create(&companion->prober, NULL, probe_seeds, companion) == 0;
+    if (companion->grows)
+        start_growing(companion, threads);
+}
+
+void companion_stop(struct companion *companion) {
+    companion->grow_pace.is_over = companion->probe_pace.is_over = true;
+    companion->search.is_ending = true;
+}
+
+static void finish_growing(struct companion *companion, uint64_t deadline_ns, string_list *doubts) {
     struct search *search = &companion->search;
-    search_finish(search);
+    search_finish(search, deadline_ns);
     inform("growing %zu input%s took %" PRIu64 " executions, and found %zu pattern%s",
            search->stock.seeds.count, plural(search->stock.seeds.count),
            (uint64_t)search->executions, search->found.count, plural(search->found.count));
     if (search->has_failed)
         tell("warning: growing stopped early, for the reason above");
+    LIST_EACH (pattern, &search->unconfirmed)
+        LIST_ADD(doubts,
+                 memory_format("%s may grow: %s", pattern->path, pattern->outcome.unjudged));
     tdestroy(companion->taken, free);
     free(companion->folder);
     search_free(search);
+}
+
+void companion_finish(struct companion *companion, uint64_t deadline_ns, string_list *doubts) {
+    if (companion->grows)
+        finish_growing(companion, deadline_ns, doubts);
+    if (companion->probes && pthread_join(companion->prober, NULL) == 0)
+        inform("probing got through %zu of %zu seed%s; logs/probe.log has their fields",
+               companion->probed, companion->seed_count, plural(companion->seed_count));
 }

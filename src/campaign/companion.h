@@ -1,21 +1,33 @@
-// The search as a part of a campaign: it runs beside afl-fuzz, and takes its pieces from the queue.
+// The searches that run beside a campaign's fuzzer: `probe` on the seeds, and `grow` on those and
+// on the fuzzer's queue.
 #pragma once
 
+#include "campaign/engine.h"
+#include "campaign/prober.h"
 #include "grow/search.h"
 
 struct companion {
+    const struct fuzzer *fuzzer; // if it has no engine, the searches get its cores
+    unsigned percent; // of the fuzzer's time, for a search that has stopped finding things
+    bool is_eager;    // it takes a core for as long as it does find things
+    bool grows;
+    bool probes;
+
+    // The rest is companion.c's own.
     struct search search;
-    const char *campaign; // its folder
-    const char *seeds;    // a folder, for as long as there is no queue
+    struct pace grow_pace;
+    struct pace probe_pace;
+    pthread_t prober;
+    size_t probed;
+    size_t seed_count;
     char *folder;
     void *taken; // a tree of the paths that are in the stock
 };
 
-// It works for `percent` of the time that `jobs` instances of afl-fuzz do. It takes dictionaries
-// from their arguments. The search's target and `earlier_ms` are set already, and so are the
-// folders.
-void companion_start(struct companion *companion, unsigned percent, unsigned jobs,
-                     const string_list *afl_arguments);
+// It takes dictionaries from the fuzzer's arguments.
+void companion_start(struct companion *companion);
 
-// If the search has failed, it says so. That is no reason to fail the campaign.
-void companion_finish(struct companion *companion);
+// The searches try nothing new after the first, and the second waits for them until the deadline.
+// It adds a warning for each thing that keeps their silence from being a pass.
+void companion_stop(struct companion *companion);
+void companion_finish(struct companion *companion, uint64_t deadline_ns, string_list *doubts);

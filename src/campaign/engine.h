@@ -13,17 +13,20 @@ enum fuzzer_mode {
 };
 
 struct fuzzer {
-    const struct fuzzer_engine *engine;
-    const struct target *target;  // prepared
-    char *seeds;                  // a folder
-    const char *folder;           // the campaign's
-    const string_list *arguments; // the user's, for afl-fuzz
+    const struct fuzzer_engine *engine; // NULL if none can run
+    const struct target *target;        // prepared
+    char *seeds;                        // a folder
+    const char *folder;                 // the campaign's
+    const string_list *arguments;       // the user's, for afl-fuzz
     unsigned jobs;
     uint64_t duration_ns;
     uint64_t earlier_ms; // how long the campaign has run already
     uint64_t slowest_seed_ns;
     enum fuzzer_mode mode;
     bool has_hints;
+    // It is called as the time is up, before the instances are stopped.
+    void (*at_end)(void *context);
+    void *context;
 };
 
 // One of the `jobs` processes, which may be started several times.
@@ -40,8 +43,6 @@ struct fuzzer_engine {
     const char *name; // of the program
     const char *project;
     const char *crash_advice; // how to build with ASan, for crashes that don't repeat
-    bool starts_afresh; // it needs no seed, takes new ones on a resume, and keeps all crashes in
-                        // one folder
     // Adds to the target's environment, and returns the program's path as a new string. NULL means
     // a failure, which has been said.
     char *(*open)(const struct fuzzer *fuzzer, string_list *environment);

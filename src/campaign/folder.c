@@ -90,7 +90,9 @@ static bool save_coverage(const char *folder, const struct folder_facts *facts, 
         points.items[i].edges = i + 1;
     for (size_t i = 0; !facts->edge_count && i < facts->plot.count; i++)
         LIST_ADD(&points, facts->plot.items[i]);
-    LIST_ADD(&points, {0, 0});
+    // AFL++ plots nothing in its first minute, and that is not the same as no coverage.
+    if (facts->edge_count || !points.count)
+        LIST_ADD(&points, {0, 0});
     LIST_SORT(&points, overview_compare_points);
     fputs("time, covered_branches\n", output.file);
     *covered = 0;
@@ -185,9 +187,8 @@ void folder_print_summary(const struct folder_facts *facts, const struct pipelin
             fprintf(out, "did not reproduce: %s\n", path);
         }
     }
-    fprintf(out, "%zu input%s: %zu finding%s, %zu distinct failure%s", results->count,
-            plural(results->count), findings, plural(findings), pipeline->defects.count,
-            plural(pipeline->defects.count));
+    fprintf(out, "%zu input%s: %zu finding%s, %zu defect%s", results->count, plural(results->count),
+            findings, plural(findings), pipeline->defects.count, plural(pipeline->defects.count));
     if (outcome_count_unjudged(results))
         fprintf(out, "; %zu " OUTCOME_UNJUDGED, outcome_count_unjudged(results));
     if (unreproduced)

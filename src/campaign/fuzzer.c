@@ -23,7 +23,7 @@
 
 #define LOOK_MS 20 // libFuzzer waits up to this long to be started again
 #define LITTER_BYTES_MAX (256 * BUDGET_MIB)
-#define STOP_WAIT_NS (20 * UNITS_SECOND)
+#define STOP_WAIT_NS (5 * UNITS_SECOND)
 #define QUIET_PROGRESS_NS (60 * UNITS_SECOND)
 
 struct fleet {
@@ -142,9 +142,11 @@ static void show_progress(const struct fleet *fleet, uint64_t elapsed_ns, bool a
         crashes += afl_folder_count(folder, "crashes");
         hangs += afl_folder_count(folder, "hangs");
     }
-    FREED char *label =
-        memory_format("%s: %zu in the queue, %zu in crashes, %zu in hangs",
-                      period_format(elapsed_ns / UNITS_SECOND * 1000).text, queued, crashes, hangs);
+    struct units_text time = period_format(elapsed_ns / UNITS_SECOND * 1000);
+    FREED char *label = fleet->fuzzer->engine
+                            ? memory_format("%s: %zu in the queue, %zu in crashes, %zu in hangs",
+                                            time.text, queued, crashes, hangs)
+                            : memory_format("%s of searching", time.text);
     if (as_line)
         inform("%s", label);
     else
@@ -163,8 +165,8 @@ static bool watch(struct fleet *fleet) {
     uint64_t elapsed_ns = 0;
     bool on_terminal = isatty(STDERR_FILENO);
     bool is_well = true;
-    for (unsigned running = 1;
-         running && !must_stop(fleet) && elapsed_ns < fleet->fuzzer->duration_ns;) {
+    for (unsigned running = 1; (running || !fleet->fuzzer->engine) && !must_stop(fleet) &&
+                               elapsed_ns < fleet->fuzzer->duration_ns;) {
         poll(&(struct pollfd){interrupt_fd(), POLLIN, 0}, 1, LOOK_MS);
         elapsed_ns = machine_now_ns() - started_ns;
         is_well &= reap(fleet, false, &running);
@@ -204,8 +206,9 @@ bool fuzzer_run(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_b
     environment_set(&fleet.environment, SETTINGS_PREFIX "WRITTEN",
                     fuzzer->target->budget.given[SETTING_INDEX_written]);
     fleet.rooms = memory_zeroed(fuzzer->jobs, sizeof *fleet.rooms);
-    fleet.program = fuzzer->engine->open(fuzzer, &fleet.environment);
-    bool is_well = fleet.program && files_make_folder(logs) && files_make_folder(output);
+    fleet.program = fuzzer->engine ? fuzzer->engine->open(fuzzer, &fleet.environment) : NULL;
+    bool is_well =
+        (fleet.program || !fuzzer->engine) && files_make_folder(logs) && files_make_folder(output);
     string_list writable = environment_copy(fuzzer->target->writable.items);
     LIST_ADD(&writable, memory_string(output));
     if (is_well && !own_log) {
@@ -214,10 +217,11 @@ bool fuzzer_run(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_b
     }
     room_share_among(fuzzer->jobs);
     unsigned opened = 0;
-    for (; is_well && opened < fuzzer->jobs; opened++)
+    for (; is_well && fuzzer->engine && opened < fuzzer->jobs; opened++)
         is_well = room_open(&fleet.rooms[opened], &writable) && add_instance(&fleet, opened);
     strings_free(&writable);
     is_well = is_well && watch(&fleet);
+    fuzzer->at_end(fuzzer->context);
     stop(&fleet);
     if (fleet.program && fuzzer->engine->close)
         fuzzer->engine->close();

@@ -135,7 +135,6 @@ const struct fuzzer_engine libfuzzer_engine = {
     .name = "libFuzzer",
     .project = "libFuzzer",
     .crash_advice = "-fsanitize=fuzzer,address; an oom- file means a leak",
-    .starts_afresh = true,
     .open = open_campaign,
     .words = make_words,
     .conclude = conclude,

@@ -12,10 +12,13 @@
 #include "base/quote.h"
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
+#include "campaign/evidence.h"
 #include "defects/match.h"
 #include "grow/summary.h"
 #include "report/defects_text.h"
 #include "report/failures.h"
+#include "report/github.h"
+#include "report/harm.h"
 #include "report/junit.h"
 #include "run/batch.h"
 #include "run/replay_line.h"
@@ -50,6 +53,7 @@ bool pipeline_open(struct pipeline *pipeline, const struct pipeline_request *req
                             files_is_stdout(request->json)
                         ? stderr
                         : stdout;
+    github_stop_commands(pipeline->out);
     struct known earlier = {0};
     bool is_open =
         outputs_spare(written) &&
@@ -71,6 +75,8 @@ void pipeline_describe(const struct pipeline *pipeline, struct finding *finding)
     char start[FINDING_START_MAX];
     if (!finding->replay && pipeline->target)
         finding->replay = replay_line_for(pipeline->target, finding->path);
+    if (!finding->builds && pipeline->target)
+        evidence_gather(pipeline->target, finding);
     if (!finding->start)
         finding->start = quote_hex(start, files_read_start(finding->path, start, sizeof start));
 }
@@ -87,7 +93,9 @@ void pipeline_judge(struct pipeline *pipeline) {
     pipeline->defects = defects_group(&findings);
     gate_judge(&pipeline->gate, &pipeline->defects);
     LIST_EACH (defect, &pipeline->defects) {
+        harm_find_worst(defect);
         pipeline_describe(pipeline, defect->shown);
+        pipeline_describe(pipeline, defect->worst);
         for (size_t i = 0; i < defect->inputs.count && !defect->shown->growth; i++)
             defect->shown->growth = summary_saved_beside(defect->inputs.items[i]);
     }
@@ -95,7 +103,7 @@ void pipeline_judge(struct pipeline *pipeline) {
 
 void pipeline_cannot_judge(struct pipeline *pipeline, const char *what, const char *reason) {
     LIST_ADD(&pipeline->results,
-             {memory_string(what), {.unjudged = memory_intern(reason)}, NULL, NULL});
+             {memory_string(what), .outcome = {.unjudged = memory_intern(reason)}});
 }
 
 // Adds the marks of the inputs that have passed. Only a known defect that didn't show needs them.
@@ -239,10 +247,18 @@ enum status pipeline_finish(struct pipeline *pipeline, bool is_saved) {
     if (!pipeline->request.write_known)
         mention_changes(pipeline);
     bool is_judged = batch_is_judged(&pipeline->results);
-    return !is_saved || !update_known(pipeline) || !save_junit(pipeline) ? STATUS_FAILED
-           : pipeline->gate.new_count                                    ? STATUS_FOUND
-           : is_judged                                                   ? STATUS_CLEAN
-                                                                         : STATUS_FAILED;
+    size_t count = pipeline->gate.new_count;
+    enum status status = !is_saved || !update_known(pipeline) || !save_junit(pipeline)
+                             ? STATUS_FAILED
+                         : count     ? STATUS_FOUND
+                         : is_judged ? STATUS_CLEAN
+                                     : STATUS_FAILED;
+    FREED char *verdict =
+        count ? memory_format("%zu new defect%s", count, plural(count))
+              : memory_string(status == STATUS_CLEAN ? "no new defect"
+                                                     : "no verdict; the log says why");
+    github_report(pipeline->out, &pipeline->defects, verdict);
+    return status;
 }
 
 // An earlier run's JUnit must not be taken for this one's.
@@ -256,6 +272,8 @@ static void save_failure(struct pipeline *pipeline) {
 }
 
 void pipeline_free(struct pipeline *pipeline) {
+    if (pipeline->out)
+        github_resume_commands(pipeline->out);
     if (!pipeline->has_saved_junit && junit_may_replace(pipeline->request.junit))
         save_failure(pipeline);
     // Findings that were never judged belong to no defect.

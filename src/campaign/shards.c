@@ -72,7 +72,7 @@ static bool read_row(result_list *results, const json_t *row, const json_t *rows
                              .size = json_get_amount(row, "size"),
                              .resident_peak = json_get_amount(row, "resident_bytes")},
                             NULL,
-                            NULL};
+                            .growth = NULL};
     json_get_usage(row, JSON_OWN_STYLE, result.outcome.used, result.outcome.allowed);
     const json_t *findings = json_object_get(row, "findings");
     bool is_whole = result.path && result.outcome.verdict < VERDICTS;

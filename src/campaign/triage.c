@@ -69,7 +69,8 @@ bool triage_spares_campaign(const struct triage *triage) {
         return true;
     string_list instances = {0};
     afl_folder_find_instances(triage->folder, &instances);
-    static const char *const others[] = {"failing-seeds", CORPUS_GROWN_FOLDER};
+    static const char *const others[] = {"failing-seeds", CORPUS_GROWN_FOLDER,
+                                         CORPUS_PROBED_FOLDER};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (files_is_folder("%s/%s", triage->folder, others[i]))
             LIST_ADD(&instances, memory_format("%s/%s", triage->folder, others[i]));
@@ -208,10 +209,12 @@ enum status triage_run(struct triage *triage) {
     struct batch batch = {triage->target, triage->request.jobs, .note_edges = folder_note_edges,
                           .context = &triage->facts};
     describe(triage, &triage->facts);
-    if (!gather(triage, results) || !batch_run(&batch, results) ||
-        !may_replace_results(triage, results))
+    bool is_gathered = gather(triage, results);
+    for (size_t i = 0; triage->lookout && i < results->count; i++)
+        lookout_hand_over(triage->lookout, &results->items[i]);
+    if (!is_gathered || !batch_run(&batch, results) || !may_replace_results(triage, results))
         return STATUS_FAILED;
-    bool has_strays = triage->log && warn_of_stray_crashes(triage);
+    bool has_strays = triage->log && triage->engine && warn_of_stray_crashes(triage);
     add_warnings(triage, results);
     enum status status = save_and_print(triage);
     return status == STATUS_CLEAN && has_strays ? STATUS_FOUND : status;

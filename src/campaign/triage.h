@@ -4,6 +4,7 @@
 #include "campaign/campaign_file.h"
 #include "campaign/engine.h"
 #include "campaign/fuzzer_log.h"
+#include "campaign/lookout.h"
 #include "campaign/shards.h"
 
 // What the user has asked for. Each may be NULL or 0.
@@ -29,6 +30,7 @@ struct triage {
     const struct fuzzer_engine *engine;
     const struct fuzzer_log *log;
     uint64_t crashes_since_ms;
+    struct lookout *lookout;
     const char *failure; // why the fuzzer did not do its work; or NULL
 };
 

@@ -174,14 +174,26 @@ static bool exceeds_default(const struct calibration *calibration, enum resource
     return false;
 }
 
+static bool is_left_off(const struct calibration *calibration, enum resource kind) {
+    return !own.all && kind < RESOURCES && resources[kind].is_optional &&
+           !exceeds_default(calibration, kind);
+}
+
+static bool save_page(const struct calibration *calibration, const result_list *results,
+                      char *const *command) {
+    struct settings settings = calibration->proposal.settings;
+    EACH_RESOURCE (kind)
+        if (is_left_off(calibration, kind))
+            settings_set(&settings, &settings_table[resources[kind].floor], "none");
+    return page_save_proposal(own.page, results, command, &settings);
+}
+
 static void write_proposal(FILE *out, const struct calibration *calibration) {
     struct budget active = calibration->proposal;
     struct budget commented = {0};
     bool has_comments = false;
-    for (enum setting_index i = 0; i < SETTINGS_COUNT && !own.all; i++) {
-        enum resource kind = resource_of_setting(i);
-        if (active.given[i] && kind < RESOURCES && resources[kind].is_optional &&
-            !exceeds_default(calibration, kind)) {
+    for (enum setting_index i = 0; i < SETTINGS_COUNT; i++) {
+        if (active.given[i] && is_left_off(calibration, resource_of_setting(i))) {
             commented.given[i] = active.given[i];
             active.given[i] = NULL;
             has_comments = true;
@@ -261,8 +273,7 @@ static bool calibrate(struct options *options, result_list *results,
     fputc('\n', calibration->out);
     write_proposal(calibration->out, calibration);
     return (!own.output || save(calibration, options)) &&
-           (!own.page || page_save_proposal(own.page, results, options->target.command,
-                                            &calibration->proposal.settings));
+           (!own.page || save_page(calibration, results, options->target.command));
 }
 
 static int run(struct options *options) {

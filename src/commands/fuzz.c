@@ -1,7 +1,8 @@
-// fuzzbudget fuzz: from a harness and seeds to a triaged campaign.
+// fuzzbudget fuzz: from a program and seeds to a triaged campaign, by every search there is.
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
@@ -13,6 +14,7 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
+#include "base/process.h"
 #include "base/quote.h"
 #include "base/terminal.h"
 #include "campaign/afl_folder.h"
@@ -26,6 +28,9 @@
 #include "report/outcome_text.h"
 #include "run/corpus.h"
 
+#define GROW_PERCENT_DEFAULT 20
+#define GRACE_NS (6 * UNITS_SECOND) // for a pattern that is being confirmed when the time is up
+
 static struct {
     const char *seeds;
     const char *output;
@@ -35,7 +40,7 @@ static struct {
     unsigned grow_percent;
     bool has_no_grow;
     struct triage_request request;
-} own = {.duration_ns = BUDGET_NONE, .grow_percent = 20};
+} own = {.duration_ns = BUDGET_NONE, .grow_percent = UINT_MAX};
 
 static const struct own_option own_options[] = {
     {"seeds", 'i', "PATH", "The inputs to start from; not needed to resume", .text = &own.seeds},
@@ -47,10 +52,11 @@ static const struct own_option own_options[] = {
      .number = &own.request.jobs, .least = 1, .most = BATCH_JOBS_MAX},
     {"afl-arg", 0, "ARG", "Pass one word on to afl-fuzz, as in --afl-arg=-xjson.dict",
      .list = &own.afl_arguments},
-    {"no-hints", 0, NULL, "Don't load the mutator that finds and pushes size fields",
+    {"no-hints", 0, NULL, "Don't look for size fields, by probing the seeds or with our mutator",
      .is_on = &own.has_no_hints},
     {"grow", 0, "PERCENT",
-     "Beside the fuzzer, grow its queue's entries for this share of its time (default: 20)",
+     "Grow inputs for this share of the fuzzer's time (default: all while that finds things, then "
+     "20)",
      .number = &own.grow_percent, .most = 100},
     {"no-grow", 0, NULL, "Don't grow them", .is_on = &own.has_no_grow},
     OPTIONS_OF_TRIAGE(own.request),
@@ -67,8 +73,9 @@ static bool lock_folder(const char *folder) {
 static bool open_campaign(struct options *options, struct triage *triage) {
     struct campaign_file *campaign = &triage->campaign;
     const char *folder = own.output;
-    static const char *const written[] = {"campaign", "campaign.json", CAMPAIGN_BUDGET_NAME,
-                                          "logs",     "failing-seeds", CORPUS_GROWN_FOLDER};
+    static const char *const written[] = {
+        "campaign",      "campaign.json",     CAMPAIGN_BUDGET_NAME, "logs",
+        "failing-seeds", CORPUS_GROWN_FOLDER, CORPUS_PROBED_FOLDER};
     for (size_t i = 0; i < COUNT_OF(written); i++)
         if (!folder_has_no_way_out(folder, written[i]))
             return false;
@@ -127,7 +134,7 @@ static bool sort_seeds(const struct triage *triage, const char *given, struct fu
     FREED char *source = is_resumed ? NULL : realpath(given, NULL);
     FREED char *inside = memory_format("%s/", triage->folder);
     bool is_well = corpus_add(&seeds, is_resumed ? triage->folder : source ? source : given);
-    if (!is_resumed && !fuzzer->engine->starts_afresh &&
+    if (!is_resumed && fuzzer->engine == &afl_engine &&
         files_is_folder("%s/campaign/default/queue", triage->folder))
         inform("afl-fuzz goes on from its queue, so the seeds are only checked");
     // Without seeds the queue takes their place. The campaign's own findings are kept already.
@@ -178,20 +185,84 @@ static void choose_mode(struct fuzzer *fuzzer) {
            fuzzer->mode == FUZZER_STOCK ? " of its code; allocation sites take its place" : "");
 }
 
-// What the fuzzer has left running is killed only after the search has finished, because killing
-// all descendants would hit the search's runs too.
-static bool fuzz_and_grow(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_begun) {
-    struct companion companion = {
-        .search = {.target = fuzzer->target, .earlier_ms = fuzzer->earlier_ms},
-        .campaign = fuzzer->folder,
-        .seeds = fuzzer->seeds};
-    bool grows = own.grow_percent && !own.has_no_grow;
-    if (grows)
-        companion_start(&companion, own.grow_percent, fuzzer->jobs, fuzzer->arguments);
+// Sets `engine`, and says why if there is none.
+static bool choose_engine(struct fuzzer *fuzzer) {
+    const struct target *target = fuzzer->target;
+    FREED char *afl = process_find("afl-fuzz");
+    const char *lack = target->guard == &tracer_guard ? "a fuzzer can't run under --trace"
+                       : target->guard != &harness_guard && !afl
+                           ? "afl-fuzz isn't on the PATH (Debian's package is afl++)"
+                           : NULL;
+    fuzzer->engine = lack                              ? NULL
+                     : target->guard == &harness_guard ? &libfuzzer_engine
+                                                       : &afl_engine;
+    if (lack &&
+        (own.afl_arguments.count || (own.has_no_hints && (own.has_no_grow || !own.grow_percent))))
+        return fail("the flags ask for the fuzzer, but %s", lack);
+    if (lack)
+        tell("the fuzzer is left out, because %s; only probe and grow will search", lack);
+    return fuzzer->engine != &libfuzzer_engine || !own.afl_arguments.count ||
+           fail("%s is fuzzed by its own libFuzzer, so it takes no --afl-arg; put libFuzzer's "
+                "flags, such as -dict=FILE, after its name",
+                target->path);
+}
+
+// With no fuzzer to do so, the seeds are kept as an instance's queue, for the triage and a resume.
+static bool keep_seeds_as_queue(const struct fuzzer *fuzzer) {
+    FREED char *queue = memory_format("%s/campaign/seeds/queue", fuzzer->folder);
+    FREED char *crashes = memory_format("%s/campaign/seeds/crashes", fuzzer->folder);
+    string_list names = files_list(fuzzer->seeds);
+    bool is_well = files_make_folder(queue) && files_make_folder(crashes);
+    LIST_EACH (name, &names) {
+        FREED char *seed = memory_format("%s/%s", fuzzer->seeds, *name);
+        FREED char *copy = memory_format("%s/%s", queue, *name);
+        is_well = is_well && files_write_copy(copy, seed);
+    }
+    strings_free(&names);
+    return is_well;
+}
+
+static bool has_seeds(const struct fuzzer *fuzzer) {
+    string_list names = files_list(fuzzer->seeds);
+    size_t count = names.count;
+    strings_free(&names);
+    return count;
+}
+
+struct hunt {
+    struct companion companion;
+    uint64_t ended_ns;
+};
+
+static void end_hunt(void *context) {
+    struct hunt *hunt = context;
+    hunt->ended_ns = machine_now_ns();
+    companion_stop(&hunt->companion);
+}
+
+// What the fuzzer has left running is killed only after the searches have finished, because killing
+// all descendants would hit their runs too.
+static bool hunt(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log *log,
+                 bool *has_begun, string_list *doubts) {
+    bool is_default = own.grow_percent == UINT_MAX;
+    struct hunt hunt = {
+        .companion = {.fuzzer = fuzzer,
+                      .percent =
+                          is_default || !own.grow_percent ? GROW_PERCENT_DEFAULT : own.grow_percent,
+                      .is_eager = is_default,
+                      .grows = own.grow_percent && !own.has_no_grow,
+                      .probes = !own.has_no_hints && own.seeds && has_seeds(fuzzer)}};
+    uint64_t started_ns = machine_now_ns();
+    fuzzer->at_end = end_hunt;
+    fuzzer->context = &hunt;
+    companion_start(&hunt.companion);
+    lookout_start(triage->lookout);
     bool is_well = fuzzer_run(fuzzer, log, has_begun);
-    if (grows)
-        companion_finish(&companion);
-    cleanup_kill_descendants();
+    companion_finish(&hunt.companion, hunt.ended_ns + GRACE_NS, doubts);
+    lookout_stop(triage->lookout);
+    if (fuzzer->engine)
+        cleanup_kill_descendants();
+    triage->campaign.duration_ms += (hunt.ended_ns - started_ns) / UNITS_MS;
     return is_well;
 }
 
@@ -204,20 +275,15 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     if (preload && *preload) // afl-fuzz would give it to the target in place of LD_PRELOAD
         setenv("LD_PRELOAD", preload, 1);
     size_t usable = 0;
-    if (!batch_prepare(triage->target))
+    if (!batch_prepare(triage->target) || !choose_engine(fuzzer))
         return false;
-    triage->engine = fuzzer->engine =
-        triage->target->guard == &harness_guard ? &libfuzzer_engine : &afl_engine;
-    if (fuzzer->engine != &afl_engine && own.afl_arguments.count)
-        return fail("%s is fuzzed by its own libFuzzer, so it takes no --afl-arg; put libFuzzer's "
-                    "flags, such as -dict=FILE, after its name",
-                    triage->target->path);
+    triage->engine = fuzzer->engine;
     if (!(fuzzer->seeds = cleanup_make_folder("seeds")) ||
         !sort_seeds(triage, own.seeds, fuzzer, &usable) ||
         (!usable && own.seeds && has_queue(triage) && !sort_seeds(triage, NULL, fuzzer, &usable)) ||
         (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, stored)))
         return false;
-    if (!usable && !fuzzer->engine->starts_afresh) {
+    if (!usable && fuzzer->engine != &libfuzzer_engine) {
         triage->failure = "nothing is fuzzed, because every seed is a finding or empty";
         if (!files_is_folder("%s/failing-seeds", triage->folder))
             fail("%s", triage->failure);
@@ -225,29 +291,27 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     }
     choose_mode(fuzzer);
     fuzzer->earlier_ms = campaign->duration_ms;
-    uint64_t started_ns = machine_now_ns();
-    bool is_well = fuzz_and_grow(fuzzer, log, is_worth_triage);
-    triage->log = log;
-    triage->crashes_since_ms =
-        fuzzer->mode == FUZZER_BLIND || fuzzer->engine->starts_afresh ? fuzzer->earlier_ms : 0;
+    if (!fuzzer->engine && own.seeds && !keep_seeds_as_queue(fuzzer))
+        return false;
     strings_free(&campaign->warnings);
+    bool is_well = hunt(triage, fuzzer, log, is_worth_triage, &campaign->warnings);
+    if (campaign->warnings.count)
+        triage->failure = "a pattern may grow, as was said above; grow --check measures it";
+    triage->log = log;
+    triage->crashes_since_ms = fuzzer->mode == FUZZER_BLIND || fuzzer->engine == &libfuzzer_engine
+                                   ? fuzzer->earlier_ms
+                                   : 0;
     LIST_EACH (gap, &log->gaps)
         LIST_ADD(&campaign->warnings, memory_string(*gap));
     if (log->gaps.count && !fuzzer->target->allows_unguarded)
         is_well = fail("the campaign was stopped, because %s isn't guarded; --allow-unguarded "
                        "goes on with what can be",
                        fuzzer->target->path);
-    campaign->duration_ms += (machine_now_ns() - started_ns) / UNITS_MS;
     return *is_worth_triage && campaign_file_write(triage->folder, campaign, stored) && is_well;
 }
 
 static bool check_usage(const struct options *options) {
     const struct settings *settings = &options->target.budget.settings;
-    if (options->target.guard == &tracer_guard)
-        return fail(
-            "fuzz can't take --trace, because the fuzzer starts the target itself; search "
-            "with 'fuzzbudget grow --trace SEEDS -- COMMAND' and 'fuzzbudget probe --trace "
-            "SEEDS -- COMMAND', or give another fuzzer's folder to 'fuzzbudget triage --trace'");
     if (!own.output)
         return fail("name the campaign's folder with -o");
     if (settings->action == SETTINGS_LOG || settings->input || settings->input_size != BUDGET_NONE)
@@ -285,7 +349,9 @@ static bool adopt_placeholder(char **command) {
 }
 
 static int run(struct options *options) {
-    struct triage triage = {.target = &options->target, .request = own.request};
+    struct lookout lookout = {.target = &options->target};
+    struct triage triage = {
+        .target = &options->target, .request = own.request, .lookout = &lookout};
     struct fuzzer_log log = {0};
     struct fuzzer fuzzer = {.target = &options->target,
                             .arguments = &own.afl_arguments,
@@ -295,7 +361,7 @@ static int run(struct options *options) {
     interrupt_catch();
     bool has_fuzzed = check_usage(options) && adopt_placeholder(options->target.command) &&
                       open_campaign(options, &triage);
-    fuzzer.folder = triage.folder;
+    fuzzer.folder = lookout.folder = triage.folder;
     struct budget stored = options->target.budget;
     bool is_worth_triage = false;
     has_fuzzed = has_fuzzed && fuzz(&triage, &fuzzer, &log, &stored, &is_worth_triage);
@@ -312,6 +378,7 @@ static int run(struct options *options) {
         !campaign_file_write(triage.folder, &triage.campaign, &stored))
         status = STATUS_FAILED;
     triage_free(&triage);
+    lookout_free(&lookout);
     fuzzer_log_free(&log);
     free(fuzzer.seeds);
     return has_fuzzed ? status : command_failure(options);
@@ -319,9 +386,10 @@ static int run(struct options *options) {
 
 const struct command command_fuzz = {
     "fuzz",
-    "Run afl-fuzz or libFuzzer under the budget, and triage what it finds",
+    "Hunt with probe, grow and a fuzzer together, and triage what they find",
     "-i SEEDS -o FOLDER -- COMMAND...",
-    "Checks the target and the seeds, runs afl-fuzz, and then triages, also after Ctrl-C. AFL_ "
+    "Checks the target and the seeds, runs afl-fuzz beside probe and grow, and then triages, also "
+    "after Ctrl-C. Under --trace, or without afl-fuzz, the other two run alone. AFL_ "
     "variables are passed on. A libFuzzer binary is fuzzed by its own libFuzzer, with the flags "
     "that COMMAND has.\v"
     "Example:\n  fuzzbudget fuzz -i seeds -o out --duration 10m -- ./parser @@\n\n"

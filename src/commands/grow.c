@@ -11,12 +11,14 @@
 #include "base/period.h"
 #include "base/quote.h"
 #include "base/terminal.h"
+#include "campaign/folder.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "grow/given.h"
 #include "grow/notation.h"
 #include "grow/saved.h"
 #include "report/failures.h"
+#include "report/page.h"
 #include "report/results.h"
 #include "run/corpus.h"
 
@@ -24,6 +26,7 @@
 #define DEFAULT_DURATION_NS (60 * UNITS_SECOND)
 #define PATTERNS_LEAST 100              // which a search must try before its silence means anything
 #define OVERTIME_NS (30 * UNITS_SECOND) // for getting there
+#define GRACE_NS (15 * UNITS_SECOND)    // for what is being confirmed when the time is up
 #define QUIET_PROGRESS_NS (60 * UNITS_SECOND)
 
 static struct {
@@ -39,8 +42,8 @@ static struct {
 } own;
 
 static const struct own_option own_options[] = {
-    {"output", 'o', "FOLDER", "Write patterns and inputs there (default: " DEFAULT_FOLDER ")",
-     .text = &own.output},
+    {"output", 'o', "FOLDER",
+     "Write patterns, inputs and a page there (default: " DEFAULT_FOLDER ")", .text = &own.output},
     {"duration", 0, "TIME", "Search for this long (default: 1m)", .duration_ns = &own.duration_ns},
     {"first", 0, NULL, "Stop at the first defect that isn't known", .is_on = &own.stops_at_first},
     OPTION_JOBS(&own.jobs),
@@ -88,7 +91,7 @@ static void search_until_deadline(struct search *search) {
             told_ns = elapsed_ns;
         }
     }
-    search_finish(search);
+    search_finish(search, machine_now_ns() + GRACE_NS);
     progress_clear();
 }
 
@@ -182,6 +185,23 @@ static json_t *search_json(const struct search *search, const note_list *notes) 
     return result;
 }
 
+// A search that has nothing to show makes no folder, but it doesn't leave an earlier page standing.
+static bool save_page(const struct search *search, const struct pipeline *pipeline) {
+    FREED char *path = memory_format("%s/" CORPUS_PAGE_NAME, search->folder);
+    if (files_exists("%s", path) && !corpus_is_page(path)) {
+        tell("%s isn't a page of ours, so it is left as it is", path);
+        return true;
+    }
+    if (!pipeline->defects.count && !search->unconfirmed.count && !files_exists("%s", path))
+        return true;
+    if (!files_make_folder(search->folder) ||
+        !folder_has_no_way_out(search->folder, CORPUS_PAGE_NAME) ||
+        !page_save_defects(path, pipeline->target, &pipeline->defects, &pipeline->results))
+        return false;
+    inform("the report is %s", path);
+    return true;
+}
+
 static int report_search(struct search *search, const note_list *notes, struct pipeline *pipeline) {
     LIST_EACH (growth, &search->found)
         LIST_ADD(&pipeline->results, saved_result_of(growth, search->target));
@@ -196,7 +216,8 @@ static int report_search(struct search *search, const note_list *notes, struct p
         pipeline_cannot_judge(pipeline, pattern->path, pattern->outcome.unjudged);
     if (gap && (search->stock.seeds.count || !pipeline->gate.new_count))
         pipeline_cannot_judge(pipeline, "the search", gap);
-    bool is_saved = !own.request.json || save_json(search_json(search, notes), pipeline);
+    bool is_saved = (!own.request.json || save_json(search_json(search, notes), pipeline)) &&
+                    save_page(search, pipeline);
     enum status status = pipeline_finish(pipeline, is_saved);
     return search->has_failed ? STATUS_FAILED : (int)status;
 }

@@ -127,7 +127,7 @@ static bool minimize(struct shrinking *shrinking, const char *input) {
         return false;
     FREED char *path = quote_printable(own.output);
     fprintf(command_results_stream(own.output),
-            "%s: %zu byte%s, from %zu, in %zu run%s; still failure %s\n%s\n", path, smaller,
+            "%s: %zu byte%s, from %zu, in %zu run%s; still defect %s\n%s\n", path, smaller,
             plural(smaller), size, shrinking->runs, plural(shrinking->runs), shrinking->id,
             shrinking->headline);
     return !shrinking->has_failed;

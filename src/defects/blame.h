@@ -1,4 +1,4 @@
-// Where in the program a finding comes from. docs/defects.md has the rules.
+// Where in the program a finding comes from. docs/results.md has the rules.
 //
 // Its place is the few frames that hold the defect, and gives the finding its key. Its paths are
 // the whole stacks that the cost came from. They are needed only to recognise a place that was

@@ -37,6 +37,7 @@ static struct defect defect_of(struct finding **findings, size_t count) {
                 : order_is_set(findings[i]->order))
             defect.shown = findings[i];
     }
+    defect.worst = defect.shown;
     qsort(findings, count, sizeof(void *), compare_by_time);
     for (size_t i = 0; i < count; i++)
         LIST_ADD(&defect.inputs, memory_string(findings[i]->path));

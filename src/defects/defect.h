@@ -18,7 +18,8 @@ struct defect {
     finding_list findings; // which it owns; the smallest input first
     // The first of the highest order of growth; or the first that is new, if only some are.
     struct finding *shown;
-    string_list inputs; // the paths of all, in the order in which they were found
+    struct finding *worst; // see report/harm.h
+    string_list inputs;    // the paths of all, in the order in which they were found
     uint64_t first_ms;
     const char *first_message; // these three are interned
     const char *comment;       // of the line that excuses it; or NULL

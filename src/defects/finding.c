@@ -1,6 +1,7 @@
 // One way in which one input failed.
 #include "defects/finding.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -41,6 +42,22 @@ static frame_list trace_of(const struct blame *blame) {
     return trace;
 }
 
+// As in xmalloc and stbi__malloc_mad3, but not in parse_allocation_table.
+static bool is_named_as_allocator(const struct frame *frame) {
+    for (const char *at = frame->name; at && (at = strcasestr(at, "alloc")); at++)
+        if (!islower((unsigned char)at[strlen("alloc")]))
+            return true;
+    return false;
+}
+
+// A place keeps a wrapper of malloc if that was inlined, but nobody wants to be sent there.
+static struct frame culprit_in(const frame_list *place) {
+    size_t i = 0;
+    while (i + 1 < place->count && is_named_as_allocator(&place->items[i]))
+        i++;
+    return place->count ? place->items[i] : (struct frame){0};
+}
+
 static struct finding *finding_at(const char *type, struct blame blame) {
     struct finding *finding = memory_zeroed(1, sizeof *finding);
     finding->type = memory_intern(type);
@@ -48,6 +65,7 @@ static struct finding *finding_at(const char *type, struct blame blame) {
     finding->id = hash_id(hash_text(hash_text(HASH_START, type), place_key(&blame.place)));
     finding->doubt = blame_doubt(&blame);
     finding->trace = trace_of(&blame);
+    finding->culprit = culprit_in(&blame.place);
     return finding;
 }
 
@@ -67,6 +85,10 @@ static struct finding *finding_as_it_is(const struct outcome *outcome,
     memcpy(finding->used, outcome->used, sizeof finding->used);
     memcpy(finding->allowed, outcome->allowed, sizeof finding->allowed);
     finding->resident_peak = outcome->resident_peak;
+    finding->was_stopped = outcome->was_stopped;
+    finding->is_one_request =
+        outcome->verdict == VERDICT_BYTES &&
+        outcome->evidence->finding.request > outcome->used[RESOURCE_BYTES] / 10 * 9;
     if (outcome->evidence)
         finding->stack =
             frame_list_all(finding->blame.trace ? finding->blame.trace : &outcome->evidence->trace);

@@ -24,8 +24,9 @@ struct finding {
     const char *type;
     const char *id; // a hash of the type and the key, so it is the same for one defect's findings
     struct blame blame;
-    const char *doubt; // why findings with this id may be several defects; or NULL
-    bool is_converted; // from a file of an earlier release, which wrote places in another way
+    struct frame culprit; // the frame of its place that a headline names; or zeroes
+    const char *doubt;    // why findings with this id may be several defects; or NULL
+    bool is_converted;    // from a file of an earlier release, which wrote places in another way
 
     // The same finding as a known line may have it: by the clock's samples where this one has
     // counted steps, or by its interpreter's frames where this one has a script's. May be NULL.
@@ -45,13 +46,18 @@ struct finding {
     uint64_t used[RESOURCES];
     uint64_t allowed[RESOURCES];
     uint64_t resident_peak;
+    bool was_stopped;    // so it might have used more
+    bool is_one_request; // that makes up most of its bytes
     frame_list stack;
     frame_list trace; // the five frames of Zeugma's format, with offsets written into their names
     bool has_cycle;   // it is a stack that has grown too deep
     struct cycle cycle;
 
-    // These are set only for a finding that is shown.
+    // These are set only for a finding that is shown, or is the worst of its defect.
     char *replay;
+    const char *source_line;       // the culprit's; these three may be NULL
+    const char *builds;            // of the program, and the modules in its place
+    const char *plain_command;     // that shows it without fuzzbudget
     char *start;                   // the input's first bytes, in hexadecimal
     struct growth_summary *growth; // one allocation; see grow/summary.h
 

@@ -50,6 +50,18 @@ const char *place_key(const frame_list *place) {
     return memory_intern(key);
 }
 
+char *place_in_words(const frame_list *place) {
+    frame_list named = {0};
+    LIST_EACH (frame, place)
+        if (frame->name) {
+            LIST_ADD(&named, *frame);
+            named.items[named.count - 1].pin.is_set = false;
+        }
+    char *text = format(&named, false);
+    free(named.items);
+    return text;
+}
+
 // Reads `prefix` and up to eight digits, if they are next.
 static bool read_number(const char **at, const char *prefix, int base, uint32_t *number) {
     size_t length = strlen(prefix);

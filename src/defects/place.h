@@ -20,5 +20,8 @@ char *place_format(const frame_list *place);
 // defect if their keys are equal.
 const char *place_key(const frame_list *place);
 
+// For people: the same with no pin at all, and without the functions that have no name.
+char *place_in_words(const frame_list *place);
+
 // Returns NULL, or what is wrong as a new string. The caller frees the frames either way.
 char *place_parse(const char *text, frame_list *place);

@@ -42,7 +42,7 @@ struct result saved_result_of(struct growth *growth, const struct target *target
     struct result result = {memory_string(growth->path),
                             {.unjudged = growth->unjudged},
                             growth->finding,
-                            summary_of(growth, growth->finding, target)};
+                            .growth = summary_of(growth, growth->finding, target)};
     growth->finding = NULL;
     return result;
 }

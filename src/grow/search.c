@@ -33,11 +33,11 @@
 #define STRIKES_OF_DEFECT 4 // its pattern is shrunk, so that piece is what the defect needs
 #define SHRINK_NS (2 * UNITS_SECOND)
 #define RESTOCK_NS UNITS_SECOND
-#define GRACE_SECONDS 15 // for what is being confirmed when the time is up
 #define NAP_US 10000
 
 static uint64_t elapsed_ms(const struct search *search) {
-    return search->earlier_ms + (machine_now_ns() - search->started_ns) / UNITS_MS + 1;
+    return (search->pace ? search->pace->earlier_ms : 0) +
+           (machine_now_ns() - search->started_ns) / UNITS_MS + 1;
 }
 
 void search_open(struct search *search) {
@@ -163,6 +163,8 @@ static void keep(struct search *search, struct growth *growth) {
         announce(growth);
     } else if (is_new) {
         announce(growth);
+        if (search->pace)
+            pace_note_find(search->pace);
         growth_mark(growth);
         search->is_called_off =
             search->is_last && search->is_last(search->context, growth->finding);
@@ -184,7 +186,7 @@ static void keep_unconfirmed(struct search *search, struct growth *growth) {
     }
     tell("%s may grow: %s", growth->path, reason);
     pthread_mutex_lock(&search->lock);
-    LIST_ADD(&search->unconfirmed, {memory_string(growth->path), {.unjudged = reason}, NULL, NULL});
+    LIST_ADD(&search->unconfirmed, {memory_string(growth->path), .outcome = {.unjudged = reason}});
     pthread_mutex_unlock(&search->lock);
 }
 
@@ -325,18 +327,14 @@ static double try_one(struct search *search, struct runner *runner, struct patte
 static void *work(void *argument) {
     struct search *search = argument;
     struct runner runner = search_open_runner(search, true);
-    uint64_t began_ns = machine_now_ns();
-    uint64_t busy_ns = 0;
+    uint64_t rested_ns = 0;
     uint64_t scouting_ns = 0;
     double size = SIZE_FIRST;
     if (!atomic_exchange(&search->has_read_scripts, true))
         scout_scripts(&search->scout, &runner);
     for (unsigned tries = 0; !search->is_ending && !runner_is_over(&runner);) {
-        uint64_t now_ns = machine_now_ns();
-        if (search->share > 0 && (double)busy_ns > search->share * (double)(now_ns - began_ns)) {
-            usleep(NAP_US);
-            continue;
-        }
+        if (search->pace && !pace_keep(search->pace, &rested_ns))
+            break;
         struct pattern pattern = {0};
         for (int i = 0; i < SCOUTS_IN_A_ROW && !pattern.pieces.count &&
                         SCOUTING_PART * scouting_ns < runner.busy_ns;
@@ -347,7 +345,6 @@ static void *work(void *argument) {
         }
         size =
             try_one(search, &runner, pattern.pieces.count ? pattern : draw(search), size, ++tries);
-        busy_ns += machine_now_ns() - now_ns;
     }
     if (runner.has_failed)
         search->has_failed = search->is_called_off = true;
@@ -369,10 +366,10 @@ bool search_is_over(const struct search *search) {
     return search->is_called_off || interrupt_signal() || interrupt_has_broken_pipe();
 }
 
-void search_finish(struct search *search) {
+void search_finish(struct search *search, uint64_t deadline_ns) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += GRACE_SECONDS;
+    deadline.tv_sec += (time_t)(budget_subtract(deadline_ns, machine_now_ns()) / UNITS_SECOND);
     search->is_ending = true;
     LIST_EACH (thread, &search->threads)
         if (pthread_timedjoin_np(*thread, NULL, &deadline) != 0) {

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "base/pace.h"
 #include "grow/dice.h"
 #include "grow/growth.h"
 #include "grow/scout.h"
@@ -27,8 +28,7 @@ struct search {
     struct dice dice;
 
     // For a campaign.
-    double share;        // of the time that each thread may work; 0 for all of it
-    uint64_t earlier_ms; // how long it has run already
+    struct pace *pace;
     // If it is set, it is called now and then to add seeds. Calls don't overlap.
     void (*restock)(void *context, struct stock *stock);
 
@@ -68,7 +68,7 @@ struct runner search_open_runner(struct search *search, bool wants_server);
 void search_start(struct search *search);
 // Whether it has ended by itself.
 bool search_is_over(const struct search *search);
-// Waits for what is being confirmed, but not for long.
-void search_finish(struct search *search);
+// Waits for what is being confirmed, until this time of the machine's clock.
+void search_finish(struct search *search, uint64_t deadline_ns);
 
 void search_free(struct search *search);

@@ -167,7 +167,7 @@ void campaigns_read(struct campaigns *campaigns, const char *path) {
     json_decref(keys_by_trace);
 }
 
-enum { PATH, SIZE, VERDICT, FIRST_AMOUNT };
+enum { PATH, SIZE, VERDICT, DEFECT, FIRST_AMOUNT };
 
 struct inputs {
     struct dots *dots;
@@ -181,21 +181,23 @@ static const char *add_dots(void *context, const struct table_cell *cells) {
     enum verdict verdict = strcmp(word, "ok") != 0 && strcmp(word, OUTCOME_UNJUDGED) != 0
                                ? outcome_verdict_named(word)
                                : VERDICT_OK;
-    enum resource broken = verdict == VERDICT_HANG ? RESOURCE_TIME : outcome_resource_of(verdict);
     if (verdict == VERDICTS)
         return "has a verdict that is none of ours";
     for (size_t i = 0; i < inputs->kind_count; i++)
         dots_add(&inputs->dots[inputs->kinds[i]],
                  (struct dot){cells[SIZE].number, cells[FIRST_AMOUNT + i].number,
-                              inputs->kinds[i] == broken, NULL},
-                 cells[PATH].text);
+                              inputs->kinds[i] == outcome_resource_of(verdict) ? DOT_OVER
+                              : inputs->kinds[i] == RESOURCE_TIME && verdict == VERDICT_HANG
+                                  ? DOT_HUNG
+                                  : DOT_WITHIN,
+                              cells[PATH].text, cells[DEFECT].text});
     return NULL;
 }
 
 // Returns what table_read does.
 static char *read_inputs(const struct campaign *campaign, struct dots dots[RESOURCES]) {
     struct table_column columns[FIRST_AMOUNT + RESOURCES] = {
-        {"path", false}, {"size", true}, {"verdict", false}};
+        {"path", false}, {"size", true}, {"verdict", false}, {"failure", false}};
     struct inputs inputs = {.dots = dots};
     EACH_RESOURCE_ON (kind, &campaign->overview.budget) {
         columns[FIRST_AMOUNT + inputs.kind_count] =
@@ -252,6 +254,23 @@ void campaigns_read_inputs(struct campaigns *all, const struct campaign *campaig
                      "dots are missing from the pictures");
         free(causes[i]);
     }
+}
+
+uint64_t campaigns_coverage_start(const struct campaign *campaigns, size_t count) {
+    uint64_t time_ms = 0;
+    for (size_t i = 0; i < count; i++)
+        if (campaigns[i].coverage.count && campaigns[i].overview.release)
+            time_ms = budget_max(time_ms, campaigns[i].coverage.items->time_ms);
+    return time_ms;
+}
+
+const struct settings *campaigns_common_budget(const struct campaign *campaigns, size_t count) {
+    const struct settings *budget = &campaigns->overview.budget;
+    for (size_t i = 0; i < count; i++)
+        if (!campaigns[i].overview.has_budget ||
+            memcmp(budget, &campaigns[i].overview.budget, sizeof *budget) != 0)
+            return NULL;
+    return budget;
 }
 
 uint64_t campaigns_coverage_at(const struct campaign *campaign, uint64_t time_ms) {

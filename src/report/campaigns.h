@@ -27,6 +27,11 @@ void campaigns_read(struct campaigns *campaigns, const char *path);
 void campaigns_read_inputs(struct campaigns *all, const struct campaign *campaigns, size_t count,
                            struct dots dots[RESOURCES]);
 
+// NULL unless they all have the same.
+const struct settings *campaigns_common_budget(const struct campaign *campaigns, size_t count);
+
+// From when the coverage of all of them is known.
+uint64_t campaigns_coverage_start(const struct campaign *campaigns, size_t count);
 uint64_t campaigns_coverage_at(const struct campaign *campaign, uint64_t time_ms);
 
 void campaigns_free(struct campaigns *campaigns);

@@ -10,49 +10,24 @@
 #include "base/quote.h"
 #include "binary/names.h"
 #include "core/budget.h"
-#include "defects/place.h"
 #include "report/charts.h"
+#include "report/harm.h"
 #include "report/html.h"
 
 #define FRAMES_SHOWN 16
-
-// How many times its budget it used. A crash or a hang is worse than any.
-static double badness(const struct finding *finding) {
-    enum resource kind = finding_resource(finding);
-    return kind < RESOURCES
-               ? (double)finding->used[kind] / (double)budget_max(finding->allowed[kind], 1)
-               : INFINITY;
-}
+#define FINDINGS_PER_DEFECT 20
 
 static int compare(const void *a, const void *b) {
-    const struct defect *first = ((const struct card *)a)->defect;
-    const struct defect *second = ((const struct card *)b)->defect;
-    int order = COMPARE(badness(second->shown), badness(first->shown));
-    return order ? order : COMPARE(first->first_ms, second->first_ms);
+    return harm_compare(((const struct card *)a)->defect, ((const struct card *)b)->defect);
 }
 
 void cards_sort(card_list *cards) {
     LIST_SORT(cards, compare);
 }
 
-// The top frames are often wrappers of malloc, which many defects share.
-static char *title_of(const struct finding *finding) {
-    const frame_list *trace = &finding->trace;
-    if (!trace->count)
-        return memory_string(finding_resource(finding) == RESOURCE_WRITTEN
-                                 ? "the program as a whole"
-                                 : "an unknown place");
-    size_t i = 0;
-    while (i + 1 < trace->count && trace->items[i].function &&
-           strcasestr(trace->items[i].function, "alloc"))
-        i++;
-    FREED char *text = frame_text(&trace->items[i]);
-    return memory_format("%.200s", text);
-}
-
 char *cards_title(const struct defect *defect) {
-    FREED char *title = title_of(defect->shown);
-    return memory_format("%.100s in %s", defect->shown->type, title);
+    FREED char *where = harm_where(defect->shown);
+    return memory_format("%.100s%s%s", defect->shown->type, *where ? " in " : "", where);
 }
 
 static void write_times(FILE *out, double factor) {
@@ -66,27 +41,16 @@ static void write_times(FILE *out, double factor) {
         fprintf(out, "10<sup>%.0f</sup> ×", log10(factor));
 }
 
-static void write_cost(FILE *out, const struct finding *finding) {
-    uint64_t size = finding->size;
-    html_write(out, "<div><dt>Smallest input<dd>%s</div>", units_size(size).text);
-    enum resource kind = finding_resource(finding);
-    if (kind == RESOURCES)
-        return;
-    const uint64_t *used = finding->used;
-    html_write(out, "<div><dt>%s<dd><b>%s</b></div>", resources[kind].card,
-               resource_format_used(kind, used[kind]).text);
-    uint64_t resident = finding->resident_peak;
-    if (kind == RESOURCE_BYTES && resident)
-        html_write(out, "<div><dt>Resident at the peak<dd>%s</div>", units_size(resident).text);
-    fputs("<div><dt>Against the budget<dd>", out);
-    write_times(out, badness(finding));
-    html_write(out, " %s</div><div><dt>Amplification<dd>",
-               resource_format_used(kind, finding->allowed[kind]).text);
-    if (resources[kind].unit == RESOURCE_IN_NANOSECONDS)
-        html_write(out, "%s a byte", units_duration(used[kind] / budget_max(size, 1)).text);
-    else
-        write_times(out, (double)used[kind] / (double)budget_max(size, 1));
-    fputs("</div>", out);
+static void write_cost(FILE *out, const struct defect *defect) {
+    const struct finding *worst = defect->worst;
+    enum resource kind = finding_resource(worst);
+    if (harm_share(worst) > 0) {
+        html_write(out, "<div><dt>Against the budget<dd><b>%s",
+                   worst->was_stopped && !worst->is_one_request ? "at least " : "");
+        write_times(out, harm_share(worst));
+        html_write(out, "</b> %s</div>", resource_format_used(kind, worst->allowed[kind]).text);
+    }
+    html_write(out, "<div><dt>Smallest input<dd>%s</div>", units_size(defect->shown->size).text);
 }
 
 // `text` may be NULL.
@@ -161,36 +125,52 @@ static void write_stack(FILE *out, const struct finding *finding) {
     fputs("</pre></div>", out);
 }
 
+// `text` may be NULL.
+static void write_to_copy(FILE *out, const char *title, const char *text) {
+    if (text)
+        html_write(out,
+                   "<p class=\"replay\"><small>%s</small><code>%s</code><button "
+                   "hidden>Copy</button></p>\n",
+                   title, text);
+}
+
 static void write_card(FILE *out, const struct defect *defect, const struct settings *budget,
                        bool is_open) {
     const struct finding *finding = defect->shown;
-    FREED char *title = title_of(finding);
+    FREED char *headline = harm_headline(defect);
+    FREED char *memory = harm_memory(defect->worst);
     FREED char *message = cut_short(defect->first_message, 500);
-    html_write(
-        out,
-        "<article><h3><span class=\"tag\">%s</span> <code>%s</code> <small>%s%s</small></h3>\n<dl>",
-        finding->type, title, finding->id,
-        !defect->standing           ? ""
-        : defect_is_excused(defect) ? ", known"
-                                    : ", new");
+    html_write(out,
+               "<article id=\"d-%s\" tabindex=\"-1\"><h3>%s</h3>\n<p><span class=\"tag\">%s</span> "
+               "<small>%s%s</small></p>\n",
+               finding->id, headline, finding->type, finding->id,
+               !defect->standing           ? ""
+               : defect_is_excused(defect) ? ", known"
+                                           : ", new");
+    if (finding->source_line)
+        html_write(out, "<pre><i>%zu</i>  %s</pre>\n", (size_t)finding->culprit.line,
+                   finding->source_line);
+    fputs("<dl>", out);
     if (finding->size != BUDGET_NONE)
-        write_cost(out, finding);
-    html_write(out, "<div><dt>First found after<dd>%s</div><div><dt>Inputs<dd>%zu</div></dl>\n",
-               period_format(defect->first_ms).text, defect->inputs.count);
-    if (finding->blame.place.count && finding->blame.place.items->pin.is_set)
-        html_write(out, "<p class=\"note\">Place: <code>%s</code></p>\n",
-                   place_key(&finding->blame.place));
+        write_cost(out, defect);
+    if (defect->first_ms)
+        html_write(out, "<div><dt>First found after<dd>%s</div>",
+                   period_format(defect->first_ms).text);
+    html_write(out, "<div><dt>Inputs<dd>%zu</div></dl>\n", defect->inputs.count);
+    if (memory)
+        html_write(out, "<p class=\"note\">Memory: %s.</p>\n", memory);
     if (finding->doubt)
         html_write(out, "<p class=\"note\">Note: %s.</p>\n", finding->doubt);
     write_growth(out, finding->growth, budget);
     write_cycle(out, &finding->cycle);
-    if (finding->replay)
-        html_write(out, "<p class=\"replay\"><code>%s</code><button hidden>Copy</button></p>\n",
-                   finding->replay);
-    html_write(out,
-               "<details%s><summary>Stack and input</summary><p class=\"note\">First message: "
-               "%s</p><div class=\"pair\">",
-               is_open ? " open" : "", message);
+    write_to_copy(out, "Replay", finding->replay);
+    html_write(out, "<details%s><summary>Stack, input and builds</summary>",
+               is_open ? " open" : "");
+    write_to_copy(out, "Worst input", defect->worst->path);
+    write_to_copy(out, "Without fuzzbudget", defect->worst->plain_command);
+    if (finding->builds)
+        html_write(out, "<p class=\"note\">Builds: %s</p>", finding->builds);
+    html_write(out, "<p class=\"note\">First message: %s</p><div class=\"pair\">", message);
     write_stack(out, finding);
     write_hex(out, finding);
     fputs("</div></details></article>\n", out);
@@ -203,4 +183,25 @@ void cards_write(FILE *out, card_list cards, const struct settings *budget, size
     if (cards.count > most)
         html_write(out, "<p class=\"note\">%zu more are in failures.json.</p>\n",
                    cards.count - most);
+}
+
+void cards_write_findings(FILE *out, card_list cards, size_t most) {
+    if (!cards.count)
+        return;
+    fputs("<details><summary>The inputs of each defect</summary><div class=\"wide\"><table "
+          "class=\"findings\"><tr><th>Input<th>Defect\n",
+          out);
+    for (size_t i = 0; i < budget_min(cards.count, most); i++) {
+        const struct defect *defect = cards.items[i].defect;
+        FREED char *title = cards_title(defect);
+        for (size_t j = 0; j < budget_min(defect->inputs.count, FINDINGS_PER_DEFECT); j++)
+            html_write(out,
+                       "<tr><th><code>%s</code> <button hidden>Copy</button><td><a "
+                       "href=\"#d-%s\">%s</a>\n",
+                       defect->inputs.items[j], defect->shown->id, title);
+        if (defect->inputs.count > FINDINGS_PER_DEFECT)
+            html_write(out, "<tr><th>%zu more are in failures.json<td>%s\n",
+                       defect->inputs.count - FINDINGS_PER_DEFECT, title);
+    }
+    fputs("</table></div></details>\n", out);
 }

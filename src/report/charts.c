@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/budget.h"
+#include "report/cards.h"
 #include "report/html.h"
 #include "report/statistics.h"
 #include "run/outcome.h"
@@ -31,20 +32,22 @@ static json_t *line_of(const struct settings *budget, enum resource kind) {
 static void chart_cost(FILE *out, struct dots *dots, const struct settings *budget,
                        enum resource kind, size_t most) {
     dots_thin(dots, most);
-    json_t *sets[] = {json_array(), json_array()};
+    json_t *sets[DOT_KINDS] = {json_array(), json_array(), json_array()};
     LIST_EACH (dot, &dots->kept)
-        json_array_append_new(sets[dot->is_finding],
-                              json_pack("[ooo*]", number(dot->size), number(dot->used),
-                                        dot->name ? html_label(dot->name) : NULL));
+        json_array_append_new(sets[dot->kind],
+                              json_pack("[oooo*]", number(dot->size), number(dot->used),
+                                        html_label(dot->path),
+                                        *dot->defect ? html_label(dot->defect) : NULL));
     const char *title = resources[kind].title;
     FREED char *caption = dots->kept.count < dots->count
                               ? memory_format("%s against input size (%zu dots for %zu inputs)",
                                               title, dots->kept.count, dots->count)
                               : memory_format("%s against input size", title);
     html_chart(out, caption,
-               json_pack("{ss so so so*}", "kind",
+               json_pack("{ss so so so so*}", "kind",
                          resources[kind].unit == RESOURCE_IN_BYTES ? "bytes" : "time", "within",
-                         sets[0], "over", sets[1], "budget", line_of(budget, kind)));
+                         sets[DOT_WITHIN], "over", sets[DOT_OVER], "hung", sets[DOT_HUNG], "budget",
+                         line_of(budget, kind)));
 }
 
 void charts_costs(FILE *out, struct dots dots[RESOURCES], const struct settings *budget,
@@ -95,10 +98,13 @@ void charts_coverage(FILE *out, const struct campaign *campaign) {
     for (size_t i = 0; i < budget_min(campaign->defects.count, MARKS_MAX); i++) {
         const struct defect *defect = &campaign->defects.items[i];
         uint64_t time_ms = defect->first_ms;
-        FREED char *name = memory_format("%.60s %.16s", defect->shown->type, defect->shown->id);
-        json_array_append_new(marks, json_pack("[ooo]", number(time_ms),
-                                               number(campaigns_coverage_at(campaign, time_ms)),
-                                               html_label(name)));
+        FREED char *name = cards_title(defect);
+        json_array_append_new(
+            marks,
+            json_pack("[oooo]", number(time_ms),
+                      number(campaigns_coverage_at(
+                          campaign, budget_max(time_ms, campaigns_coverage_start(campaign, 1)))),
+                      html_label(name), html_label(defect->shown->id)));
     }
     html_chart(out, "Coverage over time",
                json_pack("{ss so so}", "kind", "coverage", "curve", curve, "marks", marks));
@@ -109,6 +115,8 @@ static json_t *band_of(const struct campaign *campaigns, size_t count, uint64_t 
     FREED double *values = memory_zeroed(count, sizeof *values);
     for (uint64_t step = 0; step <= BAND_STEPS; step++) {
         uint64_t time_ms = budget_multiply(end_ms, step) / BAND_STEPS;
+        if (step < BAND_STEPS && time_ms < campaigns_coverage_start(campaigns, count))
+            continue;
         double least = INFINITY;
         double most = 0;
         for (size_t i = 0; i < count; i++) {

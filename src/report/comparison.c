@@ -24,8 +24,11 @@ struct side {
 struct comparison {
     FILE *out;
     LIST(struct side) sides;
+    uint64_t early_ms;
     uint64_t end_ms;
     double level;
+    bool is_fair;      // all had the same budget
+    FILE *conclusions; // if it is set, a test that shows a difference adds a clause there
 };
 
 enum measure { COVERAGE_EARLY, COVERAGE_AT_END, FAILURE_COUNT, TIME_TO_FIND };
@@ -41,7 +44,7 @@ static double time_to_find(const struct campaign *campaign, const char *key) {
 // `key` names a defect, or is NULL for any.
 static void measure(const struct comparison *comparison, struct side *side, enum measure what,
                     const char *key) {
-    uint64_t time_ms = comparison->end_ms / (what == COVERAGE_EARLY ? EARLY_DIVISOR : 1);
+    uint64_t time_ms = what == COVERAGE_EARLY ? comparison->early_ms : comparison->end_ms;
     for (size_t i = 0; i < side->sample.count; i++)
         side->sample.values[i] = what == TIME_TO_FIND ? time_to_find(&side->campaigns[i], key)
                                  : what == FAILURE_COUNT
@@ -74,8 +77,7 @@ static void write_medians(const struct comparison *comparison) {
                "<h3>Medians</h3><div class=\"wide\"><table><tr><th>Fuzzer<th>Campaigns<th>Coverage "
                "at %s<th>Coverage at %s"
                "<th>Defects<th>Found any<th>First after\n",
-               period_format(comparison->end_ms / EARLY_DIVISOR).text,
-               period_format(comparison->end_ms).text);
+               period_format(comparison->early_ms).text, period_format(comparison->end_ms).text);
     LIST_EACH (side, &comparison->sides) {
         html_write(comparison->out, "<tr><th>%s<td>%zu", side->campaigns->overview.label,
                    side->sample.count);
@@ -117,13 +119,16 @@ static void write_test(const struct comparison *comparison, const char *title, c
     size_t size = 0;
     while (size < 3 && better + 1e-12 >= thresholds[is_odds][size])
         size++;
-    html_write(
-        comparison->out, "<tr class=\"%s\"><th>%s<td>%s<td>%s<td>%s<td>%g%s<td>%s %g, %s\n",
-        p < comparison->level ? "sure" : "", title, a->campaigns->overview.label,
-        b->campaigns->overview.label,
-        fabs(effect - reversed) < 1e-12 ? "neither"
-                                        : (effect > reversed ? a : b)->campaigns->overview.label,
-        p, p < comparison->level ? " *" : "", is_odds ? "odds ratio" : "A12", better, sizes[size]);
+    bool is_sure = p < comparison->level && fabs(effect - reversed) > 1e-12 && comparison->is_fair;
+    const char *winner = (effect > reversed ? a : b)->campaigns->overview.label;
+    if (is_sure && comparison->conclusions)
+        html_write(comparison->conclusions, " %s: %s is better than %s.", title, winner,
+                   (effect > reversed ? b : a)->campaigns->overview.label);
+    html_write(comparison->out, "<tr class=\"%s\"><th>%s<td>%s<td>%s<td>%s<td>%g%s<td>%s %g, %s\n",
+               is_sure ? "sure" : "", title, a->campaigns->overview.label,
+               b->campaigns->overview.label, is_sure ? winner : "unproven", p,
+               p < comparison->level ? " *" : "", is_odds ? "odds ratio" : "A12", better,
+               sizes[size]);
 }
 
 static void test_pairs(const struct comparison *comparison, const char *title, enum measure what,
@@ -185,6 +190,7 @@ static void write_tests(struct comparison *comparison, const card_list *cards, s
         test_pairs(comparison, titles[what], what, NULL, false);
         fputs("</table></div></details>\n", out);
     }
+    comparison->conclusions = NULL;
     count = budget_min(count, most / pairs / 2);
     if (!count)
         return;
@@ -200,7 +206,10 @@ static void write_tests(struct comparison *comparison, const card_list *cards, s
 
 void comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
                       const card_list *cards, size_t most) {
-    struct comparison comparison = {.out = out};
+    struct memory_stream tables;
+    struct memory_stream conclusions;
+    struct comparison comparison = {
+        .out = memory_open(&tables), .conclusions = memory_open(&conclusions), .is_fair = true};
     FREED double *values = memory_zeroed(count, sizeof *values);
     uint64_t shortest_ms = BUDGET_NONE;
     for (size_t i = 0; i < count; i++) {
@@ -209,20 +218,40 @@ void comparison_write(FILE *out, const struct campaign *campaigns, size_t count,
         comparison.sides.items[comparison.sides.count - 1].sample.count++;
         comparison.end_ms = budget_max(comparison.end_ms, campaigns[i].overview.duration_ms);
         shortest_ms = budget_min(shortest_ms, campaigns[i].overview.duration_ms);
+        for (size_t j = 0; j < i; j++)
+            comparison.is_fair &= !campaigns[i].overview.has_budget ||
+                                  !campaigns[j].overview.has_budget ||
+                                  !memcmp(&campaigns[i].overview.budget,
+                                          &campaigns[j].overview.budget, sizeof(struct settings));
     }
+    comparison.early_ms =
+        budget_max(comparison.end_ms / EARLY_DIVISOR, campaigns_coverage_start(campaigns, count));
     if (shortest_ms < comparison.end_ms / 5 * 4)
         html_write(
             out,
             "<p class=\"warning\">These campaigns ran for different times, from %s to %s.</p>\n",
             period_format(shortest_ms).text, period_format(comparison.end_ms).text);
     write_medians(&comparison);
-    charts_bands(out, campaigns, count, comparison.end_ms);
+    charts_bands(comparison.out, campaigns, count, comparison.end_ms);
     size_t shown = budget_min(cards->count, most / (comparison.sides.count + 2));
     if (shown)
         write_rates(&comparison, cards, shown);
     if (shown < cards->count)
-        html_write(out, "<p class=\"note\">%zu more defects are left out here.</p>\n",
+        html_write(comparison.out, "<p class=\"note\">%zu more defects are left out here.</p>\n",
                    cards->count - shown);
     write_tests(&comparison, cards, shown, most);
+    FREED char *found = memory_close(&conclusions);
+    FREED char *rest = memory_close(&tables);
+    if (!comparison.is_fair)
+        fputs("<p class=\"warning\">These campaigns had different budgets, so none is called the "
+              "better.</p>\n",
+              out);
+    else if (comparison.sides.count > 1)
+        fprintf(out, "<p class=\"lead\">%s</p>\n",
+                *found ? found + 1
+                : comparison.level > 0
+                    ? "No test shows that one fuzzer is better than another."
+                    : "There are too few campaigns to tell whether one fuzzer is better.");
+    fputs(rest, out);
     free(comparison.sides.items);
 }

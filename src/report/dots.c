@@ -1,12 +1,12 @@
 // Dots of cost against size.
 #include "report/dots.h"
 
-#include "base/files.h"
+#include <string.h>
 
 #define STEP_BITS 3 // eight cells to an octave, at the finest
 #define SIDE ((size_t)64 << STEP_BITS)
 #define STRIDE (SIDE + 8) // with a power of two, the columns would compete for the same cache lines
-#define NAME_SHOWN_MAX 60
+#define PATH_SHOWN_MAX 4096
 
 static size_t step_of(uint64_t value) {
     int zeros = __builtin_clzll(value | 1);
@@ -18,15 +18,25 @@ struct cell {
     float used;     // of that dot, which most others fail against without a look at it
 };
 
+// Both texts are in one allocation.
+static struct dot copy_of(struct dot dot) {
+    char *texts = memory_format("%.*s%c%.100s", PATH_SHOWN_MAX, dot.path, '\0', dot.defect);
+    dot.path = texts;
+    dot.defect = strchr(texts, '\0') + 1;
+    return dot;
+}
+
 static void place(struct dots *dots, struct dot dot) {
     size_t column = step_of(dot.size) >> dots->coarseness;
     size_t row = step_of(dot.used) >> dots->coarseness;
-    struct cell *cell = &dots->cells[(dot.is_finding * SIDE + column) * STRIDE + row];
+    struct cell *cell = &dots->cells[(dot.kind * SIDE + column) * STRIDE + row];
     if (!cell->index) {
-        LIST_ADD(&dots->kept, dot);
+        LIST_ADD(&dots->kept, copy_of(dot));
         *cell = (struct cell){(uint32_t)dots->kept.count, (float)dot.used};
     } else if ((float)dot.used > cell->used) {
-        dots->kept.items[cell->index - 1] = dot; // NOLINT(clang-analyzer-core.NullDereference)
+        struct dot *kept = &dots->kept.items[cell->index - 1];
+        free((char *)kept->path); // NOLINT(clang-analyzer-core.NullDereference)
+        *kept = copy_of(dot);
         cell->used = (float)dot.used;
     }
 }
@@ -36,21 +46,19 @@ static void coarsen(struct dots *dots) {
     dots->kept.items = NULL;
     dots->kept.count = 0;
     dots->coarseness = dots->cells ? dots->coarseness + 1 : 0;
-    dots->cells = memory_zeroed(2 * SIDE * STRIDE, sizeof *dots->cells);
+    dots->cells = memory_zeroed(DOT_KINDS * SIDE * STRIDE, sizeof *dots->cells);
     LIST_EACH (dot, &old.kept)
-        place(dots, (struct dot){dot->size, dot->used, dot->is_finding, NULL});
+        place(dots, *dot);
     dots_free(&old);
 }
 
-void dots_add(struct dots *dots, struct dot dot, const char *path) {
-    if (dots->count++ == DOTS_NAMED_MAX && !dots->cells)
+void dots_add(struct dots *dots, struct dot dot) {
+    if (dots->count++ == DOTS_EXACT_MAX && !dots->cells)
         coarsen(dots);
-    if (dots->cells) {
+    if (dots->cells)
         place(dots, dot);
-    } else {
-        dot.name = memory_format("%.*s", NAME_SHOWN_MAX, files_base_name(path));
-        LIST_ADD(&dots->kept, dot);
-    }
+    else
+        LIST_ADD(&dots->kept, copy_of(dot));
 }
 
 void dots_merge(struct dots *dots, struct dots *others) {
@@ -58,7 +66,7 @@ void dots_merge(struct dots *dots, struct dots *others) {
     if (others->cells && !dots->cells)
         coarsen(dots);
     LIST_EACH (dot, &others->kept)
-        dots_add(dots, (struct dot){dot->size, dot->used, dot->is_finding, NULL}, dot->name);
+        dots_add(dots, *dot);
     dots->count = count;
     dots_free(others);
 }
@@ -70,7 +78,7 @@ void dots_thin(struct dots *dots, size_t most) {
 
 void dots_free(struct dots *dots) {
     LIST_EACH (dot, &dots->kept)
-        free(dot->name);
+        free((char *)dot->path);
     free(dots->kept.items);
     free(dots->cells);
 }

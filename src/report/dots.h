@@ -7,13 +7,16 @@
 
 #include "base/memory.h"
 
-#define DOTS_NAMED_MAX 2000
+#define DOTS_EXACT_MAX 2000
+
+enum dot_kind { DOT_WITHIN, DOT_OVER, DOT_HUNG, DOT_KINDS };
 
 struct dot {
     uint64_t size;
     uint64_t used;
-    bool is_finding;
-    char *name; // NULL once they are thinned
+    enum dot_kind kind;
+    const char *path; // these two are copied; the second is the id, or empty
+    const char *defect;
 };
 
 struct dots {
@@ -23,8 +26,7 @@ struct dots {
     unsigned coarseness;
 };
 
-// The dot is named after the file.
-void dots_add(struct dots *dots, struct dot dot, const char *path);
+void dots_add(struct dots *dots, struct dot dot);
 // Adds the others, and frees them.
 void dots_merge(struct dots *dots, struct dots *others);
 // Leaves about `most` or fewer.

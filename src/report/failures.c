@@ -10,14 +10,17 @@
 #include "grow/summary.h"
 #include "report/released.h"
 
+static json_t *frame_json(const struct frame *frame) {
+    return json_pack("{so so so so si}", "module", json_text(frame->module), "offset",
+                     json_sprintf("0x%" PRIx64, frame->offset), "function",
+                     json_text(frame->function), "file", json_text(frame->file), "line",
+                     (int)frame->line);
+}
+
 json_t *failures_json_of_stack(const frame_list *stack) {
     json_t *frames = json_array();
     LIST_EACH (frame, stack)
-        json_array_append_new(frames,
-                              json_pack("{so so so so si}", "module", json_text(frame->module),
-                                        "offset", json_sprintf("0x%" PRIx64, frame->offset),
-                                        "function", json_text(frame->function), "file",
-                                        json_text(frame->file), "line", (int)frame->line));
+        json_array_append_new(frames, frame_json(frame));
     return frames;
 }
 
@@ -46,6 +49,26 @@ static json_t *place_json(const frame_list *place) {
     return json_text(text);
 }
 
+static json_t *optional_text(const char *text) {
+    return text ? json_text(text) : NULL;
+}
+
+static void set_costs(json_t *object, const struct finding *finding) {
+    json_set_usage(object, JSON_FAILURE_STYLE, finding->used, finding->allowed);
+    json_set_amount(object, "residentBytes", finding->resident_peak);
+    json_object_update_new(object, json_pack("{sb sb so*}", "stopped", finding->was_stopped,
+                                             "oneRequest", finding->is_one_request, "plainCommand",
+                                             optional_text(finding->plain_command)));
+}
+
+static void get_costs(const json_t *object, struct finding *finding) {
+    json_get_usage(object, JSON_FAILURE_STYLE, finding->used, finding->allowed);
+    finding->resident_peak = json_get_amount(object, "residentBytes");
+    finding->was_stopped = json_is_true(json_object_get(object, "stopped"));
+    finding->is_one_request = json_is_true(json_object_get(object, "oneRequest"));
+    finding->plain_command = json_get_interned(object, "plainCommand");
+}
+
 static json_t *details_json(const struct finding *finding) {
     json_t *object =
         json_pack("{ss so ss* s{so so} so so so* ss*}", "id", finding->id, "place",
@@ -56,11 +79,12 @@ static json_t *details_json(const struct finding *finding) {
                   "smallestInputStart", finding->start);
     json_set_path(object, "smallestInput", finding->path);
     json_set_amount(object, "smallestSize", finding->size);
-    json_set_usage(object, JSON_FAILURE_STYLE, finding->used, finding->allowed);
-    json_set_amount(object, "residentBytes", finding->resident_peak);
-    json_object_update_new(object,
-                           json_pack("{ss* so*}", "order", order_format(finding->order), "cost",
-                                     finding->nature ? json_text(finding->nature) : NULL));
+    set_costs(object, finding);
+    json_object_update_new(
+        object, json_pack("{ss* so* so so* so*}", "order", order_format(finding->order), "cost",
+                          optional_text(finding->nature), "culprit", frame_json(&finding->culprit),
+                          "sourceLine", optional_text(finding->source_line), "builds",
+                          optional_text(finding->builds)));
     if (finding->growth)
         json_object_set_new(object, "growth", summary_json(finding->growth));
     return object;
@@ -71,6 +95,11 @@ static json_t *defect_json(const struct defect *defect) {
     json_set_amount(object, "firstTime", defect->first_ms);
     json_object_set_new(object, "firstMessage", json_text(defect->first_message));
     json_set_paths(object, "inducingInputs", defect->inputs.items);
+    json_t *worst = json_object();
+    json_set_path(worst, "path", defect->worst->path);
+    json_set_amount(worst, "size", defect->worst->size);
+    set_costs(worst, defect->worst);
+    json_object_set_new(object, "worstInput", worst);
     struct known_entry entry = known_entry_of(defect);
     json_t *marks = json_array();
     LIST_EACH (mark, &entry.marks)
@@ -109,15 +138,21 @@ json_t *failures_json_of_finding(const struct finding *finding) {
     return object;
 }
 
+static const char *const stack_keys[] = {"function", "file", "line", "module"};
+
+static struct frame frame_from(const json_t *frame, const char *const keys[4]) {
+    return (struct frame){json_get_interned(frame, keys[0]), json_get_interned(frame, keys[1]),
+                          (unsigned)json_get_amount(frame, keys[2]),
+                          json_get_interned(frame, keys[3]),
+                          .offset = strtoull(json_get_text(frame, "offset"), NULL, 16)};
+}
+
 static frame_list frames_from(const json_t *array, const char *const keys[4]) {
     frame_list frames = {0};
     size_t i;
     json_t *frame;
     json_array_foreach (array, i, frame)
-        LIST_ADD(&frames,
-                 {json_get_interned(frame, keys[0]), json_get_interned(frame, keys[1]),
-                  (unsigned)json_get_amount(frame, keys[2]), json_get_interned(frame, keys[3]),
-                  .offset = strtoull(json_get_text(frame, "offset"), NULL, 16)});
+        LIST_ADD(&frames, frame_from(frame, keys));
     return frames;
 }
 
@@ -134,9 +169,9 @@ struct finding *failures_details_from(const json_t *object) {
         .path = json_get_path(object, "smallestInput"),
         .size = json_get_limit(object, "smallestSize"),
         .message = memory_string(json_get_text(object, "message")),
-        .resident_peak = json_get_amount(object, "residentBytes"),
-        .stack = frames_from(json_object_get(object, "stack"),
-                             (const char *[]){"function", "file", "line", "module"}),
+        .source_line = json_get_interned(object, "sourceLine"),
+        .builds = json_get_interned(object, "builds"),
+        .stack = frames_from(json_object_get(object, "stack"), stack_keys),
         .trace =
             frames_from(json_object_get(failure, "trace"),
                         (const char *[]){"methodName", "fileName", "lineNumber", "declaringClass"}),
@@ -145,7 +180,10 @@ struct finding *failures_details_from(const json_t *object) {
         .replay = json_get_path(object, "replay"),
         .start = json_get_path(object, "smallestInputStart"),
         .growth = summary_from_json(json_object_get(object, "growth"))};
-    json_get_usage(object, JSON_FAILURE_STYLE, finding->used, finding->allowed);
+    get_costs(object, finding);
+    const json_t *culprit = json_object_get(object, "culprit");
+    finding->culprit = culprit || !finding->trace.count ? frame_from(culprit, stack_keys)
+                                                        : finding->trace.items[0];
     for (size_t i = json_array_size(functions); i--;)
         if (json_is_string(json_array_get(functions, i)))
             LIST_ADD(&finding->cycle.calls,
@@ -198,6 +236,17 @@ static void add_entry(struct known *known, const json_t *object, const struct fi
     LIST_ADD(&known->entries, entry);
 }
 
+// It has only what tells it from the finding that is shown.
+static struct finding *worst_from(const json_t *object, const struct finding *shown) {
+    struct finding *worst = memory_zeroed(1, sizeof *worst);
+    *worst = (struct finding){.type = shown->type,
+                              .id = shown->id,
+                              .path = json_get_path(object, "path"),
+                              .size = json_get_limit(object, "size")};
+    get_costs(object, worst);
+    return worst;
+}
+
 static bool read_defect(const char *path, const json_t *object, defect_list *defects,
                         struct known *known) {
     const json_t *is_new = json_object_get(object, "new");
@@ -208,7 +257,11 @@ static bool read_defect(const char *path, const json_t *object, defect_list *def
                             .standing = !is_new                ? DEFECT_UNJUDGED
                                         : json_is_true(is_new) ? DEFECT_NEW
                                                                : DEFECT_KNOWN};
+    const json_t *worst = json_object_get(object, "worstInput");
+    defect.worst = worst ? worst_from(worst, defect.shown) : defect.shown;
     LIST_ADD(&defect.findings, defect.shown);
+    if (worst)
+        LIST_ADD(&defect.findings, defect.worst);
     LIST_ADD(defects, defect);
     if (!*defect.shown->type)
         return fail("%s is not an array of failures, each with a type", path);

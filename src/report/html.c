@@ -5,6 +5,7 @@
 
 #include "base/quote.h"
 #include "core/version.h"
+#include "run/corpus.h"
 
 #define TEXT_MAX 16384
 
@@ -42,7 +43,8 @@ void html_write(FILE *out, const char *format, ...) {
 
 void html_begin(FILE *out, const char *title) {
     html_write(out,
-               "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+               CORPUS_PAGE_START
+               "<meta charset=\"utf-8\">\n"
                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"

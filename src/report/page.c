@@ -13,6 +13,7 @@
 #include "report/cards.h"
 #include "report/charts.h"
 #include "report/comparison.h"
+#include "report/harm.h"
 #include "report/html.h"
 
 // What a whole page may hold, so that it stays small however much is reported.
@@ -29,17 +30,7 @@ static void write_setup(FILE *out, char *const *words, const struct settings *bu
     html_write(out, "<p class=\"note\"><code>%s</code> under a %s</p>\n", command, buffer);
 }
 
-// A line is drawn only if all the campaigns had the same budget.
-static const struct settings *common_budget(const struct campaign *campaigns, size_t count) {
-    const struct settings *budget = &campaigns->overview.budget;
-    for (size_t i = 0; i < count; i++)
-        if (!campaigns[i].overview.has_budget ||
-            memcmp(budget, &campaigns[i].overview.budget, sizeof *budget) != 0)
-            return NULL;
-    return budget;
-}
-
-// One for each defect, from the campaign with its smallest input. They come worst first.
+// One for each defect, from the campaign with its worst input. They come worst first.
 static card_list cards_of(const struct campaign *campaigns, size_t count) {
     card_list cards = {0};
     for (const struct campaign *campaign = campaigns; campaign < campaigns + count; campaign++)
@@ -50,7 +41,7 @@ static card_list cards_of(const struct campaign *campaigns, size_t count) {
                 same = count > 1 && other->key == card.key ? other : same;
             if (!same)
                 LIST_ADD(&cards, card);
-            else if (card.defect->shown->size < same->defect->shown->size)
+            else if (harm_compare(card.defect, same->defect) < 0)
                 *same = card;
         }
     cards_sort(&cards);
@@ -61,21 +52,38 @@ static void write_costs(FILE *out, struct campaigns *all, const struct campaign 
                         size_t count) {
     struct dots dots[RESOURCES] = {0};
     campaigns_read_inputs(all, campaigns, count, dots);
-    charts_costs(out, dots, common_budget(campaigns, count),
+    charts_costs(out, dots, campaigns_common_budget(campaigns, count),
                  DOTS_MAX * count / all->list.count + 100);
+}
+
+// `is_sure` says that nothing stands in the way of a pass.
+static void write_title(FILE *out, const char *subject, size_t count, bool is_sure) {
+    html_write(out, "<h1>%s: <span class=\"%s\">%zu defect%s%s</span></h1>\n", subject,
+               !count && is_sure ? "good" : "bad", count, plural(count),
+               count || is_sure ? "" : ", but no pass");
+}
+
+static void write_lead(FILE *out, const struct campaign *campaign) {
+    const struct overview *overview = &campaign->overview;
+    size_t inputs = (size_t)overview->input_count;
+    size_t branches = (size_t)campaigns_coverage_at(campaign, BUDGET_NONE);
+    if (overview->duration_ms)
+        html_write(out, "<p class=\"lead\">%s ran for %s, and saved %zu input%s", overview->label,
+                   period_format(overview->duration_ms).text, inputs, plural(inputs));
+    else
+        html_write(out, "<p class=\"lead\">This is a triage of %zu input%s", inputs,
+                   plural(inputs));
+    if (branches)
+        html_write(out, " that covered %zu branch%s", branches, branches == 1 ? "" : "es");
+    fputs(campaign->defects.count > 1 ? ". " HARM_RULE "</p>\n" : ".</p>\n", out);
 }
 
 static void write_one(FILE *out, struct campaigns *all, const struct campaign *campaign) {
     const struct overview *overview = &campaign->overview;
     size_t count = campaign->defects.count;
-    bool is_clean = !count && !overview->warnings.count;
-    html_write(out,
-               "<h1>%s: <span class=\"%s\">%zu defect%s</span></h1>\n<p "
-               "class=\"lead\">%s ran for %s, saved %zu inputs and covered %zu branches.</p>\n",
-               overview->subject, is_clean ? "good" : "bad", count, plural(count), overview->label,
-               period_format(overview->duration_ms).text, (size_t)overview->input_count,
-               (size_t)campaigns_coverage_at(campaign, BUDGET_NONE));
-    const struct settings *budget = common_budget(campaign, 1);
+    write_title(out, overview->subject, count, !overview->warnings.count);
+    write_lead(out, campaign);
+    const struct settings *budget = campaigns_common_budget(campaign, 1);
     if (budget)
         write_setup(out, overview->command.items, budget);
     card_list cards = cards_of(campaign, 1);
@@ -87,8 +95,9 @@ static void write_one(FILE *out, struct campaigns *all, const struct campaign *c
         fputs("<h2>The other defects</h2>\n", out);
         cards_write(out, (card_list){cards.items + worst, count - worst}, budget, CARDS_MAX, 0);
     }
+    cards_write_findings(out, cards, CARDS_MAX);
     free(cards.items);
-    if (overview->duration_ms)
+    if (overview->duration_ms && campaigns_coverage_at(campaign, BUDGET_NONE))
         charts_coverage(out, campaign);
     const string_list *unreproduced = &overview->not_reproduced;
     if (unreproduced->count)
@@ -117,10 +126,10 @@ static void write_many(FILE *out, struct campaigns *all) {
         comparison_write(out, campaigns + first, count, &cards, CELLS_MAX * count / total);
         write_costs(out, all, campaigns + first, count);
         if (cards.count) {
-            fputs("<details><summary>The defects, each from the campaign with its smallest "
+            fputs("<details><summary>The defects, each from the campaign with its worst "
                   "input</summary>\n",
                   out);
-            cards_write(out, cards, common_budget(campaigns + first, count),
+            cards_write(out, cards, campaigns_common_budget(campaigns + first, count),
                         budget_max(CARDS_MAX * count / total, 1), 0);
             fputs("</details>", out);
         }
@@ -159,6 +168,32 @@ bool page_save(const char *folder, const char *path) {
     return is_saved;
 }
 
+bool page_save_defects(const char *path, const struct target *target, const defect_list *defects,
+                       const result_list *results) {
+    struct files_output output;
+    if (!files_create(&output, path))
+        return false;
+    FILE *out = output.file;
+    const char *subject = files_base_name(target->command[0]);
+    html_begin(out, subject);
+    LIST_EACH (result, results)
+        if (result->outcome.unjudged)
+            html_write(out, "<p class=\"warning\">%s can't be judged: %s.</p>\n", result->path,
+                       result->outcome.unjudged);
+    write_title(out, subject, defects->count, !outcome_count_unjudged(results));
+    if (defects->count > 1)
+        fputs("<p class=\"lead\">" HARM_RULE "</p>\n", out);
+    write_setup(out, target->command, &target->budget.settings);
+    card_list cards = {0};
+    LIST_EACH (defect, defects)
+        LIST_ADD(&cards, {defect, NULL});
+    cards_sort(&cards);
+    cards_write(out, cards, &target->budget.settings, CARDS_MAX, 1);
+    free(cards.items);
+    html_end(out);
+    return files_commit(&output);
+}
+
 bool page_save_proposal(const char *path, const result_list *results, char *const *command,
                         const struct settings *settings) {
     struct files_output output;
@@ -169,10 +204,12 @@ bool page_save_proposal(const char *path, const result_list *results, char *cons
         EACH_RESOURCE_ON (kind, settings) {
             const struct outcome *outcome = &result->outcome;
             uint64_t allowed = resource_allowed(settings, kind, outcome->size);
+            enum dot_kind dot = outcome->used[kind] > allowed ? DOT_OVER
+                                : kind == RESOURCE_TIME && outcome->verdict == VERDICT_HANG
+                                    ? DOT_HUNG
+                                    : DOT_WITHIN;
             dots_add(&dots[kind],
-                     (struct dot){outcome->size, outcome->used[kind], outcome->used[kind] > allowed,
-                                  NULL},
-                     result->path);
+                     (struct dot){outcome->size, outcome->used[kind], dot, result->path, ""});
         }
     html_begin(output.file, "Proposed budget");
     html_write(output.file, "<h1>A budget from %zu input%s</h1>\n", results->count,

@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/quote.h"
 #include "base/terminal.h"
-#include "binary/runtime.h"
 #include "core/units.h"
 #include "defects/finding.h"
 #include "defects/place.h"
@@ -51,10 +50,11 @@ static void print_row(FILE *out, const struct result *result, const struct setti
         FREED char *headline = outcome_headline(outcome, settings);
         fprintf(out, "  (%s)", headline);
     }
-    const struct symbol *frame =
-        outcome_has_place(outcome) ? runtime_first_own(&outcome->evidence->trace) : NULL;
-    if (frame) {
-        FREED char *place = outcome_text_of_place(frame, runtime_own_line(frame), true);
+    const struct frame *culprit = result->finding ? &result->finding->culprit : NULL;
+    if (culprit && culprit->symbol) {
+        FREED char *place = outcome_text_of_place(
+            culprit->symbol, &(struct source_line){culprit->function, culprit->file, culprit->line},
+            true);
         fprintf(out, "  %s", place);
     }
     for (const struct outcome *next = outcome->next; next; next = next->next)

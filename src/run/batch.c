@@ -109,6 +109,11 @@ static bool judge(const struct batch *batch, const char *input, struct outcome *
     return has_run;
 }
 
+bool batch_judge_one(struct target *target, struct result *result) {
+    screen.is_off = true;
+    return judge(&(struct batch){.target = target}, result->path, &result->outcome);
+}
+
 static void pass_edges_on(const struct batch *batch, struct result *result) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
@@ -132,7 +137,7 @@ static void *work_through(void *argument) {
     screen = (struct screen){.is_off = work->is_redoing};
     for (size_t i; !work->has_failed && (i = work->next++) < work->results->count;) {
         struct result *result = &work->results->items[i];
-        if (work->is_redoing && !result->outcome.was_forked)
+        if (result->is_judged || (work->is_redoing && !result->outcome.was_forked))
             continue;
         screen.is_off |= work->has_screen_erred;
         if (!judge(work->batch, result->path, &result->outcome) ||

@@ -24,5 +24,8 @@ unsigned batch_job_count(unsigned jobs);
 // again, and is a finding only if it breaks the budget again.
 bool batch_run(const struct batch *batch, result_list *results);
 
+// For a thread of its own, which ends with execute_finish_thread.
+bool batch_judge_one(struct target *target, struct result *result);
+
 // Whether each is a finding or a pass. If not, it says why.
 bool batch_is_judged(const result_list *results);

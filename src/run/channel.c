@@ -207,6 +207,8 @@ static void read_amounts(const struct record_supervised *shared, const struct se
     outcome->status = ending->status;
     outcome->top_pid = shared->record.top_pid;
     outcome->wall_ns = ending->wall_ns;
+    outcome->was_stopped = shared->record.fatal_epoch || ending->was_too_large ||
+                           ending->runaway_ns || ending->hung_ns;
     outcome->cpu_ns = audit_cpu_ns(&ending->usage);
     outcome->size_is_known = shared->record.input.source != RECORD_SOURCE_UNKNOWN;
     outcome->size = record_input_size(&shared->record);

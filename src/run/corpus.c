@@ -63,11 +63,17 @@ char *corpus_sibling(const char *path, const char *ending, const char *other) {
     return files_exists("%s", sibling) ? memory_string(sibling) : NULL;
 }
 
+bool corpus_is_page(const char *path) {
+    char start[sizeof CORPUS_PAGE_START] = "";
+    return !strcmp(files_base_name(path), CORPUS_PAGE_NAME) &&
+           files_read_start(path, start, sizeof start - 1) && !strcmp(start, CORPUS_PAGE_START);
+}
+
 static bool is_note_of_grow(const FTSENT *entry) {
     const char *path = entry->fts_path;
     FREED char *growth = corpus_sibling(path, CORPUS_PATTERN_ENDING, CORPUS_GROWTH_ENDING);
     FREED char *input = corpus_sibling(path, CORPUS_GROWTH_ENDING, CORPUS_INPUT_ENDING);
-    return entry->fts_level > 0 && (growth || input ||
+    return entry->fts_level > 0 && (growth || input || corpus_is_page(path) ||
                                     (entry->fts_parent->fts_number == FOLDER_GROWN &&
                                      !corpus_ends_with(path, CORPUS_INPUT_ENDING)));
 }
@@ -82,7 +88,8 @@ static bool is_wanted(const FTSENT *entry) {
     case FOLDER_CAMPAIGN:
         return is_folder &&
                (!strcmp(entry->fts_name, "campaign") || !strcmp(entry->fts_name, "failing-seeds") ||
-                !strcmp(entry->fts_name, CORPUS_GROWN_FOLDER));
+                !strcmp(entry->fts_name, CORPUS_GROWN_FOLDER) ||
+                !strcmp(entry->fts_name, CORPUS_PROBED_FOLDER));
     case FOLDER_INSTANCE:
         return !is_state_of_afl(entry->fts_name);
     case FOLDER_SAVED:

@@ -60,6 +60,7 @@ struct outcome {
     bool size_is_known;
     bool was_near_miss; // it broke the budget once, and not when measured again
     bool is_incomplete; // no finding, but part of the execution went unseen or was cut short
+    bool was_stopped;   // for a broken budget
     bool was_traced;
     bool was_forked; // and not started afresh; see run/screen.h
     bool has_read_input;
@@ -90,6 +91,7 @@ struct result {
     struct finding *finding; // its first, once defects/finding.h has made that; or NULL
     // If the file is a pattern, this tells of it, and the outcome only says if that is unjudged.
     struct growth_summary *growth;
+    bool is_judged; // already, so a batch leaves it alone
 };
 typedef LIST(struct result) result_list;
 

@@ -9,3 +9,6 @@ char *replay_line_for(const struct target *target, const char *input);
 
 // A line that checks a pattern again.
 char *replay_line_for_pattern(const struct target *target, const char *pattern);
+
+// The target's own command for that input, with `before` in front of it.
+char *replay_line_plain(const struct target *target, const char *input, const char *before);

@@ -16,7 +16,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     ulimit -c 0
     export XDG_STATE_HOME=$BATS_FILE_TMPDIR/state
-    unset "${!FUZZBUDGET_@}"
+    unset "${!FUZZBUDGET_@}" GITHUB_ACTIONS
     exec </dev/null
 }
 

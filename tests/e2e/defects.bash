@@ -22,7 +22,7 @@ groups() {
 
 # Everything in a triage's files that doesn't depend on the clock or on pids.
 stable_part() {
-    jq 'map(del(.timeNs, .residentBytes))' "$1/failures.json"
+    jq 'map(del(.timeNs, .residentBytes, .worstInput.timeNs, .worstInput.residentBytes))' "$1/failures.json"
     cut -d, -f1-3,5-6 "$1/inputs.csv"
     cat "$1"/{summary.json,coverage.csv}
 }

@@ -65,7 +65,7 @@ build() {
     build parser 'abort();'
     echo abc >seed
     run -1 fuzzbudget grow --write-known known seed -- ./parser @@
-    assert_line --regexp "^[0-9a-f]{12} +SIGABRT"
+    assert_line --regexp "defect: +[0-9a-f]{12} +SIGABRT"
     run -125 fuzzbudget grow --known known seed -- ./parser @@
     assert_output --partial "nothing was searched"
 }

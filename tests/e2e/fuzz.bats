@@ -47,7 +47,7 @@ seed() {
     assert_output --partial "another campaign is running"
     kill -INT $pid
     wait $pid
-    grep "0 distinct failures" said
+    grep "0 defects" said
     run -1 pgrep -f "harness$$"
     rmdir tmp
 }
@@ -94,7 +94,7 @@ seed() {
     seed good 'a\xff'
     run -1 fuzzbudget fuzz -i seeds -o other -- "$TARGETS/defects-afl" @@
     assert_line --partial "nothing is fuzzed"
-    assert_line "1 input: 1 finding, 1 distinct failure"
+    assert_line "1 input: 1 finding, 1 defect"
 }
 
 @test "a campaign folder of the first format version opens whole" {

@@ -86,7 +86,7 @@ gate() {
         echo "${next% *} 2000000" >input
         gate 1 input ./parser --bytes 1M --time 200ms --junit junit.xml
         assert_line "2 defects: 1 new, 1 known"
-        assert_line --regexp "^[0-9a-f]{12}  ${next#* } .* new$"
+        assert_line --regexp "defect: +[0-9a-f]{12}  ${next#* }, .* new$"
         grep -q "<failure type=\"${next#* }\"" junit.xml
     done
     echo 'd 2000000' >input
@@ -295,7 +295,7 @@ small() {
     for release in "0.1.0 6" "0.2.0 3"; do
         folder=released/${release% *}
         run -0 fuzzbudget triage --merge --baseline "$folder/failures.json" --write-known "known$release" -o merged "$folder"
-        assert_line "6 inputs: 6 findings, ${release#* } distinct failures"
+        assert_line "6 inputs: 6 findings, ${release#* } defects"
         run -0 fuzzbudget replay "${TIGHT[@]}" --known "known$release" in/[ad]? -- "$NEAR" @@
     done
     echo 'time resolve_links' >known

@@ -64,7 +64,7 @@ setup_file() {
 	add_executable(unit_test "$ROOT/docs/examples/unit_test.c")
 	target_compile_definitions(unit_test PRIVATE FIXED)
 	target_link_libraries(unit_test PRIVATE cmocka)
-	$(sed -n '/^    find_package/,/^$/p' "$ROOT/docs/ci.md")
+	$(sed -n '/^    find_package/,/^$/p' "$ROOT/docs/gating.md")
 	END
     for prefix in "$BATS_FILE_TMPDIR"/{prefix,unpacked/usr}; do
         rm -rf build tests/corpus/bad
@@ -105,7 +105,7 @@ print(*[step["run"] for step in steps if step.get("name") == sys.argv[1]] or ["f
     step "Install fuzzbudget"
     step "Build the parser"
     step "Replay the corpus"
-    run -1 step Fuzz
+    run -1 step Hunt
     assert_output --partial allocation-budget-exceeded
     step "Pack the results"
     tar -tf results.tar.gz replay.xml campaign/report.html

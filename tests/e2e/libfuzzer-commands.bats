@@ -157,7 +157,7 @@ load libfuzzer
     while read -r line; do
         run bash -c "${line/10m/3s}" </dev/null
         statuses+=$status
-    done < <(sed -n '/^## From a harness/,/^## The/s/^       //p' "$ROOT/docs/libfuzzer.md")
+    done < <(sed -n '/^### From a harness/,/^### The/s/^       //p' "$ROOT/docs/fuzzers.md")
     assert_equal "$statuses" 001000
     clang -fsanitize=fuzzer fuzz_target.c -o fuzzer
     run -1 fuzzbudget replay --quiet --budget fuzzer.budget corpus -- ./fuzzer

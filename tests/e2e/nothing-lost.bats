@@ -135,7 +135,7 @@ await() {
     assert_output --partial "is a campaign"
     cmp out/failures.json before.json
     run -1 fuzzbudget triage -o out out other
-    assert_line --partial "2 distinct failures"
+    assert_line --partial "2 defects"
 }
 
 @test "a resume goes on from the queue though every seed is a finding" {

@@ -5,18 +5,20 @@ load common
 load defects
 
 # Leaves the page in dom.html as Chromium has drawn it, with each canvas marked if it has ink, and
-# fails on any console message. The page's own policy makes a request one of those.
+# fails on any console message. The page's own policy makes a request one of those. A second argument
+# is a script to run there first.
 render() {
     local as_root=()
     ((EUID != 0)) || as_root=(--no-sandbox)
-    cat "$1" - >probed.html <<'END'
+    cat "$1" - >probed.html <<END
 <script>
+${2:-}
 for (const canvas of document.querySelectorAll("canvas"))
   canvas.title = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean) ? "inked" : "blank";
 console.log("rendered");
 </script>
 END
-    timeout 120 chromium "${as_root[@]}" --headless --disable-gpu --disable-quic --no-first-run \
+    timeout 120 chromium "${as_root[@]}" --headless --window-size=500,900 --disable-gpu --disable-quic --no-first-run \
         --disable-background-networking --disable-component-update --disable-sync \
         --host-resolver-rules="MAP * ~NOTFOUND" --user-data-dir="$PWD/profile" --enable-logging=stderr \
         --dump-dom "file://$PWD/probed.html" >dom.html 2>console.txt 3>&-
@@ -33,7 +35,7 @@ inked() {
     printf 'a, <b>, c\n' >seed
     run -1 fuzzbudget grow --first -o grown seed -- "$TARGETS/growing" bytes
     run -1 fuzzbudget triage -o out grown -- "$TARGETS/growing" bytes
-    assert_line "1 input: 1 finding, 1 distinct failure"
+    assert_line "1 input: 1 finding, 1 defect"
     render out/report.html
     assert_equal "$(inked)" 4
     assert grep -qF 'Pattern <code>&quot;,&quot; × n</code>: allocation grows as n^2.0' out/report.html
@@ -124,12 +126,52 @@ inked() {
     awk 'BEGIN {for (i = 1; i < 200000; i++) print "p," i "," i * 7 % 99991 "," i % 5003 ",ok,"; print "odd,5,123456789,9,ok,"}' >>out/inputs.csv
     run -0 fuzzbudget report out page.html
     (($(wc -c <page.html) < 600000))
-    grep -qF '[5,123456789]' page.html
+    grep -qF '[5,123456789,&quot;odd&quot;]' page.html
 }
 
-@test "calibrate draws its proposal" {
+@test "calibrate draws the budgets that its file turns on" {
     plant in g
     run -0 fuzzbudget calibrate --html page.html in -- "$DEFECTS" @@
     render page.html
+    assert_equal "$(inked)" 2
+    run -0 fuzzbudget calibrate --all --html page.html in -- "$DEFECTS" @@
+    render page.html
     assert_equal "$(inked)" 4
+}
+
+@test "a dot leads to its path and its defect, a narrow page fits, and paper gets every section" {
+    plant "a folder/with a long name that would not fit into a tooltip on a telephone" a b c
+    run -1 fuzzbudget triage "${TIGHT[@]}" -o out "a folder" -- "$DEFECTS" @@
+    render out/report.html '
+const canvas = document.querySelector("canvas"), chart = Chart.getChart(canvas), facts = [];
+chart.options.onClick({}, [{datasetIndex: 0, index: 0}]);
+const picked = canvas.closest("figure").querySelector("p");
+facts.push(picked.querySelector("code").textContent.includes("/a folder/with a long name"));
+facts.push(document.querySelector(picked.querySelector("a").hash).tagName == "ARTICLE");
+chart.tooltip.setActiveElements([{datasetIndex: 0, index: 0}], {x: 0, y: 0});
+facts.push(chart.tooltip.width < chart.width);
+facts.push(document.querySelectorAll(".findings a").length == 12);
+facts.push(document.documentElement.scrollWidth <= innerWidth);
+dispatchEvent(new Event("beforeprint"));
+facts.push(!document.querySelector("main > details:not([open]), article details:not([open])"));
+dispatchEvent(new Event("afterprint"));
+document.body.dataset.facts = facts.join();'
+    assert_equal "$(grep -o 'data-facts="[^"]*"' dom.html)" 'data-facts="true,true,true,true,true,true"'
+    grep -q "This is a triage of 12 inputs" out/report.html
+}
+
+@test "a comparison names no winner without a significant test, or across budgets" {
+    plant in a
+    plant more a b
+    for name in 1 2 3 4 5; do
+        run -1 fuzzbudget triage "${TIGHT[@]}" --label few -o runs/few-$name in -- "$DEFECTS" @@
+        run -1 fuzzbudget triage "${TIGHT[@]}" --label many -o runs/many-$name more -- "$DEFECTS" @@
+    done
+    run -0 fuzzbudget report runs page.html
+    grep -q '<p class="lead">Defects: many is better than few.</p>' page.html
+    grep -q '<th>Coverage at the end<td>few<td>many<td>unproven' page.html
+    run -1 fuzzbudget triage --bytes 2M --label few -o runs/few-1 in -- "$DEFECTS" @@
+    run -0 fuzzbudget report runs page.html
+    grep -q 'had different budgets, so none is called the better' page.html
+    run -1 grep -q '<td>many<td>many' page.html
 }

@@ -41,7 +41,7 @@ names() {
 
 @test "Python: so do output, the stack, a crash and a hang, in run too" {
     make_inputs
-    run -72 bash -c '"$@" >/dev/null' - fuzzbudget run --written 20M --time none --input shout -- "${PYTHON[@]}"
+    run -72 bash -c '"$@" >/dev/null' - fuzzbudget run --written 20M --bytes none --time none --input shout -- "${PYTHON[@]}"
     names py shout shout
     run -73 fuzzbudget run --stack 200K --input nest -- "${PYTHON[@]}"
     assert_line --regexp '#[0-9] 0x0 in nest .*script.py:'

@@ -5,13 +5,13 @@ load common
 load defects
 load trace
 
-@test "without the flag, the refusal names it; fuzz says what to use" {
+@test "without the flag, the refusal names it" {
     for target in "$PAGES"-{static,musl} "$TARGETS/go-decode"; do
         run -125 fuzzbudget run -- "$target"
         assert_output --partial "guard it with --trace"
     done
-    run -125 fuzzbudget fuzz --trace -i . -o out -- "$PAGES-static"
-    assert_output --partial "fuzzbudget grow --trace"
+    run -125 fuzzbudget fuzz --trace --afl-arg=-s1 -i . -o out -- "$PAGES-static"
+    assert_output --partial "a fuzzer can't run under --trace"
 }
 
 @test "Go's decoders: each bad image trips in its own decoder, and no twin does" {

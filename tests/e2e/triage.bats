@@ -13,7 +13,7 @@ whole_groups() {
     plant in a b c d e f g
     for build in -stripped -afl -O0 -O2 ""; do
         run -1 fuzzbudget triage "${TIGHT[@]}" -o out in -- "$DEFECTS$build" @@
-        assert_line "28 inputs: 24 findings, 6 distinct failures"
+        assert_line "28 inputs: 24 findings, 6 defects"
         assert_equal "$(groups out)" "$(whole_groups a b c d e f)"
     done
     run jq -r '.[].failure.trace | map(.methodName) - ["request"] | join(" ")' out/failures.json

@@ -1,5 +1,5 @@
 // Follows a persistent harness round its loop. The loop function is in the executable, so it can't
-// be hooked; but it calls libc between iterations, and leaves traces at either end. docs/afl.md
+// be hooked; but it calls libc between iterations, and leaves traces at either end. docs/fuzzers.md
 // lists them.
 #pragma once
 

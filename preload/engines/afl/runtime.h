@@ -1,5 +1,5 @@
 // AFL++'s runtime in the target: its symbols, and what kind of harness it is.
-// docs/afl.md says why each sign is the one to use.
+// docs/fuzzers.md says why each sign is the one to use.
 #pragma once
 
 #include <stdbool.h>
