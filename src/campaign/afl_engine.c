@@ -32,6 +32,9 @@ static bool add_aids(string_list *environment, const struct fuzzer *fuzzer) {
     if (fuzzer->mode == FUZZER_STOCK) {
         environment_set(environment, SETTINGS_PREFIX "FORK_SERVER", "1");
         environment_set(environment, "AFL_SKIP_BIN_CHECK", "1");
+        // Trimming can turn a seed into a finding with the same sites, and afl-fuzz wouldn't
+        // notice.
+        set_default(environment, "AFL_DISABLE_TRIM", "1");
     }
     // With AFL_CUSTOM_MUTATOR_ONLY, the user wants nothing but their own.
     if (!fuzzer->has_hints || environment_value(environment, "AFL_CUSTOM_MUTATOR_ONLY"))

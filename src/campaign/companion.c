@@ -163,6 +163,10 @@ static void finish_growing(struct companion *companion, uint64_t deadline_ns, st
     LIST_EACH (pattern, &search->unconfirmed)
         LIST_ADD(doubts,
                  memory_format("%s may grow: %s", pattern->path, pattern->outcome.unjudged));
+    if (!companion->fuzzer->engine && search->patterns < SEARCH_PATTERNS_LEAST)
+        LIST_ADD(doubts, memory_format("with no fuzzer, only %" PRIu64
+                                       " patterns were tried; give it a longer --duration",
+                                       (uint64_t)search->patterns));
     tdestroy(companion->taken, free);
     free(companion->folder);
     search_free(search);
@@ -174,4 +178,8 @@ void companion_finish(struct companion *companion, uint64_t deadline_ns, string_
     if (companion->probes && pthread_join(companion->prober, NULL) == 0)
         inform("probing got through %zu of %zu seed%s; logs/probe.log has their fields",
                companion->probed, companion->seed_count, plural(companion->seed_count));
+    if (!companion->fuzzer->engine && !companion->grows && !companion->probed)
+        LIST_ADD(doubts,
+                 memory_string(
+                     "with no fuzzer, no seed was probed to its end; give it a longer --duration"));
 }

@@ -223,7 +223,7 @@ bool fuzzer_run(const struct fuzzer *fuzzer, struct fuzzer_log *log, bool *has_b
     is_well = is_well && watch(&fleet);
     fuzzer->at_end(fuzzer->context);
     stop(&fleet);
-    if (fleet.program && fuzzer->engine->close)
+    if (fleet.program && fuzzer->engine && fuzzer->engine->close)
         fuzzer->engine->close();
     fuzzer_log_read(log);
     *has_begun = is_well || fleet.has_begun;

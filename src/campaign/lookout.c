@@ -38,7 +38,8 @@ static void announce(struct lookout *lookout, const struct result *result) {
     uint64_t found_ms = afl_folder_time_of(result->path);
     if (is_new)
         LIST_ADD(&lookout->ids, finding->id);
-    if (is_new && !corpus_ends_with(result->path, CORPUS_INPUT_ENDING))
+    if (is_new && found_ms >= lookout->earlier_ms &&
+        !corpus_ends_with(result->path, CORPUS_INPUT_ENDING))
         inform("found after %s: %s", period_format(found_ms == BUDGET_NONE ? 0 : found_ms).text,
                headline);
     finding_free(finding);

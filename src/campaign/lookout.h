@@ -8,7 +8,8 @@
 
 struct lookout {
     struct target *target;
-    const char *folder; // the campaign's
+    const char *folder;  // the campaign's
+    uint64_t earlier_ms; // what it found before then isn't told again
 
     // The rest is lookout.c's own.
     pthread_t thread;

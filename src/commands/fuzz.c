@@ -256,6 +256,7 @@ static bool hunt(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     fuzzer->at_end = end_hunt;
     fuzzer->context = &hunt;
     companion_start(&hunt.companion);
+    triage->lookout->earlier_ms = fuzzer->earlier_ms;
     lookout_start(triage->lookout);
     bool is_well = fuzzer_run(fuzzer, log, has_begun);
     companion_finish(&hunt.companion, hunt.ended_ns + GRACE_NS, doubts);
@@ -296,7 +297,7 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     strings_free(&campaign->warnings);
     bool is_well = hunt(triage, fuzzer, log, is_worth_triage, &campaign->warnings);
     if (campaign->warnings.count)
-        triage->failure = "a pattern may grow, as was said above; grow --check measures it";
+        triage->failure = memory_intern(campaign->warnings.items[0]);
     triage->log = log;
     triage->crashes_since_ms = fuzzer->mode == FUZZER_BLIND || fuzzer->engine == &libfuzzer_engine
                                    ? fuzzer->earlier_ms

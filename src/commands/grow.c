@@ -24,8 +24,7 @@
 
 #define DEFAULT_FOLDER "fuzzbudget-grown"
 #define DEFAULT_DURATION_NS (60 * UNITS_SECOND)
-#define PATTERNS_LEAST 100              // which a search must try before its silence means anything
-#define OVERTIME_NS (30 * UNITS_SECOND) // for getting there
+#define OVERTIME_NS (30 * UNITS_SECOND) // for trying enough patterns
 #define GRACE_NS (15 * UNITS_SECOND)    // for what is being confirmed when the time is up
 #define QUIET_PROGRESS_NS (60 * UNITS_SECOND)
 
@@ -69,7 +68,7 @@ static char *describe_progress(const struct search *search, uint64_t elapsed_ns)
 
 // Once a defect has failed the run, it doesn't matter how much was tried.
 static bool is_too_thin(const struct search *search) {
-    return search->patterns < PATTERNS_LEAST &&
+    return search->patterns < SEARCH_PATTERNS_LEAST &&
            (!search->found_count || own.request.known || own.request.baseline);
 }
 
@@ -142,7 +141,8 @@ static char *find_gap(const struct search *search) {
     return is_too_thin(search)
                ? memory_format("it tried only %" PRIu64 " pattern%s, and fewer than %d mean "
                                "nothing; give it a longer --duration",
-                               (uint64_t)search->patterns, plural(search->patterns), PATTERNS_LEAST)
+                               (uint64_t)search->patterns, plural(search->patterns),
+                               SEARCH_PATTERNS_LEAST)
                : NULL;
 }
 

@@ -8,6 +8,8 @@
 #include "grow/growth.h"
 #include "grow/scout.h"
 
+#define SEARCH_PATTERNS_LEAST 100 // which a search must try before its silence means anything
+
 // A piece whose repetition has led to nothing new. Patterns that hold it are tried less often.
 struct dull_piece {
     char *text;

@@ -129,9 +129,10 @@ char *harm_headline(const struct defect *defect) {
     FREED char *cost = describe_cost(worst);
     FREED char *where = harm_where(defect->shown);
     const struct growth_summary *growth = defect->shown->growth;
+    bool has_figures = worst->size && worst->size != BUDGET_NONE &&
+                       (finding_resource(worst) == RESOURCES || harm_share(worst) > 0);
     bool is_growth =
-        growth && growth->text &&
-        (order_is_set(defect->shown->order) || worst->size == BUDGET_NONE || !worst->size);
+        growth && growth->text && (order_has_curve(defect->shown->order) || !has_figures);
     FREED char *what =
         is_growth ? memory_format("%.300s", growth->text) : memory_format("%s %s", file, cost);
     FREED char *text = memory_format("%s%s%s", what, *where ? ", in " : "", where);

@@ -53,6 +53,10 @@ void advice_on_lines(const struct outcome *outcome) {
         if (*module == frame->module)
             return;
     LIST_ADD(&advised, frame->module);
+    FREED char *tool = process_find("addr2line");
+    FREED char *other_tool = process_find("llvm-addr2line");
+    if (!tool && !other_tool) // which has been said
+        return;
     FREED char *package = package_of(frame->module);
     if (package)
         inform(

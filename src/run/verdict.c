@@ -105,6 +105,9 @@ static char *find_lack(const struct target *target, const struct record_supervis
             target->takes_path || !has_run
                 ? "check that it runs the parser"
                 : "the input was on its standard input, and @@ gives it as a path");
+    if (WIFEXITED(outcome->status) && status == 128 + SIGKILL)
+        return memory_string("the command exited with status 137, as a shell does when its child "
+                             "has been killed, perhaps for want of memory");
     if (status && (shared->last_errors & use->refusals))
         return memory_string(
             "the target gave up after a write that may have been refused to keep your "

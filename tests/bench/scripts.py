@@ -91,9 +91,11 @@ def measure_report(subject: Subject) -> None:
     pattern = FOLDER / "report.pattern"
     command = command_for(subject, subject.affected)
     pattern.write_text(f"fuzzbudget pattern 1\n{subject.pattern}\n")
-    defects = grow(["--check", pattern], command)[1]["defects"]
+    status, result = grow(["--check", pattern], command)
+    defects = result["defects"]
     fixed = subject.fixed and grow(["--check", pattern], command_for(subject, subject.fixed))[0]
-    print_row(f"{subject.package} {subject.affected}", "; ".join(map(first_line_of, defects)),
+    print_row(f"{subject.package} {subject.affected}",
+              "; ".join(map(first_line_of, defects)) or f"nothing: exit {status}",
               any(subject.function in defect["place"] for defect in defects),
               f"{subject.fixed}: exit {fixed}" if subject.fixed else "–")
 
@@ -105,7 +107,7 @@ def measure_search(subject: Subject) -> None:
                                   "--random-seed", seed)["defects"][:1]]
     times = [defect["firstTime"] / 1000 for defect in found] + [math.inf] * (RUNS - len(found))
     print_row(subject.package, f"{len(found)} of {RUNS}", f"{statistics.median(times):.1f} s",
-              "; ".join(sorted({defect["place"] for defect in found})))
+              "; ".join(sorted({f"`{defect['place']}`" for defect in found})))
 
 
 def measure_speed() -> None:

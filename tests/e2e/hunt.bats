@@ -80,7 +80,7 @@ for line in fuzz.stderr:
     if wanted and not left:
         fuzz.send_signal(signal.SIGINT)
     wanted = left
-sys.exit(fuzz.wait())' "$1" "$OUT/fuzzbudget" fuzz --duration 4m "${@:2}"
+sys.exit(fuzz.wait())' "$1" "$OUT/fuzzbudget" fuzz --duration 2m "${@:2}"
 }
 
 @test "fuzz probes and grows under --trace and without afl-fuzz, and tells of each defect as it comes" {
@@ -88,9 +88,9 @@ sys.exit(fuzz.wait())' "$1" "$OUT/fuzzbudget" fuzz --duration 4m "${@:2}"
     /usr/bin/python3 -c 'import sys, zlib
 body = b"MADE:\0\0\0\7;--------"
 sys.stdout.buffer.write(body + zlib.crc32(body).to_bytes(4, "big"))' >seeds/field
-    run -1 stop_at fields.c --trace -i seeds -o traced -- "$TARGETS/fields-for-tracing" be32
+    run -1 stop_at 22-byte --trace -i seeds -o traced -- "$TARGETS/fields-for-tracing" be32
     assert_line --partial "the fuzzer is left out, because a fuzzer can't run under --trace"
-    assert_line --regexp "found after .*: a 22-byte file requests .*fields.c"
+    assert_line --regexp "found after .*: a 22-byte file requests .*, for main"
     ls traced/probed/*
     printf 'a, b' >seeds/field
     ln -s "$(command -v addr2line)" bin/
@@ -108,4 +108,18 @@ sys.stdout.buffer.write(body + zlib.crc32(body).to_bytes(4, "big"))' >seeds/fiel
     echo mine >grown/report.html
     run -1 fuzzbudget grow --first -o grown seed -- "$TARGETS/growing" bytes
     assert_equal "$(<grown/report.html)" mine
+}
+
+@test "a hunt with no fuzzer that has tried next to nothing is no pass" {
+    echo tea >seed
+    run -125 fuzzbudget fuzz --trace -i seed -o out --duration 1ms -- sh -c 'sleep 0.2; cat'
+    assert_output --partial "patterns were tried"
+    grep -q "0 defects, but no pass" out/report.html
+}
+
+@test "a parser that is killed behind a wrapper is no pass" {
+    echo tea >input
+    # shellcheck disable=SC2016
+    run -125 fuzzbudget replay input -- sh -c 'sh -c "cat; kill -KILL \$\$"; exit $?'
+    assert_output --partial "exited with status 137"
 }

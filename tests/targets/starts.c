@@ -24,7 +24,10 @@ static int ends[2];
 static void start(void) {
     habit = getenv("HABIT");
     starter = getpid();
-    (void)!write(open(getenv("STARTS"), O_WRONLY | O_APPEND), "\n", 1);
+    const char *starts = getenv("STARTS");
+    if (!starts)
+        abort();
+    (void)!write(open(starts, O_WRONLY | O_APPEND), "\n", 1);
     while (clock() < CLOCKS_PER_SEC / 100)
         continue;
     request(MIB);
@@ -33,7 +36,7 @@ static void start(void) {
     if (is(habit, "writes"))
         mkdir("scratch", 0700);
     if (is(habit, "reads"))
-        table = open(getenv("STARTS"), O_RDONLY);
+        table = open(starts, O_RDONLY);
     if (is(habit, "lists"))
         table = open(".", O_RDONLY);
     if (is(habit, "pipes") && pipe2(ends, O_NONBLOCK) != 0)
@@ -95,9 +98,8 @@ int main(int argc, char **argv) {
     start();
     input = argv[argc - 1];
     struct stat status = {0};
-    if (is(habit, "measures") &&
-        (stat(argv[1], &status) != 0 || !keep(malloc((size_t)status.st_size))))
-        return 1;
+    if (is(habit, "measures") && stat(argv[1], &status) == 0)
+        request((size_t)status.st_size);
     char first = 0;
     (void)!read(argc > 1 ? open(argv[1], O_RDONLY) : STDIN_FILENO, &first,
                 !is(habit, "measures") || status.st_size);
