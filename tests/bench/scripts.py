@@ -27,7 +27,7 @@ class Subject:
     fixed: str | None  # Debian's Python parsers come in one version
     call: str  # of the module `parser`, with TEXT for the input
     seeds: str
-    pattern: str  # from the public report
+    pattern: str  # from the public report; mistune's is one that the search found
     function: str  # that the report or its fix names
 
 
@@ -37,7 +37,7 @@ SUBJECTS = [
             r'"x" " " x n "x  \nx"', "newline"),
     Subject("moment", "2.29.3", "2.29.4", "parser(TEXT).isValid()", "date", '"(" x n',
             "preprocessRFC2822"),
-    Subject("mistune", "Debian's", None, "parser.html(TEXT)", "markdown", '"[" x n', "Scanner"),
+    Subject("mistune", "Debian's", None, "parser.html(TEXT)", "markdown", '"|" x n', "iter"),
     Subject("email", "Debian's", None, "parser.message_from_string(TEXT).get_params()", "mail",
             r'''"Content-Type: a/b; c=\"" ";" x n "\"\n\n"''', "_parseparam"),
 ]
@@ -106,7 +106,8 @@ def measure_search(subject: Subject) -> None:
              for defect in search(subject, command, "--first", "--duration", f"{SECONDS}s",
                                   "--random-seed", seed)["defects"][:1]]
     times = [defect["firstTime"] / 1000 for defect in found] + [math.inf] * (RUNS - len(found))
-    print_row(subject.package, f"{len(found)} of {RUNS}", f"{statistics.median(times):.1f} s",
+    print_row(subject.package, f"{len(found)} of {RUNS}",
+              f"{statistics.median(times):.1f} s".replace("inf s", "none"),
               "; ".join(sorted({f"`{defect['place']}`" for defect in found})))
 
 
