@@ -318,9 +318,11 @@ bool ladder_climb(struct ladder *ladder) {
     if (ladder->has_kept_curve)
         return true;
     curve_free(counting->curve);
-    bool has_base = true;
+    struct reading idle;
+    bool has_base = runner_idle(counting->runner, counting->pattern, &idle);
+    // The step to n = 1 is a leap if it is one from an empty input.
     for (int i = 0; has_base && i < 2; i++)
-        has_base = measure(ladder, 1, 2 * LONGEST_NS);
+        has_base = measure(ladder, 1, limit_for(ladder, 1) + CURVE_LEAP * idle.used[RESOURCE_TIME]);
     if (has_base && most > 1)
         climb(ladder, most);
     if (!runner_is_over(counting->runner) && !ladder->unjudged && ladder->time == LADDER_LINEAR)

@@ -65,13 +65,15 @@ static bool run(struct runner *runner, struct target *target, struct service *se
         pthread_mutex_unlock(runner->cores);
     }
     uint64_t started_ns = machine_now_ns();
-    bool has_run = service ? service_execute(service, target, *execution, outcome)
-                           : execute(target, execution, outcome);
+    struct execution own = *execution;
+    own.is_called_off = runner->is_called_off;
+    bool has_run =
+        service ? service_execute(service, target, own, outcome) : execute(target, &own, outcome);
     runner->busy_ns += machine_now_ns() - started_ns;
     *runner->executions += 1 + (service ? service->executions : 0);
     if (service)
         service->executions = 0;
-    runner->has_failed = !has_run && !interrupt_signal();
+    runner->has_failed = !has_run && !runner_is_over(runner);
     EACH_RESOURCE (kind)
         if (outcome->unmeasured_kinds >> kind & 1)
             tell_once("the %s of %s can't be measured, so its growth goes unseen",

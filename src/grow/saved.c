@@ -30,7 +30,11 @@ struct result saved_result_of(struct growth *growth, const struct target *target
     for (struct finding *finding = growth->finding; finding; finding = finding->next) {
         bool has_input = finding == growth->finding && growth->input_count;
         FREED char *input = files_absolute(growth->path);
-        uint64_t count = has_input ? growth->input_count : curve_top(&growth->curve)->count;
+        const struct curve *curve = &growth->curve;
+        bool is_at_cutoff = curve->cutoff.count && isinf(finding->order.factor);
+        uint64_t count = has_input      ? growth->input_count
+                         : is_at_cutoff ? curve->cutoff.count
+                                        : curve_top(curve)->count;
         finding->growth = summary_of(growth, finding, target);
         finding->found_ms = growth->found_ms;
         finding->size = pattern_size(&growth->pattern, count);

@@ -271,7 +271,7 @@ static bool conclude(struct running *running, struct outcome *outcome) {
     outcome->output_hash = running->watch.output_hash;
     outcome->output_size = running->watch.output_size;
     struct room_use use;
-    return restore(running, &use) && !interrupt_signal() &&
+    return restore(running, &use) && !watch_is_abandoned(&running->watch) &&
            verdict_decide(running->target, shared, &ending, &use, outcome);
 }
 
@@ -284,6 +284,7 @@ bool execute(struct target *target, const struct execution *execution, struct ou
                                    .is_untimed = execution->is_untimed,
                                    .pidfd = -1,
                                    .output = -1,
+                                   .is_called_off = execution->is_called_off,
                                    .output_hash = HASH_START};
     if (!channel_open(&running.channel))
         return false;

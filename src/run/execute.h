@@ -26,7 +26,8 @@ struct execution {
     struct words *words;     // the same, by its `wish`
     uint32_t watched_key;    // of a site in the profile, whose stack goes to `watched`
     struct trace *watched;
-    unsigned overshoot; // how many times its budget it may use before it is stopped
+    unsigned overshoot;                // how many times its budget it may use before it is stopped
+    const _Atomic bool *is_called_off; // ends it as an interrupt does; may be NULL
 };
 
 // False if the target couldn't be run or guarded, which has been said, or on an interruption.

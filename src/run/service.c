@@ -95,11 +95,12 @@ static void audit(struct service *service, const struct target *target,
         target_set_floor(&patient, RESOURCE_TIME,
                          limit_ns + 2 * service->idle[0].used[RESOURCE_TIME]);
     struct outcome fresh;
-    bool is_comparable =
-        execute(&patient,
-                &(struct execution){.input = execution->input, .content = execution->content},
-                &fresh) &&
-        fresh.verdict == VERDICT_OK;
+    bool is_comparable = execute(&patient,
+                                 &(struct execution){.input = execution->input,
+                                                     .content = execution->content,
+                                                     .is_called_off = execution->is_called_off},
+                                 &fresh) &&
+                         fresh.verdict == VERDICT_OK;
     service->executions++;
     service->audits += is_comparable;
     if (is_comparable && !do_agree(service, &fresh, served)) {

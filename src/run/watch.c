@@ -76,8 +76,12 @@ void watch_drain(struct watch *watch) {
         continue;
 }
 
+bool watch_is_abandoned(const struct watch *watch) {
+    return interrupt_signal() || (watch->is_called_off && *watch->is_called_off);
+}
+
 static bool is_over(const struct watch *watch) {
-    return process_has_ended(watch->pid) || interrupt_signal() || watch->is_too_large;
+    return process_has_ended(watch->pid) || watch_is_abandoned(watch) || watch->is_too_large;
 }
 
 static bool may_overshoot(const struct watch *watch) {
@@ -209,7 +213,7 @@ void watch_the_rest(struct watch *watch) {
         free(family.items);
         look_at_memory(watch);
         if (is_empty || gives_up || watch->is_too_large || watch->runaway_ns ||
-            interrupt_signal() || watch->channel->shared->record.fatal_epoch)
+            watch_is_abandoned(watch) || watch->channel->shared->record.fatal_epoch)
             return;
     }
 }

@@ -9,9 +9,10 @@ struct watch {
     const struct channel *channel;
     pid_t pid; // of the top process
     bool foreground;
-    bool is_untimed; // the library has no time limit in this run
-    int pidfd;       // -1 before Linux 5.3
-    int output;      // a pipe with the target's output, or -1
+    bool is_untimed;                   // the library has no time limit in this run
+    int pidfd;                         // -1 before Linux 5.3
+    int output;                        // a pipe with the target's output, or -1
+    const _Atomic bool *is_called_off; // may be NULL
 
     uint64_t output_hash;
     uint64_t output_size;
@@ -21,7 +22,10 @@ struct watch {
     char left_running[16]; // the name of a process that outlived the wait; otherwise empty
 };
 
-// Until the top process has ended, has to be stopped, or we are interrupted. It isn't waited for.
+// Whether we are interrupted, or nobody wants the outcome any more.
+bool watch_is_abandoned(const struct watch *watch);
+
+// Until the top process has ended, has to be stopped, or is abandoned. It isn't waited for.
 void watch_top(struct watch *watch);
 
 // After the top process has ended by itself: waits for the processes that it has left running, as

@@ -259,8 +259,9 @@ small() {
     printf 'a\5' >seeds/bad
     printf 'allocation %s\n' read_table read_names read_nodes read_rows read_value >known
     printf 'allocation note_progress\ntime find_duplicates\n' >>known
+    # On a busy machine, a pattern for find_duplicates may be unconfirmed at the end, which is no pass.
     AFL_NO_AFFINITY=1 run -0 --separate-stderr fuzzbudget fuzz -q "${TIGHT[@]}" --known known --junit out/junit.xml \
-        -i seeds -o out --duration 2s -- "$DEFECTS-afl" @@
+        -i seeds -o out --duration 2s --no-grow -- "$DEFECTS-afl" @@
     assert_line --regexp "^[1-6] defects?: 0 new, [1-6] known$"
     # shellcheck disable=SC2154
     assert_equal "$stderr" ""

@@ -31,6 +31,13 @@ blames() {
         '["n^2.00",true,"main","n^2.00",true,"main"]'
 }
 
+@test "a pattern that never ends at n = 1 is stopped by the budget, and has that input's size" {
+    pattern w.pattern '"w " "! " x n'
+    checks 1 spin --time 20ms
+    assert_line --regexp '^1\. a 4-byte file takes at least [0-9.]+ms, '
+    assert_output --partial spin_forever
+}
+
 @test "libc's work is charged to the call, and a recursion to the line that recurses" {
     checks 1 move
     blames put_first move '(1\.9.|2\.0.)'
