@@ -46,8 +46,17 @@ static struct finding *provoke(struct runner *runner, const struct growth *growt
 // The limit comes early, so that most of a run's time is sampled.
 struct finding *growth_provoke(struct runner *runner, const struct growth *growth,
                                enum resource kind, const struct reading *reading) {
-    return provoke(runner, growth, reading->count, kind,
-                   curve_net(&growth->curve, reading, kind) / 3);
+    uint64_t net = curve_net(&growth->curve, reading, kind);
+    struct finding *finding = provoke(runner, growth, reading->count, kind, net / 3);
+    if (kind != RESOURCE_TIME || !finding || !finding->doubt || !finding->blame.place.count ||
+        !frame_is_of_script(finding->blame.place.items))
+        return finding;
+    // A script's top level may have the blame only because loading took much of so short a run.
+    uint64_t most = pattern_count_max(&growth->pattern, PATTERN_INPUT_MAX);
+    struct finding *longer =
+        provoke(runner, growth, budget_min(4 * reading->count, most), kind, net);
+    finding_free(longer ? finding : NULL);
+    return longer ? longer : finding;
 }
 
 struct finding *growth_provoke_failure(struct runner *runner, const struct growth *growth) {
