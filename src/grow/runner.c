@@ -78,8 +78,10 @@ static bool run(struct runner *runner, struct target *target, struct service *se
         if (outcome->unmeasured_kinds >> kind & 1)
             tell_once("the %s of %s can't be measured, so its growth goes unseen",
                       resources[kind].verdict, target->path);
-    if (!has_run)
+    if (!has_run) {
         outcome_free(outcome);
+        *outcome = (struct outcome){0};
+    }
     return has_run;
 }
 
