@@ -323,7 +323,7 @@ struct record_supervised {
     _Atomic uint32_t iterations;    // that have begun, in any process
     _Atomic uint32_t open_calls;    // of a harness by its fuzzer, that haven't returned
     _Atomic uint32_t has_setup;     // what comes before the first iteration isn't charged
-    uint32_t reserved;
+    _Atomic uint32_t is_held;       // the tracer is unwinding a stack, which is no part of a hang
     _Atomic uint64_t used[RESOURCES]; // the most that any process saw
     _Atomic uint64_t seen_ns;
     _Atomic uint64_t mapped_bytes;  // the most that one process has in files and stacks

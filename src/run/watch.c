@@ -106,7 +106,8 @@ static void look_at_memory(struct watch *watch) {
 }
 
 // Sleeps for a part of the limit. Returns how much of that counts towards it: none if we woke far
-// too late, because then we were stopped, as by Ctrl-Z, and the target perhaps with us.
+// too late, because then we were stopped, as by Ctrl-Z, and the target perhaps with us. None counts
+// either if it is our own tracer that keeps the target from going on.
 static uint64_t sleep_a_while(struct watch *watch) {
     uint64_t step_ns = budget_min(limit_ns(watch) / LOOKS_PER_LIMIT + UNITS_MS, UNITS_SECOND);
     uint64_t started_ns = machine_now_ns();
@@ -118,7 +119,7 @@ static uint64_t sleep_a_while(struct watch *watch) {
         if (!is_over(watch))
             look_at_memory(watch);
     }
-    return slept_ns > step_ns + LATE_WAKE_NS ? 0 : slept_ns;
+    return slept_ns > step_ns + LATE_WAKE_NS || watch->channel->shared->is_held ? 0 : slept_ns;
 }
 
 // Returns the CPU time of a process that is far past its allowance with no verdict, or 0. The

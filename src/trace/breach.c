@@ -94,9 +94,10 @@ void breach_note_crash(struct task *task, int number) {
     if (!record_claim(&crash->state))
         return;
     struct stack stack;
-    unwind_anywhere(task, &stack, STACK_WALK_ALL);
     crash->signal = (uint32_t)number;
     crash->is_overflow = number && task->overflow;
+    // Storing a stack needs its process's modules, which even the shortest walk opens.
+    unwind_anywhere(task, &stack, crash->is_overflow ? 0 : STACK_WALK_ALL);
     unwind_store(&crash->stack, crash->is_overflow ? task->overflow : &stack);
     crash->state = RECORD_READY;
 }

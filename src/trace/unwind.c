@@ -97,6 +97,7 @@ static const char *capture(const struct task *task, struct stack *stack, unsigne
     struct cpu_frame frame = {.is_interrupted = true};
     struct cpu cpu;
     *stack = (struct stack){0};
+    job.record->is_held = true;
     if (cpu_read(task->id, &cpu)) {
         memcpy(frame.registers, cpu.registers, sizeof frame.registers);
         modules_open(task);
@@ -104,6 +105,7 @@ static const char *capture(const struct task *task, struct stack *stack, unsigne
             called = leave_allocator(&frame);
         walk(frame, stack, most);
     }
+    job.record->is_held = false;
     spent_ns += machine_now_ns() - started_ns;
     return called;
 }

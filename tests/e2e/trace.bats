@@ -86,6 +86,13 @@ load trace
     assert_output --regexp "hang: still running.*#1 "
 }
 
+@test "the time for reading a deep stack doesn't turn its overflow into a hang" {
+    printf 'y11' >deep
+    ulimit -s 24576
+    run -1 fuzzbudget replay --trace --hang-after 1s deep -- "$TARGETS/defects-for-tracing" @@ crash
+    assert_output --partial "crashes with stack-overflow, in read_value"
+}
+
 @test "bytes written are exact, however they are written, and a bomb is stopped in flight" {
     for how in write writev stdio destructor threads descendants unawaited exec _exit; do
         echo $how
