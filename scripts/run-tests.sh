@@ -18,7 +18,7 @@ export INSTALL_NOTHING=1 BATS_LIB_PATH=${BATS_LIB_PATH:-/usr/lib/bats}
 run_one() {
     local output
     output=$(case $1 in
-        *.bats) bats --tap --timing "${@:2}" "$1" ;;
+        *.bats) bats --tap --timing --print-output-on-failure "${@:2}" "$1" ;;
         *) CMOCKA_MESSAGE_OUTPUT=TAP "$1" ;;
         esac 2>&1 </dev/null) ||
         grep -q '^not ok' <<<"$output" || output+=$'\n'"not ok - $1 ended abnormally"

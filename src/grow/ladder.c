@@ -80,6 +80,35 @@ static bool time_grows(struct ladder *ladder) {
     return curve_grows(curve, RESOURCE_TIME);
 }
 
+// The machine may have slowed down during the climb, which looks like growth. So where only the
+// clock speaks, the smaller sizes are run again after the larger.
+static void read_again(struct ladder *ladder, uint64_t count, struct curve *fresh) {
+    struct reading reading;
+    if (read_at(ladder, count, 4 * LONGEST_NS, &reading))
+        curve_add(fresh, &reading);
+}
+
+static bool still_grows(struct ladder *ladder) {
+    const struct curve *curve = ladder->counting.curve;
+    struct window window = curve_window(curve, RESOURCE_TIME);
+    struct curve fresh = {.base = curve->base};
+    curve_add(&fresh, curve_top(curve));
+    for (int i = TREND_POINTS - 1; window.is_known && i--;)
+        read_again(ladder, window.readings[i]->count, &fresh);
+    bool grows = curve_grows(&fresh, RESOURCE_TIME);
+    curve_free(&fresh);
+    return grows;
+}
+
+static bool is_still_steep(struct ladder *ladder, uint64_t count) {
+    struct curve fresh = {.base = ladder->counting.curve->base};
+    for (int i = 0; i < 4; i++)
+        read_again(ladder, i % 2 ? count : count / 4, &fresh);
+    bool is_steep = fresh.cutoff.count || curve_exponent(&fresh, RESOURCE_TIME) >= TREND_EXPONENT;
+    curve_free(&fresh);
+    return is_steep;
+}
+
 static bool is_time_to_count(const struct ladder *ladder, bool is_last) {
     const struct curve *curve = ladder->counting.curve;
     const struct reading *top = curve_top(curve);
@@ -121,8 +150,9 @@ static bool judge_time(struct ladder *ladder, bool is_last) {
                  time_grows(ladder);
     if (grows)
         counting_go_higher(counting);
-    bool is_sure = has_places(ladder) ? are_places_borne_out(ladder, is_last)
-                                      : grows && is_clock_enough(ladder, is_last);
+    bool is_sure = has_places(ladder)
+                       ? are_places_borne_out(ladder, is_last)
+                       : grows && is_clock_enough(ladder, is_last) && still_grows(ladder);
     uint64_t count = curve_top(counting->curve)->count;
     double share = share_of(ladder, RESOURCE_TIME);
     if (share > 1 && (has_places(ladder) ? is_steep(ladder) : grows))
@@ -187,12 +217,14 @@ static void judge_rest(struct ladder *ladder, uint64_t most) {
         ladder->time = has_places(ladder) ? LADDER_COUNTED : LADDER_LINEAR;
         return;
     }
-    bool is_at_top = is_near(curve_top(curve)->count, most);
-    bool is_open = has_places(ladder)   ? !is_at_top || share_of(ladder, RESOURCE_TIME) > 1
+    uint64_t top = curve_top(curve)->count;
+    bool is_over = share_of(ladder, RESOURCE_TIME) > 1;
+    bool is_open = has_places(ladder)   ? is_over || !is_near(top, most)
                    : counting->obstacle ? curve_grows(curve, RESOURCE_TIME)
-                                        : is_steep(ladder) && share_of(ladder, RESOURCE_TIME) > 1 &&
-                                              !is_counted_linear(ladder, curve_top(curve)->count);
-    if (is_open || (ladder->doubted && !is_counted_linear(ladder, ladder->doubted)))
+                                        : is_over && is_steep(ladder);
+    uint64_t doubted = is_open ? top : ladder->doubted;
+    if (doubted && (has_places(ladder) || counting->obstacle ||
+                    (!is_counted_linear(ladder, doubted) && is_still_steep(ladder, doubted))))
         ladder->time = LADDER_UNSURE;
 }
 

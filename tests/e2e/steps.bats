@@ -61,6 +61,12 @@ blames() {
     done
 }
 
+@test "linear work passes when the machine slows down during the check" {
+    mkdir machine
+    checks 0 slowing --writable machine --time 100ms --time-per-mib 0s
+    assert [ -e machine/busy ]
+}
+
 @test "growth fails if it breaks the budget just below the parser's limit" {
     pattern w.pattern '"a " x n'
     checks 1 limit,copy

@@ -1,6 +1,7 @@
 // words KINDS FILE: handles each word of the file in every way that KINDS names. The comments mark
 // the lines that tests expect to be blamed.
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "target.h"
 
@@ -58,6 +59,14 @@ static void spend(size_t turns) {
         keep(NULL);
 }
 
+// Every run is slower once there has been one of the largest size, as if the machine had got busy.
+static size_t turns_on_slowing_machine(const char *input) {
+    struct stat status;
+    if (stat(input, &status) == 0 && status.st_size > 6000000)
+        mkdir("machine/busy", 0700);
+    return stat("machine/busy", &status) == 0 ? 2000 : 400;
+}
+
 int main(int argc, char **argv) {
     FILE *file = argc == 3 ? fopen(argv[2], "r") : NULL;
     kinds = argv[1];
@@ -75,9 +84,9 @@ int main(int argc, char **argv) {
     bool moves = has("move");
     bool recurses = has("recursion");
     bool copies = has("copy");
-    bool is_costly = has("costly");
     bool resizes = has("resize");
     bool spins = has("spin");
+    size_t turns = has("costly") ? 20000 : has("slowing") ? turns_on_slowing_machine(argv[2]) : 0;
     for (char word[64]; count < WORDS_MAX - 1 && fscanf(file, "%63s", word) == 1; count++) {
         hashes[count] = (uint32_t)count * 2654435761U;
         if (scans || (is_capped && count < 4000))
@@ -96,7 +105,7 @@ int main(int argc, char **argv) {
             resize();
         if (spins && *word == '!')
             spin_forever();
-        spend(is_costly ? 20000 : 0);
+        spend(turns);
     }
     if (has("sort"))
         qsort(hashes, count, sizeof *hashes, compare);
