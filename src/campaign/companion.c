@@ -93,10 +93,9 @@ static void start_growing(struct companion *companion, unsigned threads) {
 }
 
 static int compare_sizes(const void *a, const void *b) {
-    uint64_t sizes[2] = {0};
-    files_size(((const struct result *)a)->path, &sizes[0]);
-    files_size(((const struct result *)b)->path, &sizes[1]);
-    return sizes[0] != sizes[1] ? COMPARE(sizes[0], sizes[1]) : outcome_compare_paths(a, b);
+    int order =
+        COMPARE(((const struct result *)a)->outcome.size, ((const struct result *)b)->outcome.size);
+    return order ? order : outcome_compare_paths(a, b);
 }
 
 // The smallest seeds come first, since they are the soonest done.
@@ -113,13 +112,18 @@ static void *probe_seeds(void *argument) {
     probe->executions_max = PROBER_EXECUTIONS_DEFAULT;
     probe->pace = &companion->probe_pace;
     result_list seeds = {0};
-    if (probe->out && corpus_add(&seeds, fuzzer->seeds))
-        LIST_SORT(&seeds, compare_sizes);
+    companion->has_probing_failed =
+        probe->out ? !corpus_add(&seeds, fuzzer->seeds) : !fail_errno("can't write %s", log);
+    LIST_EACH (seed, &seeds)
+        files_size(seed->path, &seed->outcome.size);
+    LIST_SORT(&seeds, compare_sizes);
     companion->seed_count = seeds.count;
     for (size_t i = 0; i < seeds.count && !probe->pace->is_over && !interrupt_signal(); i++) {
         json_t *results = json_array();
         prober_run(probe, seeds.items[i].path, results);
         companion->probed += !probe->has_failed;
+        companion->has_probing_failed |=
+            probe->has_failed && !probe->pace->is_over && !interrupt_signal();
         json_decref(results);
     }
     if (probe->out)
@@ -127,6 +131,7 @@ static void *probe_seeds(void *argument) {
     outcome_free_results(&seeds);
     target_free(&target);
     execute_finish_thread();
+    companion->has_probing_ended = true;
     return NULL;
 }
 
@@ -147,6 +152,11 @@ void companion_start(struct companion *companion) {
         start_growing(companion, threads);
 }
 
+bool companion_is_searching(const struct companion *companion) {
+    return (companion->probes && !companion->has_probing_ended) ||
+           (companion->grows && !search_is_over(&companion->search));
+}
+
 void companion_stop(struct companion *companion) {
     companion->grow_pace.is_over = companion->probe_pace.is_over = true;
     companion->search.is_ending = true;
@@ -159,7 +169,7 @@ static void finish_growing(struct companion *companion, uint64_t deadline_ns, st
            search->stock.seeds.count, plural(search->stock.seeds.count),
            (uint64_t)search->executions, search->found.count, plural(search->found.count));
     if (search->has_failed)
-        tell("warning: growing stopped early, for the reason above");
+        LIST_ADD(doubts, memory_string("growing failed, so its findings may be missing"));
     LIST_EACH (pattern, &search->unconfirmed)
         LIST_ADD(doubts,
                  memory_format("%s may grow: %s", pattern->path, pattern->outcome.unjudged));
@@ -178,6 +188,8 @@ void companion_finish(struct companion *companion, uint64_t deadline_ns, string_
     if (companion->probes && pthread_join(companion->prober, NULL) == 0)
         inform("probing got through %zu of %zu seed%s; logs/probe.log has their fields",
                companion->probed, companion->seed_count, plural(companion->seed_count));
+    if (companion->has_probing_failed)
+        LIST_ADD(doubts, memory_string("probing failed, so its findings may be missing"));
     if (!companion->fuzzer->engine && !companion->grows && !companion->probed)
         LIST_ADD(doubts,
                  memory_string(

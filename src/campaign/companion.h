@@ -18,6 +18,8 @@ struct companion {
     struct pace grow_pace;
     struct pace probe_pace;
     pthread_t prober;
+    _Atomic bool has_probing_ended;
+    bool has_probing_failed;
     size_t probed;
     size_t seed_count;
     char *folder;
@@ -26,6 +28,9 @@ struct companion {
 
 // It takes dictionaries from the fuzzer's arguments.
 void companion_start(struct companion *companion);
+
+// Whether one of the searches still has work.
+bool companion_is_searching(const struct companion *companion);
 
 // The searches try nothing new after the first, and the second waits for them until the deadline.
 // It adds a warning for each thing that keeps their silence from being a pass.

@@ -26,6 +26,7 @@ struct fuzzer {
     bool has_hints;
     // It is called as the time is up, before the instances are stopped.
     void (*at_end)(void *context);
+    bool (*is_searching)(void *context); // with no engine, the campaign lasts only while this holds
     void *context;
 };
 

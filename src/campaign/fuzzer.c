@@ -165,8 +165,9 @@ static bool watch(struct fleet *fleet) {
     uint64_t elapsed_ns = 0;
     bool on_terminal = isatty(STDERR_FILENO);
     bool is_well = true;
-    for (unsigned running = 1; (running || !fleet->fuzzer->engine) && !must_stop(fleet) &&
-                               elapsed_ns < fleet->fuzzer->duration_ns;) {
+    const struct fuzzer *fuzzer = fleet->fuzzer;
+    for (unsigned running = 1; (fuzzer->engine ? running : fuzzer->is_searching(fuzzer->context)) &&
+                               !must_stop(fleet) && elapsed_ns < fuzzer->duration_ns;) {
         poll(&(struct pollfd){interrupt_fd(), POLLIN, 0}, 1, LOOK_MS);
         elapsed_ns = machine_now_ns() - started_ns;
         is_well &= reap(fleet, false, &running);

@@ -1,4 +1,4 @@
-// Probes a file: runs the experiments of probe/ on a target, and tells what they show.
+// Probes a file: runs the experiments of probe/ on a target.
 #pragma once
 
 #include "base/json.h"
@@ -19,7 +19,7 @@ struct probe {
     bool has_found;
     bool has_failed; // or has been called off
 
-    // The rest is prober.c's own.
+    // The rest is for prober.c and account.c.
     const char *path;
     struct experiment experiment;
     struct envelope envelope; // that the experiment's bytes go into, if it has a kind

@@ -1,7 +1,6 @@
 // fuzzbudget fuzz: from a program and seeds to a triaged campaign, by every search there is.
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -11,21 +10,19 @@
 #include "base/cleanup.h"
 #include "base/fail.h"
 #include "base/files.h"
-#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/process.h"
 #include "base/quote.h"
 #include "base/terminal.h"
-#include "campaign/afl_folder.h"
 #include "campaign/companion.h"
 #include "campaign/fuzzer.h"
+#include "campaign/seeds.h"
 #include "campaign/triage.h"
 #include "campaign/trust.h"
 #include "commands/command.h"
 #include "core/budget.h"
 #include "core/units.h"
-#include "report/outcome_text.h"
 #include "run/corpus.h"
 
 #define GROW_PERCENT_DEFAULT 20
@@ -103,67 +100,6 @@ static bool open_campaign(struct options *options, struct triage *triage) {
     return lock_folder(folder);
 }
 
-// Named by its content too, so that another seed of the same name never takes its place.
-static bool keep_seed(const char *seed, const char *folder) {
-    uint64_t hash = HASH_START;
-    if (!files_hash(seed, &hash) || !files_make_folder(folder))
-        return false;
-    FREED char *path =
-        memory_format("%s/%08" PRIx32 "-%.150s", folder, (uint32_t)hash, files_base_name(seed));
-    return files_write_copy(path, seed);
-}
-
-static bool has_queue(const struct triage *triage) {
-    string_list instances = {0};
-    afl_folder_find_instances(triage->folder, &instances);
-    size_t count = 0;
-    LIST_EACH (instance, &instances)
-        count += afl_folder_count(*instance, "queue");
-    strings_free(&instances);
-    return count;
-}
-
-// Copies the good seeds to the fuzzer's folder, and the others to the campaign's findings.
-// `given` is NULL for the campaign's own queue.
-static bool sort_seeds(const struct triage *triage, const char *given, struct fuzzer *fuzzer,
-                       size_t *usable) {
-    FREED char *failing = memory_format("%s/failing-seeds", triage->folder);
-    result_list seeds = {0};
-    struct batch batch = {.target = triage->target, .jobs = own.request.jobs};
-    bool is_resumed = !given || !strcmp(given, "-");
-    FREED char *source = is_resumed ? NULL : realpath(given, NULL);
-    FREED char *inside = memory_format("%s/", triage->folder);
-    bool is_well = corpus_add(&seeds, is_resumed ? triage->folder : source ? source : given);
-    if (!is_resumed && fuzzer->engine == &afl_engine &&
-        files_is_folder("%s/campaign/default/queue", triage->folder))
-        inform("afl-fuzz goes on from its queue, so the seeds are only checked");
-    // Without seeds the queue takes their place. The campaign's own findings are kept already.
-    size_t kept = 0;
-    LIST_EACH (seed, &seeds)
-        if (text_after(seed->path, inside) && afl_folder_is_finding(seed->path))
-            free(seed->path);
-        else
-            seeds.items[kept++] = *seed;
-    seeds.count = kept;
-    is_well = is_well && batch_run(&batch, &seeds) && batch_is_judged(&seeds);
-    for (struct result *seed = seeds.items; is_well && seed < seeds.items + seeds.count; seed++) {
-        const struct outcome *outcome = &seed->outcome;
-        bool is_good = outcome->verdict == VERDICT_OK;
-        if (!is_good && text_after(seed->path, inside))
-            continue;
-        FREED char *headline = outcome_headline(outcome, &triage->target->budget.settings);
-        if (!is_good)
-            inform("the seed %s is kept as a finding: %s", seed->path, headline);
-        else
-            fuzzer->slowest_seed_ns =
-                budget_max(fuzzer->slowest_seed_ns, outcome->used[RESOURCE_TIME]);
-        *usable += is_good && outcome->size;
-        is_well = keep_seed(seed->path, is_good ? fuzzer->seeds : failing);
-    }
-    outcome_free_results(&seeds);
-    return is_well;
-}
-
 // QEMU, FRIDA, Unicorn and CoreSight bring their own coverage and fork server.
 static bool has_binary_only_mode(const string_list *arguments) {
     LIST_EACH (word, arguments)
@@ -207,32 +143,14 @@ static bool choose_engine(struct fuzzer *fuzzer) {
                 target->path);
 }
 
-// With no fuzzer to do so, the seeds are kept as an instance's queue, for the triage and a resume.
-static bool keep_seeds_as_queue(const struct fuzzer *fuzzer) {
-    FREED char *queue = memory_format("%s/campaign/seeds/queue", fuzzer->folder);
-    FREED char *crashes = memory_format("%s/campaign/seeds/crashes", fuzzer->folder);
-    string_list names = files_list(fuzzer->seeds);
-    bool is_well = files_make_folder(queue) && files_make_folder(crashes);
-    LIST_EACH (name, &names) {
-        FREED char *seed = memory_format("%s/%s", fuzzer->seeds, *name);
-        FREED char *copy = memory_format("%s/%s", queue, *name);
-        is_well = is_well && files_write_copy(copy, seed);
-    }
-    strings_free(&names);
-    return is_well;
-}
-
-static bool has_seeds(const struct fuzzer *fuzzer) {
-    string_list names = files_list(fuzzer->seeds);
-    size_t count = names.count;
-    strings_free(&names);
-    return count;
-}
-
 struct hunt {
     struct companion companion;
     uint64_t ended_ns;
 };
+
+static bool is_searching(void *context) {
+    return companion_is_searching(&((struct hunt *)context)->companion);
+}
 
 static void end_hunt(void *context) {
     struct hunt *hunt = context;
@@ -251,9 +169,10 @@ static bool hunt(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
                           is_default || !own.grow_percent ? GROW_PERCENT_DEFAULT : own.grow_percent,
                       .is_eager = is_default,
                       .grows = own.grow_percent && !own.has_no_grow,
-                      .probes = !own.has_no_hints && own.seeds && has_seeds(fuzzer)}};
+                      .probes = !own.has_no_hints && own.seeds && seeds_exist(fuzzer)}};
     uint64_t started_ns = machine_now_ns();
     fuzzer->at_end = end_hunt;
+    fuzzer->is_searching = is_searching;
     fuzzer->context = &hunt;
     companion_start(&hunt.companion);
     triage->lookout->earlier_ms = fuzzer->earlier_ms;
@@ -279,9 +198,7 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     if (!batch_prepare(triage->target) || !choose_engine(fuzzer))
         return false;
     triage->engine = fuzzer->engine;
-    if (!(fuzzer->seeds = cleanup_make_folder("seeds")) ||
-        !sort_seeds(triage, own.seeds, fuzzer, &usable) ||
-        (!usable && own.seeds && has_queue(triage) && !sort_seeds(triage, NULL, fuzzer, &usable)) ||
+    if (!seeds_sort(triage, own.seeds, fuzzer, &usable) ||
         (!campaign->duration_ms && !campaign_file_write(triage->folder, campaign, stored)))
         return false;
     if (!usable && fuzzer->engine != &libfuzzer_engine) {
@@ -292,7 +209,7 @@ static bool fuzz(struct triage *triage, struct fuzzer *fuzzer, struct fuzzer_log
     }
     choose_mode(fuzzer);
     fuzzer->earlier_ms = campaign->duration_ms;
-    if (!fuzzer->engine && own.seeds && !keep_seeds_as_queue(fuzzer))
+    if (!fuzzer->engine && own.seeds && !seeds_keep_as_queue(fuzzer))
         return false;
     strings_free(&campaign->warnings);
     bool is_well = hunt(triage, fuzzer, log, is_worth_triage, &campaign->warnings);

@@ -38,11 +38,11 @@ static struct order order_of(const struct finding *finding) {
 int harm_compare(const struct defect *first, const struct defect *second) {
     const struct finding *a = first->shown;
     const struct finding *b = second->shown;
+    struct order of_a = order_of(a);
+    struct order of_b = order_of(b);
     int order = COMPARE(finding_resource(b) == RESOURCES, finding_resource(a) == RESOURCES);
-    order = order ? order : COMPARE(order_is_set(order_of(b)), order_is_set(order_of(a)));
-    order = order ? order
-                  : order_is_higher(order_of(b), order_of(a)) -
-                        order_is_higher(order_of(a), order_of(b));
+    order = order ? order : COMPARE(order_is_set(of_b), order_is_set(of_a));
+    order = order ? order : order_is_higher(of_b, of_a) - order_is_higher(of_a, of_b);
     order = order ? order : COMPARE(harm_share(second->worst), harm_share(first->worst));
     order = order ? order : COMPARE(first->first_ms, second->first_ms);
     return order ? order : strcmp(a->id, b->id);

@@ -117,6 +117,18 @@ sys.stdout.buffer.write(body + zlib.crc32(body).to_bytes(4, "big"))' >seeds/fiel
     grep -q "0 defects, but no pass" out/report.html
 }
 
+@test "a hunt whose searches can't save what they find is no pass" {
+    mkdir growing probing
+    touch growing/grown probing/probed
+    printf 'a, b' >seed
+    run -125 fuzzbudget fuzz --trace --no-hints -i seed -o growing --duration 2m -- "$TARGETS/growing" bytes
+    assert_output --partial "growing failed"
+    build_parser
+    echo 1000000 1 0 >seed
+    run -125 fuzzbudget fuzz --trace --no-grow -i seed -o probing --duration 2m -- ./parser
+    assert_output --partial "probing failed"
+}
+
 @test "a parser that is killed behind a wrapper is no pass" {
     echo tea >input
     # shellcheck disable=SC2016
