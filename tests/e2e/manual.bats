@@ -27,6 +27,14 @@ load afl
             assert_failure 77
             ls crash-*
             ;;
+        *crashes/id:*)
+            # The fuzzer may reach any defect first, and the input's first byte says which it was.
+            if [[ $(head -c 1 out/default/crashes/id:000000*) == f ]]; then
+                assert_tripped time
+            else
+                assert_tripped bytes
+            fi
+            ;;
         LD_PRELOAD=*) assert_tripped bytes ;;
         *" run "*) assert_failure 71 ;;
         *" calibrate "*) assert_success ;;
