@@ -223,10 +223,12 @@ static bool judge_file(struct probe *probe, const char *data, size_t size) {
     probe->status = result.outcome.status;
     outcome_free(&result.outcome);
     probe->has_failed = !is_judged || (excess && !fail("%s", excess));
+    // A harness's start-up isn't charged, so a fork of it lacks nothing.
+    bool is_harness = target->guard == &harness_guard;
     if (!probe->has_failed && probe->verdict == VERDICT_OK &&
-        result.outcome.used[RESOURCE_TIME] > SERVER_SLOW_START_NS &&
+        (is_harness || result.outcome.used[RESOURCE_TIME] > SERVER_SLOW_START_NS) &&
         service_measure(&probe->service, target, probe->path) &&
-        probe->service.idle[0].used[RESOURCE_TIME] > SERVER_SLOW_START_NS)
+        (is_harness || probe->service.idle[0].used[RESOURCE_TIME] > SERVER_SLOW_START_NS))
         service_start(&probe->service, target, probe->path);
     return !probe->has_failed;
 }

@@ -88,7 +88,7 @@ load libfuzzer
 }
 
 # bats test_tags=fuzzer
-@test "minimize, probe and grow take one, and grow pays for its start-up once" {
+@test "minimize, probe and grow take one, and the searches pay for its start-up once" {
     printf 'a%0200d' 0 >long
     WORK=bytes run -0 fuzzbudget minimize -i long -o short -- "$FUZZER"
     assert_equal "$(wc -c <short)" 1
@@ -102,6 +102,10 @@ load libfuzzer
     touch starts
     KIND=none STARTS=$PWD/starts run -0 fuzzbudget grow --writable starts -j1 --duration 3s --json out.json seed -- "$FUZZER-growing"
     (($(wc -c <starts) * 4 < $(jq .executions out.json)))
+    : >starts
+    KIND=none STARTS=$PWD/starts run -0 fuzzbudget probe --writable starts seed -- "$FUZZER-growing"
+    [[ $output =~ ([0-9]+)\ executions ]]
+    (($(wc -c <starts) * 4 < BASH_REMATCH[1]))
 }
 
 # bats test_tags=fuzzer
