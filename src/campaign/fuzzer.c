@@ -120,6 +120,11 @@ static bool conclude(struct fleet *fleet, struct fuzzer_instance *instance, bool
 
 // Returns false if one has failed.
 static bool reap(struct fleet *fleet, bool is_stopping, unsigned *running) {
+    const struct fuzzer *fuzzer = fleet->fuzzer;
+    if (!fuzzer->engine) {
+        *running = !is_stopping && fuzzer->is_searching(fuzzer->context);
+        return true;
+    }
     bool is_well = true;
     *running = 0;
     LIST_EACH (instance, &fleet->instances) {
@@ -165,9 +170,8 @@ static bool watch(struct fleet *fleet) {
     uint64_t elapsed_ns = 0;
     bool on_terminal = isatty(STDERR_FILENO);
     bool is_well = true;
-    const struct fuzzer *fuzzer = fleet->fuzzer;
-    for (unsigned running = 1; (fuzzer->engine ? running : fuzzer->is_searching(fuzzer->context)) &&
-                               !must_stop(fleet) && elapsed_ns < fuzzer->duration_ns;) {
+    for (unsigned running = 1;
+         running && !must_stop(fleet) && elapsed_ns < fleet->fuzzer->duration_ns;) {
         poll(&(struct pollfd){interrupt_fd(), POLLIN, 0}, 1, LOOK_MS);
         elapsed_ns = machine_now_ns() - started_ns;
         is_well &= reap(fleet, false, &running);
